@@ -1,0 +1,33 @@
+"""Which residues of a protein move together, which do so directly, and how sure that is.
+
+``load`` reads dihedral angles, and ``analyze`` scores every pair of residues.
+"""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from rescca.errors import InputError
+
+if TYPE_CHECKING:
+    from rescca.analysis.analyze import analyze
+    from rescca.analysis.result import Result
+    from rescca.ensemble.dihedrals import Dihedrals
+    from rescca.ensemble.load import load
+
+__all__ = ["Dihedrals", "InputError", "Result", "analyze", "load"]
+__version__ = version("rescca")
+
+# Imported on first use, so that a workflow job pays only for the libraries of its own stage.
+_MODULES = {
+    "Dihedrals": "rescca.ensemble.dihedrals",
+    "Result": "rescca.analysis.result",
+    "analyze": "rescca.analysis.analyze",
+    "load": "rescca.ensemble.load",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'rescca' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,1 @@
+"""Moments to dependence, direct coupling, significance, regression and networks."""

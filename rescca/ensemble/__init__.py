@@ -1,0 +1,1 @@
+"""Files to residues, dihedrals, energies and weights."""

@@ -1,0 +1,1 @@
+"""Dihedrals to kernels, features and moments: arrays in, arrays out."""

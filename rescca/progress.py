@@ -1,0 +1,24 @@
+"""Progress of long loops: a bar on a terminal, and log records for the workflow to relay."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+LOG = logging.getLogger("rescca.progress")
+QUIET_SECONDS = 3.0
+
+
+def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items`, and show how far `what` has come once it has run for a few seconds."""
+    bar = tqdm(items, desc=what, total=total, delay=QUIET_SECONDS, leave=False, disable=None)
+    last = time.monotonic()
+    for done, item in enumerate(bar, start=1):
+        yield item
+        if time.monotonic() - last > QUIET_SECONDS:
+            last = time.monotonic()
+            LOG.info("%s: %s", what, f"{done} of {total}" if total else done)

@@ -1,0 +1,1 @@
+"""One structure to an ensemble of side-chain conformations."""
