@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,6 +23,28 @@ class Angles(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
     def __getitem__(self, key: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where the frames of one replica came from.
+
+    Attributes
+    ----------
+    files
+        The replica's file, or one file per conformation (kept or not) for a set of structures.
+    total
+        The number of frames before the frame selection.
+    kept
+        The indices of the frames kept.
+    times
+        Shape (kept,), in ps, or None where the format has no real time.
+    """
+
+    files: tuple[Path, ...]
+    total: int
+    kept: range
+    times: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +73,8 @@ class Dihedrals:
         What the user should know about the input.
     source
         The file or files, for messages.
+    origins
+        One per replica. Empty where the angles came from memory.
     """
 
     degrees: Angles
@@ -61,6 +86,7 @@ class Dihedrals:
     structure: Structure | None = None
     warnings: tuple[str, ...] = ()
     source: str | None = None
+    origins: tuple[Origin, ...] = ()
 
     @property
     def n_frames(self) -> int:
