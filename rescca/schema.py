@@ -1,0 +1,131 @@
+"""Checking settings against the schema, with messages in the user's terms."""
+
+import math
+import reprlib
+from collections.abc import Iterable
+from contextlib import suppress
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+from ruamel.yaml import YAML
+
+from rescca.errors import InputError
+from rescca.files import workflow_folder
+
+Schema = dict[str, Any]
+
+_UNSET = (None, "", "~", "null", "Null", "NULL")
+_LIMITS = {
+    "minimum": "at least",
+    "exclusiveMinimum": "above",
+    "maximum": "at most",
+    "exclusiveMaximum": "below",
+}
+_TYPES = {
+    "array": "a list of at least one item",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "object": "a block of keys",
+    "string": "text",
+}
+
+
+@cache
+def protein_schema() -> Schema:
+    """The schema of a per-protein config."""
+    path = workflow_folder() / "schemas" / "protein.schema.yaml"
+    return YAML(typ="safe", pure=True).load(path)
+
+
+def checked(settings: Any, schema: Schema, source: Path | None) -> dict[str, Any]:
+    """`settings` with the types that `schema` asks for. Raises InputError at the first fault."""
+    typed = _typed(settings, schema)
+    errors = Draft202012Validator(schema).iter_errors(typed)
+    error = min(errors, key=lambda error: len(error.path), default=None)
+    if error is not None:
+        raise InputError(source, *_explain(error, schema))
+    return typed
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """``Did you mean ...?`` and a space, or nothing where no known word is close."""
+    spelling = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold(), spelling, n=1, cutoff=0.7)
+    return f"Did you mean `{spelling[close[0]]}`? " if close else ""
+
+
+def _typed(value: Any, schema: Schema) -> Any:
+    """Convert what can be converted, and leave the rest for the validator to name."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    kind = schema.get("anyOf", [{}])[-1].get("type", schema.get("type"))
+    if kind == "object" and isinstance(value, dict):
+        known, other = schema.get("properties", {}), schema["additionalProperties"] or {}
+        return {
+            str(key): _typed(item, known.get(key, other))
+            for key, item in value.items()
+            if not (key in known and isinstance(item, str | None) and item in _UNSET)
+        }
+    if kind == "array" and not isinstance(value, dict):
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_typed(item, schema["items"]) for item in items]
+    if kind == "boolean" and isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower(), value)
+    if kind in ("integer", "number") and type(value) in (str, int, float):
+        with suppress(ValueError, OverflowError):
+            number = float(value)
+            if not math.isfinite(number):
+                return str(value)
+            return int(number) if kind == "integer" and number.is_integer() else number
+    return value
+
+
+def _explain(error: ValidationError, root: Schema) -> tuple[str, str]:
+    """The cause and the remedy of a validation error."""
+    keys = [key for key in error.path if isinstance(key, str)]
+    block = root
+    for key in keys:
+        block = block.get("properties", {}).get(key) or block["additionalProperties"]
+    name, value = ".".join(keys), error.instance
+    if error.validator == "additionalProperties":
+        known = block["properties"]
+        key = next(key for key in value if key not in known)
+        hint = _home(key, root) or suggestion(key, known)
+        cause = f"unknown key {reprlib.repr(key)}" + (f" under `{name}`" if name else "")
+        return cause, f"{hint}The keys here are {', '.join(known)}."
+    if error.validator == "required":
+        key = next(key for key in block["required"] if key not in value)
+        return f"`{name}` lacks `{key}`", block["description"]
+    if error.validator in ("maxProperties", "maxLength"):
+        what = "characters" if isinstance(value, str) else "entries"
+        cause = f"`{name}` has {len(value):,} {what}, and the limit is {error.validator_value:,}"
+        return cause, "Shorten it."
+    hint = suggestion(str(value), error.schema.get("enum", ()))
+    cause = f"`{name}` is {reprlib.repr(value)}, but must be {_expected(error.schema)}"
+    return cause, hint + block["description"]
+
+
+def _home(key: str, root: Schema) -> str:
+    """Where a misplaced key belongs, as a sentence and a space, or nothing."""
+    if key in root["properties"]:
+        return "It belongs at the top level, without indentation. "
+    homes = [name for name, part in root["properties"].items() if key in part.get("properties", ())]
+    return f"It belongs under `{'` or `'.join(homes)}`, indented. " if homes else ""
+
+
+def _expected(schema: Schema) -> str:
+    """What `schema` accepts, in words."""
+    if "expected" in schema:
+        return schema["expected"]
+    if "anyOf" in schema:
+        return " or ".join(map(_expected, schema["anyOf"]))
+    if "const" in schema:
+        return schema["const"]
+    if "enum" in schema:
+        return "one of " + ", ".join(schema["enum"])
+    limits = [f"{words} {schema[key]:,}" for key, words in _LIMITS.items() if key in schema]
+    return _TYPES[schema["type"]] + (f" that is {' and '.join(limits)}" if limits else "")
