@@ -1,0 +1,52 @@
+"""The backbone-dependent rotamer library of Shapovalov and Dunbrack (rotamers/SOURCES.md)."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+TABLE = Path(__file__).parent / "rotamers" / "bbdep2010.csv.gz"
+GRID = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Rotamers:
+    """The conformations open to one side chain.
+
+    Attributes
+    ----------
+    chi, deviation
+        Shape (rotamers, angles): means and standard deviations in degrees.
+    prior
+        Shape (rotamers,): −ln(p / p_max), in kT.
+    """
+
+    chi: NDArray[np.float64]
+    deviation: NDArray[np.float64]
+    prior: NDArray[np.float64]
+
+    def take(self, rows: NDArray[np.intp]) -> "Rotamers":
+        """The rotamers at the indices `rows`."""
+        return Rotamers(self.chi[rows], self.deviation[rows], self.prior[rows])
+
+
+def rotamers(amino_acid: str, phi: float, psi: float) -> Rotamers:
+    """The rotamers of a standard amino acid at the grid point nearest to phi and psi (degrees)."""
+    values, bins = _read()
+    row, column = ((round(angle / GRID) * GRID + 180) % 360 - 180 for angle in (phi, psi))
+    rows = values[bins[amino_acid, row, column]]
+    probability, chi, deviation = rows[:, 0], rows[:, 1:5], rows[:, 5:9]
+    defined = np.isfinite(chi[0])
+    prior = np.log(probability.max() / probability)
+    return Rotamers(chi[:, defined], deviation[:, defined], prior)
+
+
+@cache
+def _read() -> tuple[NDArray[np.float64], dict[tuple[str, int, int], NDArray[np.intp]]]:
+    """The numbers of every row, and the rows of each (amino acid, phi, psi)."""
+    table = pd.read_csv(TABLE, dtype={"residue": "category"})
+    bins = table.groupby(["residue", "phi", "psi"], observed=True).indices
+    return table.loc[:, "probability":].to_numpy(np.float64), bins

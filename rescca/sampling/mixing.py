@@ -1,0 +1,53 @@
+"""Whether Markov chains agree on each side chain's rotamer populations."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+LARGEST_RHAT = 1.1
+SHORTEST_CHAIN = 20
+
+
+def split_rhat(states: NDArray[np.uint8], lengths: tuple[int, ...]) -> NDArray[np.float64]:
+    """Gelman and Rubin's R̂ for each site: the largest over its rotamers' indicator series.
+
+    Each chain is cut in halves of n frames, which also exposes drift within a chain. With p a
+    rotamer's population in each half, R̂² = (n − 1)/n × (1 + var(p) / mean(p (1 − p))). It is near
+    1 where all halves agree, and infinite where each is frozen in a rotamer of its own.
+
+    Parameters
+    ----------
+    states
+        Shape (frames, sites), chain after chain.
+    lengths
+        Frames in each chain, at least 4.
+    """
+    n = min(lengths) // 2
+    ends = np.cumsum(lengths)
+    starts = np.concatenate([ends - lengths, ends - n])
+    rhat = np.empty(states.shape[1])
+    for site, series in enumerate(states.T):
+        size = int(series.max()) + 1
+        p = np.array([np.bincount(series[at : at + n], minlength=size) for at in starts]) / n
+        between, within = p.var(axis=0, ddof=1), (p * (1 - p)).mean(axis=0)
+        with np.errstate(divide="ignore"):
+            ratio = np.divide(between, within, out=np.zeros(size), where=between > 0)
+        rhat[site] = np.sqrt((n - 1) / n * (1 + ratio.max()))
+    return rhat
+
+
+def mixing_warnings(
+    states: NDArray[np.uint8], lengths: tuple[int, ...], labels: list[str]
+) -> list[str]:
+    """What to tell the user of a Gibbs sample whose sites have the given labels."""
+    if min(lengths) < SHORTEST_CHAIN:
+        return [
+            f"Mixing was not checked: that takes {SHORTEST_CHAIN} conformations per Gibbs chain."
+        ]
+    stuck = np.flatnonzero(split_rhat(states, lengths) > LARGEST_RHAT)
+    if not stuck.size:
+        return []
+    return [
+        f"The Gibbs chains disagree on the rotamers of these stuck residues (R-hat above "
+        f"{LARGEST_RHAT}): {', '.join(labels[site] for site in stuck)}. Their couplings are "
+        "unreliable. Raise sampling.conformations or sampling.temperature."
+    ]

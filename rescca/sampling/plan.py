@@ -1,0 +1,116 @@
+"""From a structure file to the residues that move, and the reason for each that does not."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rescca.ensemble.file_kinds import STRUCTURES, kind_of
+from rescca.ensemble.readers.opening import Models
+from rescca.ensemble.selection import select_labels
+from rescca.ensemble.structure import Structure
+from rescca.ensemble.structure_files import read_structure
+from rescca.errors import InputError
+from rescca.sampling.prepare import complete, drop
+from rescca.sampling.sites import linked, unbuildable
+from rescca.settings import Selection
+
+MOST_NAMED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What to sample.
+
+    Attributes
+    ----------
+    structure
+        One snapshot, completed, without what was dropped.
+    moving
+        Indices of the residues whose side chains move.
+    selected
+        Labels of the protein residues that the user wants analysed.
+    residues, notes, warnings
+        As in `Dihedrals`.
+    """
+
+    structure: Structure
+    moving: list[int]
+    selected: frozenset[str]
+    residues: tuple[str, ...]
+    notes: dict[str, str]
+    warnings: list[str]
+
+
+def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
+    """Read and complete the structure, and decide which side chains move.
+
+    All do in a chain that has a selected residue, so that selecting residues leaves the model as
+    it is. Other chains stay fixed.
+    """
+    original = _read(path)
+    residues = tuple(_protein_labels(original).values())
+    try:
+        selected = frozenset(select_labels(residues, select))
+    except InputError as error:
+        raise InputError(path, error.cause, error.remedy) from None
+    structure, rebuilt = complete(drop(original, dropped, path))
+
+    labels = _protein_labels(structure)
+    chains = {structure.residues[index].chain for index in labels if labels[index] in selected}
+    unusual = unbuildable(structure)
+    held = linked(structure) | unusual
+    notes = dict.fromkeys(set(residues) - set(labels.values()), "dropped before sampling")
+    moving = []
+    for index, label in labels.items():
+        if structure.residues[index].chain not in chains:
+            notes[label] = "held fixed: its chain is not selected"
+        elif index in held:
+            notes[label] = f"held fixed: {held[index]}"
+        elif structure.parents[index] in ("GLY", "ALA"):
+            notes[label] = "no side-chain angle"
+        else:
+            moving.append(index)
+            if label not in selected:
+                notes[label] = "not selected"
+    if not any(labels[index] in selected for index in moving):
+        reasons = ", ".join(sorted({notes[label] for label in selected})[:MOST_NAMED])
+        raise InputError(
+            path,
+            f"no selected residue has a side chain that can move ({reasons})",
+            "Check `select` and `sampling.drop`, and that the backbone is complete.",
+        )
+
+    lists = {
+        "Missing side-chain atoms were rebuilt in": rebuilt,
+        "The rotamer model cannot move, and holds fixed,": sorted(unusual),
+    }
+    warnings = [f"{what} {_named([labels[i] for i in of])}." for what, of in lists.items() if of]
+    if Models(path, most=2).total > 1:
+        warnings.append(
+            f"{path.name} holds several models, and sampling uses only the first. "
+            "To analyse the models themselves, give the file as `ensemble`."
+        )
+    notes = {label: notes[label] for label in residues if label in notes}
+    return Plan(structure, moving, selected, residues, notes, warnings)
+
+
+def _read(path: Path) -> Structure:
+    remedy = "Give one .pdb or .cif file of a protein, such as a PDB entry or an AlphaFold model."
+    if kind_of(path) not in STRUCTURES:
+        raise InputError(path, "this is not a structure file", remedy)
+    structure = read_structure(path)
+    is_protein = (np.array(structure.parents) != "")[structure.atom_residue]
+    if (structure.atom_names[is_protein] == "CA").all():
+        cause = "the protein has only CA atoms, and side chains are built on N, CA and C"
+        raise InputError(path, cause, remedy)
+    return structure
+
+
+def _protein_labels(structure: Structure) -> dict[int, str]:
+    return {i: r.label for i, r in enumerate(structure.residues) if structure.parents[i]}
+
+
+def _named(labels: list[str]) -> str:
+    more = len(labels) - MOST_NAMED
+    return ", ".join(labels[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,135 @@
+"""The packer and the two sampling protocols, on a `Model`."""
+
+from enum import IntEnum
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.parallel import ordered_map, parallel_list
+from rescca.progress import track
+from rescca.sampling.blocks import PER_SITE, Blocks, grow_blocks
+from rescca.sampling.model import Model, State
+from rescca.sampling.moves import Scratch, add_pairs, sweep_blocks, sweep_sites
+
+States = NDArray[np.uint8]
+
+BATCH = 50
+COOLING = np.geomspace(3.0, 0.3, 16)
+POLISHING_SWEEPS = 4
+RESTARTS = 30
+BURN_IN = 200
+SITE_SWEEPS = 3
+# Far above any real energy, and small enough to leave the others their precision.
+FORBIDDEN = 1e5
+
+
+class Stream(IntEnum):
+    """The uses of random numbers. Each task has its own generator, so threads change nothing."""
+
+    BLOCKS = 0
+    PACK = 1
+    CLAMP = 2
+    GIBBS = 3
+    JITTER = 4
+
+    def generator(self, seed: int, task: int = 0) -> np.random.Generator:
+        """The generator of one task."""
+        return np.random.default_rng([seed, self.value, task])
+
+
+class Walker:
+    """A state that starts at random and moves, with `single` in place of the model's own."""
+
+    def __init__(
+        self, model: Model, blocks: Blocks, single: NDArray[np.float64], rng: np.random.Generator
+    ) -> None:
+        self.model, self.blocks, self.rng = model, blocks, rng
+        self.state: State = rng.integers(model.sizes)
+        self.field, self.work = single.copy(), Scratch.of(model)
+        add_pairs(model, self.state, self.field)
+
+    def move_sites(self, temperatures: NDArray[np.float64]) -> None:
+        """Redraw each site alone, once per temperature."""
+        random = self.rng.random((len(temperatures), len(self.state)))
+        sweep_sites(self.model, self.state, self.field, temperatures, random, self.work)
+
+    def move_blocks(self, temperature: float, sweeps: int = 1) -> None:
+        """Redraw `sweeps` random blocks of each site."""
+        sites = len(self.state)
+        order = (self.rng.integers(PER_SITE, size=(sweeps, sites)) * sites + range(sites)).ravel()
+        random = self.rng.random(len(order))
+        sweep_blocks(
+            self.model, self.blocks, order, self.state, self.field, temperature, random, self.work
+        )
+
+    def minimise(self) -> State:
+        """Anneal, then solve blocks exactly. The effort is linear in the number of sites."""
+        self.move_sites(COOLING)
+        self.move_blocks(0.0, POLISHING_SWEEPS)
+        return self.state
+
+
+def pack(model: Model, seed: int = 0) -> State:
+    """The lowest-energy state that `RESTARTS` runs of the packer find."""
+    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
+    rng = Stream.PACK.generator(seed)
+    runs = np.array([Walker(model, blocks, model.single, rng).minimise() for _ in range(RESTARTS)])
+    return runs[model.energies(runs).argmin()]
+
+
+def clamp(
+    model: Model, conformations: int, fixed_fraction: float, seed: int = 0, threads: int = 1
+) -> States:
+    """Fix a random share of the sites at uniformly drawn rotamers, pack the rest, and repeat.
+
+    At least one site is fixed unless the share is 0. Returns shape (conformations, sites).
+    """
+    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
+    sizes = model.sizes
+    count = max(round(fixed_fraction * len(sizes)), int(fixed_fraction > 0))
+    states = np.empty((conformations, len(sizes)), dtype=np.uint8)
+
+    def fill(batch: int) -> None:
+        rng = Stream.CLAMP.generator(seed, batch)
+        for row in states[batch * BATCH : (batch + 1) * BATCH]:
+            is_fixed = rng.permutation(len(sizes)) < count
+            forbidden = np.repeat(is_fixed, sizes)
+            forbidden[model.first[:-1] + rng.integers(sizes)] = False
+            row[:] = Walker(model, blocks, model.single + FORBIDDEN * forbidden, rng).minimise()
+
+    batches = range(-(-conformations // BATCH))
+    list(track(ordered_map(fill, batches, threads), "Sampling", len(batches)))
+    return states
+
+
+def gibbs(
+    model: Model, lengths: tuple[int, ...], temperature: float, seed: int = 0, threads: int = 1
+) -> States:
+    """Draw states with probability ∝ exp(−E / temperature), from independent Markov chains.
+
+    Each chain starts at random, cools to the temperature and discards `BURN_IN` steps. A step is
+    `SITE_SWEEPS` sweeps over the sites and one over blocks. Returns shape (sum of lengths, sites),
+    chain after chain.
+    """
+    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
+    states = np.empty((sum(lengths), len(model.sizes)), dtype=np.uint8)
+    chains = np.split(states, np.cumsum(lengths)[:-1])
+    walkers = [
+        Walker(model, blocks, model.single, Stream.GIBBS.generator(seed, chain))
+        for chain in range(len(lengths))
+    ]
+    burn_in = np.maximum(temperature, np.geomspace(3.0, temperature**2 / 3.0, BURN_IN))
+
+    def advance(start: int, chain: int) -> None:
+        for step in range(start, min(start + BATCH, lengths[chain])):
+            now = float(burn_in[step] if step < 0 else temperature)
+            walkers[chain].move_sites(np.full(SITE_SWEEPS, now))
+            walkers[chain].move_blocks(now)
+            if step >= 0:
+                chains[chain][step] = walkers[chain].state
+
+    starts = range(-BURN_IN, max(lengths), BATCH)
+    for start in track(starts, "Sampling", len(starts)):
+        parallel_list(partial(advance, start), range(len(lengths)), threads)
+    return states

@@ -1,0 +1,130 @@
+"""Which side chains of a structure can move, and the rotamers open to each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import gemmi
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from rescca.ensemble.structure import Structure
+from rescca.sampling import geometry
+from rescca.sampling.geometry import SIDE_CHAINS, Points
+from rescca.sampling.library import Rotamers, rotamers
+
+BACKBONE = ("N", "CA", "C")
+LONGEST_PEPTIDE_BOND = 2.0
+LONGEST_DISULFIDE = 3.0
+# Where a chain begins or ends, the library is read in the well-populated polyproline region.
+TERMINAL_PHI, TERMINAL_PSI = -70.0, 140.0
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A side chain that moves.
+
+    Attributes
+    ----------
+    residue
+        Its index in the structure.
+    kind
+        A key of `SIDE_CHAINS`.
+    atoms
+        The structure's atoms beyond CB, in the order of ``SIDE_CHAINS[kind]``.
+    known
+        The positions that it is built from, by atom name.
+    """
+
+    residue: int
+    kind: str
+    atoms: NDArray[np.intp]
+    known: dict[str, Points]
+    rotamers: Rotamers
+
+    def build(self, chi: Points) -> Points:
+        """Coordinates of shape (conformations, atoms, 3) for `chi` in degrees."""
+        return geometry.build(self.kind, self.known, chi)
+
+
+def positions(structure: Structure) -> list[dict[str, Points]]:
+    """For each residue, its atoms' positions in the first snapshot, by name. NaN is absent."""
+    found: list[dict[str, Points]] = [{} for _ in structure.residues]
+    xyz = structure.xyz[0].astype(np.float64)
+    for atom in np.flatnonzero(np.isfinite(xyz[:, 0])):
+        found[structure.atom_residue[atom]][str(structure.atom_names[atom])] = xyz[atom]
+    return found
+
+
+def kind_of_residue(structure: Structure, residue: int) -> str:
+    """The key of `SIDE_CHAINS` to build with. Selenomethionine has methionine's rotamers."""
+    return "MSE" if structure.residues[residue].name == "MSE" else structure.parents[residue]
+
+
+def unbuildable(structure: Structure) -> dict[int, str]:
+    """The amino acids that cannot be built from the library, by index, with the reason."""
+    reasons = {}
+    for index, at in enumerate(positions(structure)):
+        kind, name = kind_of_residue(structure, index), structure.residues[index].name
+        if kind in ("", "GLY"):
+            continue
+        expected = {*BACKBONE, "O", "OXT", "CB", *(atom.name for atom in SIDE_CHAINS[kind])}
+        # Force fields' names for protonation states are not in the PDB's table of amino acids.
+        is_modified = name != kind and gemmi.find_tabulated_residue(name).is_amino_acid()
+        if missing := [atom for atom in BACKBONE if atom not in at]:
+            reasons[index] = f"its backbone lacks {' and '.join(missing)}"
+        elif is_modified:
+            reasons[index] = f"the rotamer library lacks {name}"
+        elif extra := sorted(at.keys() - expected):
+            reasons[index] = f"the rotamer library lacks {name} with {', '.join(extra)}"
+        elif "CB" in at and np.linalg.norm(at["CB"] - geometry.beta_carbon(kind, at)) > 1.0:
+            reasons[index] = "its CB is not where an L-amino acid has it"
+    return reasons
+
+
+def linked(structure: Structure) -> dict[int, str]:
+    """The residues whose side chain is bonded to another residue, by index, with the reason.
+
+    A bond joins an N, O or S of the side chain to a non-metal within the sum of their covalent
+    radii plus 0.3 Å, or two S within 3 Å. Shorter contacts of carbons are taken for clashes.
+    """
+    xyz, owner, elements = structure.xyz[0], structure.atom_residue, structure.elements
+    pairs = KDTree(xyz).query_pairs(LONGEST_DISULFIDE, output_type="ndarray")
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    reactive = (elements != "C") & ~np.isin(structure.atom_names, ("N", "O", "OXT"))
+    reasons = {}
+    for a, b in pairs[reactive[pairs[:, 0]] & (owner[pairs[:, 0]] != owner[pairs[:, 1]])]:
+        own, other = gemmi.Element(elements[a]), gemmi.Element(elements[b])
+        distance, partner = np.linalg.norm(xyz[a] - xyz[b]), structure.residues[owner[b]].label
+        if structure.parents[owner[a]] == structure.parents[owner[b]] == "CYS" and reactive[b]:
+            reasons[int(owner[a])] = f"disulfide with {partner}"
+        elif not other.is_metal and distance < own.covalent_r + other.covalent_r + 0.3:
+            reasons[int(owner[a])] = f"covalent bond to {partner}"
+    return {index: reason for index, reason in reasons.items() if structure.parents[index]}
+
+
+def make_sites(structure: Structure, residues: Sequence[int]) -> Iterator[Site]:
+    """A site for each of `residues`, which must have a slot for every atom of their side chain."""
+    found = positions(structure)
+    bounds = np.searchsorted(structure.atom_residue, np.arange(len(found) + 1))
+    for index in residues:
+        kind, at = kind_of_residue(structure, index), found[index]
+        names = structure.atom_names[bounds[index] : bounds[index + 1]].tolist()
+        atoms = bounds[index] + np.array([names.index(atom.name) for atom in SIDE_CHAINS[kind]])
+        before, after = (found[i] if 0 <= i < len(found) else {} for i in (index - 1, index + 1))
+        options = rotamers(structure.parents[index], *_phi_psi(before, at, after))
+        yield Site(index, kind, atoms, {name: at[name] for name in ("N", "CA", "CB")}, options)
+
+
+def _phi_psi(
+    before: dict[str, Points], at: dict[str, Points], after: dict[str, Points]
+) -> tuple[float, float]:
+    n, ca, c = (at[name] for name in BACKBONE)
+    phi, psi = TERMINAL_PHI, TERMINAL_PSI
+    if "C" in before and np.linalg.norm(before["C"] - n) < LONGEST_PEPTIDE_BOND:
+        phi = float(geometry.dihedral(before["C"], n, ca, c))
+    if "N" in after and np.linalg.norm(after["N"] - c) < LONGEST_PEPTIDE_BOND:
+        psi = float(geometry.dihedral(n, ca, c, after["N"]))
+    elif "O" in at:
+        psi = float(geometry.dihedral(n, ca, c, at["O"])) + 180.0
+    return phi, psi
