@@ -1,0 +1,86 @@
+"""Ensembles with a planted truth, for benchmarks and tests."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca import Dihedrals
+
+WELLS = np.array([-60.0, 60.0, 180.0])
+JITTER = 12.0
+NAMES = {1: "SER", 2: "LEU", 3: "MET", 4: "LYS"}
+
+
+def table(residues: Sequence[NDArray], replicas: Sequence[int] = ()) -> Dihedrals:
+    """Residues numbered from 1, each an array of shape (n,) or (n, p) in degrees."""
+    blocks = [np.reshape(degrees, (len(degrees), -1)) for degrees in residues]
+    columns = tuple(
+        f"A:{NAMES[block.shape[1]]}:{number}:chi{angle + 1}"
+        for number, block in enumerate(blocks, start=1)
+        for angle in range(block.shape[1])
+    )
+    degrees = np.asfortranarray((np.hstack(blocks) + 180) % 360 - 180)
+    return Dihedrals(degrees, columns, tuple(replicas))
+
+
+def in_wells(wells: NDArray, rng: np.random.Generator) -> NDArray:
+    """Angles in degrees for well indices 0, 1 and 2."""
+    return WELLS[wells] + rng.normal(0, JITTER, wells.shape)
+
+
+def hopping(frames: int, dwell: float, rng: np.random.Generator, populations=None) -> NDArray:
+    """Well indices that are drawn afresh once in `dwell` frames on average."""
+    populations = rng.dirichlet([4, 4, 4]) if populations is None else populations
+    redrawn = rng.random(frames) < 1 / dwell
+    return rng.choice(3, frames + 1, p=populations)[np.cumsum(redrawn)]
+
+
+def copying(parent: NDArray, share: float, rng: np.random.Generator, dwell: float = 1) -> NDArray:
+    """Wells that equal the parent's for `share` of the time, and are otherwise independent."""
+    follows = hopping(len(parent), dwell, rng, [share, 1 - share, 0]) == 0
+    return np.where(follows, parent, hopping(len(parent), dwell, rng))
+
+
+def angle_count(rng: np.random.Generator) -> int:
+    """One to four, in about the proportions of a protein."""
+    return int(rng.choice([1, 2, 3, 4], p=[0.25, 0.5, 0.13, 0.12]))
+
+
+def independent_residue(lengths: Sequence[int], dwell: float, rng: np.random.Generator) -> NDArray:
+    """Shape (Σ lengths, p): one residue in replicas of the given lengths."""
+    wells = [
+        np.concatenate([hopping(frames, dwell, rng, populations) for frames in lengths])
+        for populations in rng.dirichlet([4, 4, 4], angle_count(rng))
+    ]
+    return in_wells(np.stack(wells, axis=1), rng)
+
+
+def independent(
+    residues: int, frames: int, rng: np.random.Generator, replicas: int = 1, slowest: float = 300
+) -> Dihedrals:
+    """Uncoupled residues, with dwell times log-uniform from 1 to `slowest` frames."""
+    lengths = [frames // replicas] * replicas
+    dwells = slowest ** rng.random(residues)
+    return table([independent_residue(lengths, dwell, rng) for dwell in dwells], lengths)
+
+
+def planted_tree(
+    frames: int, rng: np.random.Generator, residues: int = 60
+) -> tuple[Dihedrals, set[frozenset[str]]]:
+    """Independent frames in which each chi1 copies that of one of the three residues before it.
+
+    Returns the ensemble and the tree's edges, as pairs of labels.
+    """
+    wells: list[NDArray] = []
+    parents = {}
+    for index in range(residues):
+        own = np.stack([hopping(frames, 1, rng) for _ in range(angle_count(rng))], axis=1)
+        if index:
+            parents[index] = int(rng.integers(max(0, index - 3), index))
+            follows = rng.random(frames) < rng.uniform(0.15, 0.9)
+            own[follows, 0] = wells[parents[index]][follows, 0]
+        wells.append(own)
+    dihedrals = table([in_wells(own, rng) for own in wells])
+    labels = list(dihedrals.spans)
+    return dihedrals, {frozenset((labels[a], labels[b])) for a, b in parents.items()}

@@ -1,0 +1,55 @@
+"""The steps of an analysis that depend on the choice of solver."""
+
+from dataclasses import replace
+
+from rescca.analysis.dense import check_dense_size, dense_dependence
+from rescca.analysis.scores import Scores, solve
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.errors import InputError
+from rescca.kernel.model import Model
+from rescca.kernel.moments import Moments
+from rescca.kernel.von_mises import Array
+from rescca.settings import Analysis
+
+MOST_RESIDUES = 3000
+
+
+def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
+    """Refuse, before any work, an ensemble that is too small or too large."""
+    residues = len(dihedrals.spans)
+    if dihedrals.n_frames < 2:
+        raise InputError(
+            dihedrals.source,
+            "there is only one conformation, and couplings need an ensemble of many",
+            "Give a trajectory or many models, or name this file under `structure:` in place of "
+            "`ensemble:` to sample its side chains.",
+        )
+    if residues < 2:
+        raise InputError(
+            dihedrals.source,
+            f"a pair needs two residues with angles, and there is {residues}",
+            "Widen `select`, or set `angles: all`.",
+        )
+    if residues > MOST_RESIDUES:
+        raise InputError(
+            dihedrals.source,
+            f"{residues:,} residues have angles, and the limit is {MOST_RESIDUES:,}",
+            "Choose chains or ranges with `select`.",
+        )
+    if settings.solver == "dense":
+        check_dense_size(dihedrals, residues)
+
+
+def observed_scores(
+    dihedrals: Dihedrals,
+    probabilities: Array,
+    model: Model,
+    moments: Moments,
+    settings: Analysis,
+    threads: int = 1,
+) -> Scores:
+    """Both matrices. With the dense solver, dependence comes from the literal formula."""
+    scores = solve(moments, model, settings.direct_regularization, threads)
+    if settings.solver == "dense":
+        return replace(scores, dependence=dense_dependence(dihedrals, probabilities, model))
+    return scores

@@ -1,0 +1,106 @@
+"""The bases of all residues: everything that is fixed before the frames are streamed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from rescca.archive import read_archive, write_archive
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.errors import InputError
+from rescca.kernel import basis as bases
+from rescca.kernel.basis import Basis
+from rescca.kernel.von_mises import Array, Kernel, residue_kernel
+from rescca.parallel import parallel_list
+from rescca.settings import Analysis
+
+# LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
+MOST_FEATURES = 45_000
+
+_ARRAYS = ("landmarks", "projection", "mean", "spectrum")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A basis for each residue, in the order of `Dihedrals.spans`, and the λ that they serve."""
+
+    bases: tuple[Basis, ...]
+    regularization: float
+
+    @cached_property
+    def offsets(self) -> Array:
+        """Shape (R + 1,): residue a has the features ``offsets[a]:offsets[a + 1]`` of all D."""
+        return np.cumsum([0, *(basis.size for basis in self.bases)])
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        """The features of each residue."""
+        return [slice(a, b) for a, b in zip(self.offsets, self.offsets[1:], strict=False)]
+
+    @property
+    def dropped_trace(self) -> float:
+        """Σ f² over the eigenfunctions that were left out."""
+        return float(sum(np.sum(basis.spectrum[basis.size :] ** 2) for basis in self.bases))
+
+    def save(self, path: str | Path) -> None:
+        """Write an ``.npz`` file."""
+        arrays = {
+            f"{name}{index}": getattr(basis, name)
+            for index, basis in enumerate(self.bases)
+            for name in _ARRAYS
+        }
+        kernels = [vars(basis.kernel) for basis in self.bases]
+        write_archive(path, {"kernels": kernels, "regularization": self.regularization}, arrays)
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Read what `save` wrote."""
+        facts, arrays = read_archive(path)
+        stored = (
+            Basis(
+                Kernel(kernel["name"], tuple(kernel["kappa"]), tuple(kernel["folds"])),
+                *(arrays[f"{name}{index}"] for name in _ARRAYS),
+            )
+            for index, kernel in enumerate(facts["kernels"])
+        )
+        return cls(tuple(stored), facts["regularization"])
+
+
+def automatic_regularization(kish: float) -> float:
+    """λ = 10/nₖ, kept between 10⁻³ and 10⁻², so that √λ falls as n^(-1/2)."""
+    return float(np.clip(10 / kish, 1e-3, 1e-2))
+
+
+def fit_model(
+    dihedrals: Dihedrals, probabilities: Array, settings: Analysis, threads: int = 1
+) -> Model:
+    """Fit every residue's basis. `probabilities` has shape (n,) and sums to 1."""
+    kish = 1 / np.sum(probabilities**2)
+    chosen = settings.regularization
+    regularization = automatic_regularization(kish) if chosen == "auto" else float(chosen)
+    dense = settings.solver == "dense"
+    # The null pairs the weights with other frames, so the basis must suit those frames too.
+    cover = (probabilities + 1 / len(probabilities)) / 2
+    size = len(cover) if dense else bases.sample_size(regularization)
+    frames, weights = bases.subsample(cover, size, settings.seed)
+    sample = dihedrals.degrees[frames, :]
+
+    def fit(label: str) -> Basis:
+        kernel = residue_kernel(dihedrals, label, settings.kernel, settings.kappa)
+        degrees = sample[:, dihedrals.spans[label]]
+        if dense:
+            return bases.exact_basis(kernel, degrees, weights, regularization)
+        rng = bases.label_rng(settings.seed, label)
+        return bases.fit_basis(kernel, degrees, weights, regularization, rng)
+
+    fitted = parallel_list(fit, dihedrals.spans, threads)
+    model = Model(tuple(fitted if dense else bases.truncate(fitted, kish)), regularization)
+    if model.offsets[-1] > MOST_FEATURES:
+        raise InputError(
+            dihedrals.source,
+            f"these settings need {model.offsets[-1]:,} features; the limit is {MOST_FEATURES:,}",
+            "Raise `regularization`, or choose fewer residues with `select`.",
+        )
+    return model

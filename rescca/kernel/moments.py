@@ -1,0 +1,149 @@
+"""Weighted sums of the features and their products. They add over frames, so parts merge."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from rescca.archive import read_archive, write_archive
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.kernel.features import FeatureMap
+from rescca.kernel.model import Model
+from rescca.kernel.von_mises import Array
+from rescca.parallel import ordered_map, parallel_list
+from rescca.progress import track
+
+# Sums within a chunk are in the basis's precision; sums of chunks are in double precision.
+CHUNK_FRAMES = 8192
+
+# Above this, threads share one chunk and do not take one each.
+WORKSPACE_BYTES = 2**30
+
+
+@dataclass(eq=False)
+class Moments:
+    """Σ p, Σ p², Σ p g and Σ p g gᵀ over some frames, for features g of shape (D,)."""
+
+    weight: float
+    squared_weight: float
+    first: Array
+    second: Array
+
+    @classmethod
+    def zero(cls, features: int) -> Self:
+        """The moments of no frames."""
+        return cls(0.0, 0.0, np.zeros(features), np.zeros((features, features)))
+
+    @property
+    def kish(self) -> float:
+        """The Kish size nₖ = (Σ p)² / Σ p²."""
+        return self.weight**2 / self.squared_weight
+
+    def __iadd__(self, other: "Moments") -> Self:
+        self.weight += other.weight
+        self.squared_weight += other.squared_weight
+        self.first += other.first
+        self.second += other.second
+        return self
+
+    def __sub__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.weight - other.weight,
+            self.squared_weight - other.squared_weight,
+            self.first - other.first,
+            self.second - other.second,
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write an ``.npz`` file."""
+        facts = {"weight": self.weight, "squared_weight": self.squared_weight}
+        write_archive(path, facts, {"first": self.first, "second": self.second})
+
+    @classmethod
+    def open(cls, *paths: str | Path) -> Self:
+        """The sum of the moments in files that `save` wrote."""
+        parts = (cls(**facts, **arrays) for facts, arrays in map(read_archive, paths))
+        total = next(parts)
+        for part in parts:
+            total += part
+        return total
+
+
+def chunks_of(frames: range) -> list[range]:
+    """Cut frames into equal chunks: an even number of them, unless they are very few."""
+    count = 2 * -(-len(frames) // (2 * CHUNK_FRAMES)) if len(frames) > 2048 else 1
+    edges = np.linspace(frames.start, frames.stop, count + 1).astype(int)
+    return [range(a, b) for a, b in pairwise(edges) if b > a]
+
+
+def shifted_angles(dihedrals: Dihedrals, columns: slice, frames: range, turn: float) -> Array:
+    """Angles at `frames`, with each replica of length m rotated in time by ⌊turn · m⌋ frames."""
+    if turn == 0:
+        return dihedrals.degrees[frames.start : frames.stop, columns]
+    bounds = dihedrals.replica_bounds
+    first, last = np.searchsorted(bounds, [frames.start, frames.stop - 1], side="right")
+    pieces = []
+    for low, high in pairwise(bounds[first - 1 : last + 1].tolist()):
+        start, stop = max(frames.start, low), min(frames.stop, high)
+        source = low + (start - low + int(turn * (high - low))) % (high - low)
+        overflow = source + stop - start - high
+        pieces.append(dihedrals.degrees[source : min(source + stop - start, high), columns])
+        if overflow > 0:
+            pieces.append(dihedrals.degrees[low : low + overflow, columns])
+    return np.concatenate(pieces)
+
+
+class Stream:
+    """The features of an ensemble's frames, recomputed on demand: they outsize the angles."""
+
+    def __init__(
+        self, dihedrals: Dihedrals, probabilities: Array, model: Model, threads: int = 1
+    ) -> None:
+        self.dihedrals, self.probabilities, self.model = dihedrals, probabilities, model
+        self._maps = parallel_list(FeatureMap, model.bases, threads)
+        self._size = int(model.offsets[-1])
+
+    def features(self, angles: Iterable[Array], frames: int) -> Array:
+        """Shape (D, frames), from each residue's (frames, p) angles in degrees."""
+        out = np.empty((self._size, frames), dtype=self.model.bases[0].projection.dtype)
+        for feature_map, block, degrees in zip(self._maps, self.model.blocks, angles, strict=True):
+            feature_map.fill(degrees, out[block])
+        return out
+
+    def chunk(self, frames: range, turns: Array | None = None) -> Moments:
+        """The moments of one chunk. `turns` (R,) shifts each residue; the weights stay put."""
+        spans = self.dihedrals.spans.values()
+        angles = (
+            shifted_angles(self.dihedrals, span, frames, 0.0 if turns is None else turns[index])
+            for index, span in enumerate(spans)
+        )
+        features = self.features(angles, len(frames))
+        p = self.probabilities[frames.start : frames.stop]
+        # Scaled by the largest, so that tiny probabilities do not underflow in single precision.
+        scale = float(p.max()) or 1.0
+        weights = np.sqrt(p / scale).astype(features.dtype)
+        weights[weights < 1e-12] = 0
+        if weights.min() < 1:
+            features *= weights
+        second = features @ features.T
+        second *= scale
+        first = (features @ weights).astype(np.float64) * scale
+        return Moments(float(p.sum()), float(p @ p), first, second)
+
+    def moments(
+        self,
+        chunks: Sequence[range],
+        turns: Array | None = None,
+        threads: int = 1,
+        quiet: bool = False,
+    ) -> Moments:
+        """The sum of `chunk` over `chunks`. The result does not depend on `threads`."""
+        total = Moments.zero(self._size)
+        most = max(2, WORKSPACE_BYTES // (4 * self._size * (self._size + CHUNK_FRAMES) + 1))
+        parts = ordered_map(lambda frames: self.chunk(frames, turns), chunks, threads, most)
+        for part in parts if quiet else track(parts, "moments", len(chunks)):
+            total += part
+        return total
