@@ -18,7 +18,7 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from rescca.ensemble import delimited
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.residue import ANGLE_NAMES, Residue
 from rescca.errors import InputError
 from rescca.files import atomic
@@ -52,7 +52,9 @@ def read_table(path: str | Path) -> Dihedrals:
     for block in blocks:
         degrees[done : done + len(block)] = block
         done += len(block)
-    return Dihedrals(degrees, columns, source=str(path), **table_details(path, n_frames))
+    details = table_details(path, n_frames)
+    origins = tuple(Origin((path,), count, range(count)) for count in details["replicas"])
+    return Dihedrals(degrees, columns, source=str(path), origins=origins, **details)
 
 
 def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block]]:

@@ -155,7 +155,7 @@ def _header(head: list[tuple[int, str]], separator: str, width: int) -> Row | No
         comment = line.lstrip().startswith("#")
         text = line.lstrip().lstrip("#") if comment else line
         cells = _trimmed(_cells(text, "\t" if (separator, width) == (" ", 1) else separator))
-        numeric = [_is_number(cell) for cell in cells]
+        numeric = [is_number(cell) for cell in cells]
         if comment:
             commented = (number, cells) if len(cells) == width and not any(numeric) else commented
         elif len(cells) >= width and not any(numeric):
@@ -184,20 +184,21 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells[:end]
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
+    """Whether a cell is written as a number, with either decimal mark."""
     return _NUMBER.fullmatch(cell) is not None
 
 
 def _numeric_rows(body: list[str], separator: str) -> list[list[str]]:
     """The lines that `separator` splits into cells, among them a number."""
     rows = (_cells(line, separator) for line in body if separator == " " or separator in line)
-    return [cells for cells in rows if any(map(_is_number, cells))]
+    return [cells for cells in rows if any(map(is_number, cells))]
 
 
 def _fills(line: str, separator: str, width: int) -> bool:
     """Whether `line` is a row of data in a table of this width."""
     cells = _trimmed(_cells(line, separator))
-    return not line.lstrip().startswith("#") and len(cells) == width and any(map(_is_number, cells))
+    return not line.lstrip().startswith("#") and len(cells) == width and any(map(is_number, cells))
 
 
 def _float(cell: str) -> float:
