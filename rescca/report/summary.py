@@ -1,0 +1,131 @@
+"""A result in plain words, for the terminal and the top of the report."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from rescca.analysis.advice import FEW_INDEPENDENT, FEW_SAMPLES
+from rescca.analysis.result import SUPPORTED_Q
+
+if TYPE_CHECKING:
+    from rescca.analysis.result import Result
+
+TOP_PAIRS = 5
+WIDTH = 100
+
+# Parts of an ensemble whose direct scores correlate less than this do not give one ranking.
+AGREEING = 0.7
+
+
+class Findings(NamedTuple):
+    """A sentence, and the pairs to list under it, ranked by `score`."""
+
+    sentence: str
+    score: str
+    pairs: pd.DataFrame
+
+
+class Adequacy(NamedTuple):
+    """Whether the data is enough: ``good``, ``limited`` or ``unknown``, and why."""
+
+    level: str
+    verdict: str
+    detail: str
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as ``1 pair`` or ``1,204 pairs``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def q_text(q: float) -> str:
+    """Such as ``q = 0.012`` or ``q < 0.001``."""
+    return "q < 0.001" if q < 0.001 else f"q = {q:.3f}"
+
+
+def analysed(summary: Mapping[str, Any]) -> str:
+    """What was analysed, from `Result.summary`."""
+    frames = summary["conformations"]
+    text = f"{counted(summary['residues'], 'residue')} in {counted(frames, 'conformation')}"
+    if summary["replicas"] > 1:
+        text += f" from {summary['replicas']:,} replicas"
+    if summary["kish_size"] < 0.99 * frames:
+        text += f", which the weights make count as {summary['kish_size']:,.0f}"
+    return text
+
+
+def findings(result: "Result") -> Findings:
+    """The strongest pairs that the data supports, or that there is none."""
+    pairs = result.pairs
+    if pairs.direct_q.isna().all():
+        sentence = "Significance was not tested (shifts: 0), so even the top scores may be chance."
+        return Findings(sentence, "direct", pairs.head(TOP_PAIRS))
+    direct = pairs[pairs.direct_q < SUPPORTED_Q]
+    dependent = pairs[pairs.evidence == "dependent"]
+    level, total = f"at q < {SUPPORTED_Q}", counted(len(pairs), "pair")
+    if len(direct):
+        verb = "is" if len(direct) == 1 else "are"
+        sentence = f"{len(direct):,} of {total} {verb} directly coupled {level}"
+        if len(dependent):
+            sentence += f", and {len(dependent):,} more only dependent"
+        return Findings(f"{sentence}.", "direct", direct.head(TOP_PAIRS))
+    if len(dependent):
+        verb = "is" if len(dependent) == 1 else "are"
+        sentence = f"No direct coupling is significant {level}, but {len(dependent):,} of {total}"
+        top = dependent.nlargest(TOP_PAIRS, "dependence")
+        return Findings(f"{sentence} {verb} dependent.", "dependence", top)
+    sentence = f"No pair is significant {level}: chance can explain even the highest scores."
+    return Findings(sentence, "direct", pairs.head(0))
+
+
+def adequacy(result: "Result") -> Adequacy:
+    """Judge the sampling by the effective sample sizes and by whether its parts agree."""
+    samples = result.residues.effective_samples.dropna()
+    slow = int((samples < FEW_INDEPENDENT).sum())
+    detail = f"The median residue has {counted(round(samples.median()), 'independent sample')}"
+    detail += f"; {slow:,} of {len(samples):,} have fewer than {FEW_INDEPENDENT}." if slow else "."
+    agreement = result.agreement.dropna(subset="direct_correlation")
+    if len(agreement):
+        worst = agreement.loc[agreement.direct_correlation.idxmin()]
+        detail += (
+            f" Direct scores correlate at {worst.direct_correlation:.2f} ({worst.comparison})."
+        )
+    few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
+    if few:
+        return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
+    if result.warnings:
+        return Adequacy("limited", "There are many samples, but read the warnings.", detail)
+    if not len(agreement):
+        return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
+    if worst.direct_correlation < AGREEING:
+        return Adequacy("limited", "The ranking has not settled: go by the q-values.", detail)
+    return Adequacy("good", "The data is enough to rank the stronger couplings.", detail)
+
+
+def pair_evidence(pair: Any, score: str) -> str:
+    """A row of `pairs` as its score, chance level, q-value and distance."""
+    parts = [f"{score} {getattr(pair, score):.2f}"]
+    if pd.notna(q := getattr(pair, f"{score}_q")):
+        parts[0] += f" (chance {getattr(pair, f'{score}_null'):.2f})"
+        parts.append(q_text(q))
+    if pd.notna(pair.distance):
+        parts.append(f"{pair.distance:.1f} Å")
+    return ", ".join(parts)
+
+
+def terminal_summary(result: "Result", name: str) -> str:
+    """The lines that a run ends with, without a final line break."""
+
+    def wrapped(text: str) -> str:
+        return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="    ")
+
+    found, enough = findings(result), adequacy(result)
+    lines = [f"{name}: {analysed(result.summary)}.", wrapped(found.sentence)]
+    names = [f"{pair.residue_a} – {pair.residue_b}" for pair in found.pairs.itertuples()]
+    for text, pair in zip(names, found.pairs.itertuples(), strict=True):
+        lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
+    lines.append(wrapped(f"{enough.verdict} {enough.detail}"))
+    lines += [wrapped(f"Warning: {warning}") for warning in result.warnings]
+    return "\n".join(lines)

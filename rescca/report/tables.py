@@ -1,0 +1,49 @@
+"""Tables as CSV files that scripts and spreadsheets read alike."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from rescca.files import atomic
+
+if TYPE_CHECKING:
+    from rescca.analysis.result import Result
+
+# A spreadsheet runs a cell that starts with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_DECIMALS = 10
+
+
+def as_text(value: object) -> object:
+    """The value, with an apostrophe before text that a spreadsheet would take for a formula."""
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def _prepared(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_float_dtype(column):
+        values = column.astype(np.float64)
+        # Small values, such as p-values, keep all their digits.
+        return values.round(_DECIMALS).where(values.abs() >= 1e-3, values)
+    return column if pd.api.types.is_numeric_dtype(column) else column.map(as_text)
+
+
+def write_csv(table: pd.DataFrame, path: str | Path, index: bool = False) -> None:
+    """Write a table in UTF-8, with numbers to 10⁻¹⁰ and missing values as empty cells."""
+    safe = pd.DataFrame({i: _prepared(column) for i, (_, column) in enumerate(table.items())})
+    safe.columns = table.columns.map(as_text)
+    if index:
+        safe.index = table.index.map(as_text)
+    with atomic(path) as draft:
+        safe.to_csv(draft, index=index, lineterminator="\n")
+
+
+def write_tables(result: "Result", folder: str | Path) -> None:
+    """Write the two matrices and the four tables of a result."""
+    for name in ("dependence", "direct"):
+        write_csv(getattr(result, name), Path(folder, f"{name}.csv"), index=True)
+    for name in ("pairs", "residues", "convergence", "agreement"):
+        write_csv(getattr(result, name), Path(folder, f"{name}.csv"))
