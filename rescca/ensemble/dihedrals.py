@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.chemistry import parent_name
 from rescca.ensemble.structure import Structure
 
 
@@ -110,3 +111,12 @@ class Dihedrals:
     def angle_names(self, label: str) -> tuple[str, ...]:
         """The angles of one residue, such as ``("chi1", "chi2")``."""
         return tuple(column.rpartition(":")[2] for column in self.columns[self.spans[label]])
+
+    @cached_property
+    def parents(self) -> dict[str, str]:
+        """By label: the standard amino acid, known from the atoms where the name does not tell."""
+        parents = {label: parent_name(label.split(":")[1]) for label in self.residues or self.spans}
+        if self.structure is not None:
+            pairs = zip(self.structure.residues, self.structure.parents, strict=True)
+            parents |= {residue.label: parent for residue, parent in pairs if parent}
+        return parents

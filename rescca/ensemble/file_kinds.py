@@ -25,7 +25,7 @@ _SUFFIXES = {
     "HDF5": ".h5 .hdf5",
     "PSF": ".psf",
     "prmtop": ".prmtop .parm7 .parm .prm7 .top",
-    "angle table": ".csv .tsv .txt .npz",
+    "angle table": ".csv .tsv .npz",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 STRUCTURES = ("PDB", "mmCIF", "GRO", "CHARMM card", "Amber restart")

@@ -69,10 +69,10 @@ def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
     return unique, warnings
 
 
-def make_unique(residues: Sequence[Residue], protein: Sequence[bool]) -> list[Residue]:
-    """Add ``_2``, ``_3``, … to each repeat of a chain and number. The protein chooses first."""
+def make_unique(residues: Sequence[Residue], ranks: Sequence[int]) -> list[Residue]:
+    """Add ``_2``, ``_3``, … to each repeat of a chain and number. The highest rank goes first."""
     unique, seen = list(residues), Counter[tuple[str, int, str]]()
-    for i in sorted(range(len(residues)), key=lambda i: not protein[i]):
+    for i in sorted(range(len(residues)), key=lambda i: -ranks[i]):
         place = residues[i].chain, residues[i].number, residues[i].insertion
         seen[place] += 1
         if seen[place] > 1:
@@ -116,7 +116,7 @@ def _starts_molecule(before: Group, group: Group) -> bool:
     if group.linked:
         return False
     step = group.residue.number - before.residue.number
-    if not {"C"} <= before.atoms.keys() or "N" not in group.atoms:
+    if "C" not in before.atoms or "N" not in group.atoms:
         # Without the atoms to measure a bond, successive numbers stand for one.
         step += step == 1
     ended = (

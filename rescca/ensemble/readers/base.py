@@ -106,6 +106,11 @@ class Reader(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @property
+    def chunk_frames(self) -> int:
+        """The number of frames in a chunk."""
+        return 1
+
     @abstractmethod
     def chunks(self, frames: range) -> Iterator[Chunk]:
         """These frames in order, a bounded number at a time."""
@@ -141,8 +146,14 @@ class Trajectory(Reader):
         """A context manager for the handle that `read` takes."""
         return open_binary(self.path)
 
+    @property
+    def chunk_frames(self) -> int:
+        return max(1, CHUNK_ATOMS // max(1, self.n_atoms))
+
     def chunks(self, frames: range) -> Iterator[Chunk]:
-        size = max(1, CHUNK_ATOMS // max(1, self.n_atoms))
+        if not frames:
+            return
+        size = self.chunk_frames
         with reading(self.path, kind_of(self.path)), self.open() as file:
             for start in range(0, len(frames), size):
                 yield self.read(file, frames[start : start + size])

@@ -5,9 +5,9 @@ from typing import Any
 
 import tables
 
+from rescca.ensemble.file_kinds import is_gzip
 from rescca.ensemble.periodic import box_vectors
 from rescca.ensemble.readers.base import Atoms, Chunk, Trajectory
-from rescca.ensemble.file_kinds import is_gzip
 from rescca.errors import InputError
 
 
