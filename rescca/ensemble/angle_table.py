@@ -41,6 +41,15 @@ def is_table(path: str | Path) -> bool:
     return Path(path).name.lower().endswith((".csv", ".tsv", ".csv.gz", ".tsv.gz", ".npz"))
 
 
+def holds_angles(path: Path) -> bool:
+    """Whether a table's columns are named like angles, which those of energies are not."""
+    try:
+        names = _npz_head(path)[0] if _is_npz(path) else delimited.read_layout(path).names
+    except InputError:
+        return False
+    return any(name.count(":") > 1 for name in names)
+
+
 def read_table(path: str | Path) -> Dihedrals:
     """Read a whole angle table."""
     path = Path(path)
@@ -70,7 +79,7 @@ def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block
     if _is_npz(path):
         names, n_frames = _npz_head(path)
         order = _angle_order(path, names)
-        blocks = (block[:, order] for block in _npz_blocks(path))
+        blocks: Iterator[Block] = (block[:, order] for block in _npz_blocks(path))
     else:
         layout = delimited.read_layout(path)
         names = [re.sub("^'" + _FORMULA, "", name) for name in layout.names]
@@ -135,7 +144,7 @@ def write_table(dihedrals: Dihedrals, path: str | Path, **extra_arrays: ArrayLik
 
 
 @contextmanager
-def open_npz(path: Path) -> Iterator[np.lib.npyio.NpzFile]:
+def open_npz(path: Path) -> Iterator[Any]:
     """Open an .npz, without pickles. A fault in reading it becomes an InputError."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
@@ -186,7 +195,7 @@ def _angle_order(path: Path, names: Sequence[str]) -> list[int]:
 
 
 def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> Iterator[Block]:
-    done, largest = 0, 0.0
+    done = 0
     for block in blocks:
         for row, column in np.argwhere(~np.isfinite(block))[:1]:
             raise InputError(
@@ -194,14 +203,14 @@ def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> I
                 f"{columns[column]} is {block[row, column]} in frame {done + row} (counted from 0)",
                 "Every angle needs a value in every frame: remove that frame or that column.",
             )
-        done, largest = done + len(block), max(largest, float(np.abs(block).max()))
+        if not done and 0 < (largest := np.abs(block).max()) < 2 * np.pi + 0.01:
+            raise InputError(
+                path,
+                f"the angles reach only {largest:.2f}, so they look like radians",
+                "Convert them to degrees.",
+            )
+        done += len(block)
         yield block
-    if 0 < largest < 2 * np.pi + 0.01:
-        raise InputError(
-            path,
-            f"no angle is larger than {largest:.2f}, so these look like radians",
-            "Convert them to degrees.",
-        )
 
 
 def _text_blocks(layout: delimited.Layout, order: list[int]) -> Iterator[Block]:
@@ -275,7 +284,8 @@ def _write_npz(
         arrays["replicas"] = dihedrals.replicas
     if dihedrals.protonated:
         arrays["protonated"] = sorted(dihedrals.protonated)
-    np.savez(path, **arrays | extra)
+    arrays |= extra
+    np.savez(path, **arrays)
     descr = npy.dtype_to_descr(np.asarray(dihedrals.degrees[0:1, :]).dtype)
     header = {"descr": descr, "fortran_order": False, "shape": tuple(dihedrals.degrees.shape)}
     with (

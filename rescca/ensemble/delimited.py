@@ -23,6 +23,9 @@ Row = tuple[int, list[str]]
 HEAD_LINES = 200
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+)*[.,]?|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.I)
+# What programs and spreadsheets write for a missing number: neither a name nor a comment.
+_MISSING = re.compile(r"(?i:n/?a|none|null)|-+|\?|\*+|#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)")
+_COMMENT = re.compile(rf"\s*(?!{_MISSING.pattern})#")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -59,7 +62,7 @@ class Layout:
         """The rows below the header, each with one cell per name."""
         names, width = list(self.names), len(self.names)
         for number, line in lines(self.path):
-            if number <= self.header_line or line.lstrip().startswith("#"):
+            if number <= self.header_line or _COMMENT.match(line):
                 continue
             cells = _cells(line, self.separator)
             if not any(cells) or (self.has_header and cells[:width] == names):
@@ -84,10 +87,10 @@ def read_layout(path: Path) -> Layout:
     remaining = HEAD_LINES
     for number, line in lines(path):
         head.append((number, line))
-        remaining -= not line.lstrip().startswith("#")
+        remaining -= not _COMMENT.match(line)
         if not remaining:
             break
-    body = [line for _, line in head if not line.lstrip().startswith("#")]
+    body = [line for _, line in head if not _COMMENT.match(line)]
     # Of a very wide table, the first cells of each row are enough to tell the separator.
     starts = [line[:2000] for line in body]
     separator = max(_SEPARATORS, key=lambda mark: len(_numeric_rows(starts, mark)))
@@ -150,19 +153,22 @@ def batches(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 
 def _header(head: list[tuple[int, str]], separator: str, width: int) -> Row | None:
     """The last line above the numbers that has a name for each column; failing that, a comment."""
-    plain = commented = None
+    plain = commented = short = None
     for number, line in head:
-        comment = line.lstrip().startswith("#")
+        comment = _COMMENT.match(line)
         text = line.lstrip().lstrip("#") if comment else line
         cells = _trimmed(_cells(text, "\t" if (separator, width) == (" ", 1) else separator))
-        numeric = [is_number(cell) for cell in cells]
+        numeric = [is_number(cell) or bool(_MISSING.fullmatch(cell)) for cell in cells]
         if comment:
             commented = (number, cells) if len(cells) == width and not any(numeric) else commented
         elif len(cells) >= width and not any(numeric):
             plain = number, cells
+        elif len(cells) > 1 and separator != " " and not any(numeric):
+            short = number, cells
         elif any(numeric) and (plain or commented or (len(cells) >= width and all(numeric))):
             break
-    return plain or commented
+    # Rows that are wider than their header are refused as they are read.
+    return plain or commented or short
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -198,7 +204,7 @@ def _numeric_rows(body: list[str], separator: str) -> list[list[str]]:
 def _fills(line: str, separator: str, width: int) -> bool:
     """Whether `line` is a row of data in a table of this width."""
     cells = _trimmed(_cells(line, separator))
-    return not line.lstrip().startswith("#") and len(cells) == width and any(map(is_number, cells))
+    return not _COMMENT.match(line) and len(cells) == width and any(map(is_number, cells))
 
 
 def _float(cell: str) -> float:

@@ -117,7 +117,7 @@ def frame_probabilities(
     if settings.unit and series.unit in (*_KILOJOULES, "kT") and settings.unit != series.unit:
         raise InputError(
             source,
-            f"the file gives {series.name!r} in {series.unit}, but `weights.unit` is {settings.unit}",
+            f"{series.name!r} is in {series.unit}, but `weights.unit` is {settings.unit}",
             "Remove `weights.unit`: it is for files that state none.",
         )
     unit = settings.unit or series.unit or series.usual_unit

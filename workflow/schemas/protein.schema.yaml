@@ -13,7 +13,7 @@ properties:
     description: Name trajectories, structure files, folders, globs or angle tables.
     type: array
     minItems: 1
-    items: &path {type: string, maxLength: 4096, pattern: '^[^\x00\n]+$', expected: one path}
+    items: &path {type: string, maxLength: 4096, pattern: '^[^\x00]+$', expected: one path}
   structure:
     description: Name the one structure from which an ensemble is sampled.
     <<: *path

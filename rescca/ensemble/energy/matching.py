@@ -1,7 +1,6 @@
 """Pairing a table's rows with frames, by file name, by time or by order, and never by a guess."""
 
 import re
-import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -11,6 +10,8 @@ from numpy.typing import NDArray
 
 from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.energy.table import Values, short_list
+from rescca.ensemble.file_kinds import kind_of
+from rescca.ensemble.readers.charmm import Dcd
 from rescca.errors import InputError
 from rescca.settings import Match
 
@@ -91,7 +92,7 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
         tails = (parts[-length:] for length in range(len(parts), 0, -1))
         keys.append(next((tail for tail in tails if tail in rows), parts[-1:]))
     # A table may give the files a folder that they have since left.
-    by_stem = defaultdict(list)
+    by_stem: dict[str, list[int]] = defaultdict(list)
     for key, found in rows.items():
         by_stem[key[-1]] += found
     matches = [rows.get(key) or by_stem[key[-1]] for key in keys]
@@ -196,11 +197,10 @@ def _saved_steps(table: Values, origin: Origin) -> range | None:
     """The step of every frame: from a DCD's header or, for frames without a time, from the log."""
     if table.steps is None:
         return None
-    if origin.files and origin.files[0].suffix.lower() == ".dcd":
-        with origin.files[0].open("rb") as file:
-            magic, _, first, every = struct.unpack("<4x4s3i", file.read(20))
-        if magic == b"CORD" and every > 1:  # converters write 1, whatever the run had
-            return range(first, first + every * origin.total, every)
+    if origin.files and kind_of(origin.files[0]) == "DCD":
+        dcd = Dcd(origin.files[0])
+        if dcd.interval > 1:  # converters write 1, whatever the run had
+            return range(dcd.first_step, dcd.first_step + dcd.interval * origin.total, dcd.interval)
     saved = table.saved_steps
     if saved is None or not (origin.times is None or _counts_frames(origin)):
         return None

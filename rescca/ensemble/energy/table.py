@@ -26,8 +26,8 @@ _USUAL = {
     "bias": (".*rbias", ".*bias"),
     "probability": ("weights?|probability|p",),
 }
-_TIME, _STEP = "time|t", "step|nstep|ts"
-_COUNTER = f"{_TIME}|{_STEP}|frame|index|model|progress|"
+_STEP = "step|nstep|ts"
+_COUNTER = f"time|t|{_STEP}|frame|index|model|progress|"
 _UNIT = re.compile(
     r"(.+?)\s*(?:[(\[]([^()\[\]]*)[)\]]|[_ /](ps|ns|fs|kT|(?:kJ|kcal)[_/]mole?))", re.I
 )
@@ -102,11 +102,8 @@ class Table:
 
     def data_columns(self) -> list[str]:
         """The columns of numbers, without those that count time, steps or frames."""
-        _, names, cells = self._first()
-        numeric = (
-            name for name, cell in zip(names, cells, strict=True) if delimited.is_number(cell)
-        )
-        return [name for name in numeric if name not in self._named(_COUNTER)]
+        counters = self._named(_COUNTER)
+        return [name for name in self._numeric() if name not in counters]
 
     def usual_column(self, role: Role | None) -> str | None:
         """The column that `role` means in this table, if there is no doubt about it."""
@@ -142,11 +139,16 @@ class Table:
 
     def read(self, name: str, *, clock: bool = False, labels: bool = False) -> Values:
         """One column; on request with the times and steps, or with the text that may name files."""
-        time = next(iter(self._named(_TIME)), None) if clock else None
-        step = next(iter(self._named(_STEP)), None) if clock else None
+        numeric = self._numeric() if clock else []
+        # A bare T is a temperature, unless its unit says otherwise.
+        clocks = self._named("time") or [
+            t for t in self._named("t") if self.unit(t) in _PICOSECONDS
+        ]
+        time = next((column for column in clocks if column in numeric), None)
+        step = next((column for column in self._named(_STEP) if column in numeric), None)
         scale = _PICOSECONDS.get((self.unit(time) or "ps").lower()) if time else None
         wanted = [name, *([time] if time and scale else []), *([step] if step else [])]
-        text: dict[str, list[str]] = {key: [] for key in self._label_columns() if labels}
+        text: dict[str, list[str]] = {key: [] for key in (self._label_columns() if labels else ())}
         blocks, count = [np.empty((0, len(wanted)))], 0
         batches = delimited.batches(self._cells([*wanted, *text]), 50_000)
         for batch in track(batches, f"Reading {self.path.name}"):
@@ -169,18 +171,18 @@ class Table:
     def _named(self, pattern: str) -> list[str]:
         return [name for name in self.names if re.fullmatch(pattern, _key(split_unit(name)[0]))]
 
-    def _first(self) -> Record:
-        for record in self.records():
-            return record
+    def _numeric(self) -> list[str]:
+        """The columns that have a number in the first row."""
+        for _, names, cells in self.records():
+            return [n for n, cell in zip(names, cells, strict=True) if delimited.is_number(cell)]
         raise InputError(self.path, f"this {self.kind} has no rows", "Check that the run finished.")
 
     def _label_columns(self) -> list[str]:
-        _, names, cells = self._first()
-        usual = self._named("description|decoy|file|filename|name|tag|pdb")
-        text = (
-            name for name, cell in zip(names, cells, strict=True) if not delimited.is_number(cell)
+        numeric, usual = (
+            self._numeric(),
+            self._named("description|decoy|file|filename|name|tag|pdb"),
         )
-        return list(dict.fromkeys([*usual, *text]))
+        return [name for name in self.names if name in usual or name not in numeric]
 
     def _cells(self, wanted: list[str]) -> Iterator[delimited.Row]:
         """The wanted cells of each row; empty where a later header has dropped the column."""

@@ -1,0 +1,160 @@
+"""Sorting the files that a user names into ensemble, topology and energy tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from natsort import natsorted
+
+from rescca.ensemble.angle_table import holds_angles, is_table, table_chunks
+from rescca.ensemble.columns import own_table
+from rescca.ensemble.energy.formats import open_table
+from rescca.ensemble.energy.table import Table, short_list
+from rescca.ensemble.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of
+from rescca.ensemble.readers.base import Atoms
+from rescca.ensemble.readers.opening import first_model, missing_topology, read_atoms
+from rescca.ensemble.sources import FORMATS, replica_files
+from rescca.ensemble.structure_files import atoms_of
+from rescca.errors import InputError
+
+# Of the files that lie beside the ensemble, at most this many of a kind are opened.
+MOST_NEIGHBOURS = 20
+
+_UNNAMED_ATOMS = ("XTC", "TRR", "DCD", "NetCDF", "mdcrd", "Amber restart")
+_LOG_NAME = re.compile(r"(?i)colvar|mdout|\.(xvg|log|out|sc|fasc|csv|tsv|dat)(\.gz)?$")
+
+
+@dataclass
+class Survey:
+    """What each file is for. `notes` tell the user of every choice that was made for them."""
+
+    ensemble: list[Path]
+    topology: Path | None = None
+    tables: list[Table] = field(default_factory=list)
+    own: Table | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def survey(named: Sequence[Path], topology: Path | None) -> Survey:
+    """Sort files and folders by what they hold."""
+    files = list(dict.fromkeys(file for item in named for file in _expand(item)))
+    kinds = {file: kind_of(file) for file in files}
+    trajectories = [file for file in files if kinds[file] in TRAJECTORIES]
+    structures = [file for file in files if kinds[file] in STRUCTURES and file != topology]
+    angles = [file for file in files if kinds[file] == TABLE and holds_angles(file)]
+    chosen = [file for file in angles if file in named]
+    found = Survey(trajectories or chosen or _one_form(structures) or angles, topology)
+    if not found.ensemble and topology in files and kinds[topology] in STRUCTURES:
+        found = Survey([topology])
+    if not found.ensemble:
+        for file in filter(is_table, files):
+            table_chunks(file)  # says why this is no angle table
+        raise InputError(named[0], "no conformations are among the files named", FORMATS)
+
+    first = found.ensemble[0]
+    if topology is None and kinds[first] in _UNNAMED_ATOMS:
+        offered = [file for file in files if _names_atoms(file)]
+        found.topology = _topology(first, offered or _beside(first))
+        if not offered:
+            found.notes.append(f"{found.topology.name} lies beside {first.name} and fits it.")
+
+    used = {*found.ensemble, found.topology}
+    rest = [file for file in files if file not in used]
+    logs = [file for file in rest if kinds[file] not in (*STRUCTURES, *TOPOLOGIES)]
+    explicit = set(named)
+    found.tables, faults = _tables([file for file in logs if file in explicit])
+    found.tables = found.tables or _tables_nearby([*logs, *_contents(first.parent)], first)
+    with suppress(InputError):
+        found.own = _with_energies(own_table([first]))
+    used |= {table.path for table in found.tables}
+    if unused := [file.name + faults.get(file, "") for file in rest if file not in used]:
+        found.notes.append(f"Not used: {short_list(unused, 6)}.")
+    return found
+
+
+def stem(path: Path) -> str:
+    """A file's name without its suffix and any ``.gz``."""
+    return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
+
+
+def _expand(item: Path) -> list[Path]:
+    if item.is_file():
+        return [item]
+    if item.is_dir():
+        return _contents(item)
+    return [file for replica in replica_files([item]) for file in replica]
+
+
+def _contents(folder: Path) -> list[Path]:
+    return natsorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+
+
+def _one_form(structures: list[Path]) -> list[Path]:
+    """Of an entry saved in several formats, the first: the others would count it twice."""
+    forms: dict[tuple[Path, str], Path] = {}
+    for file in structures:
+        forms.setdefault((file.parent, stem(file)), file)
+    return list(forms.values())
+
+
+def _names_atoms(file: Path) -> bool:
+    kind = kind_of(file)
+    return kind in (*TOPOLOGIES, *STRUCTURES) and kind not in _UNNAMED_ATOMS
+
+
+def _beside(trajectory: Path) -> list[Path]:
+    files = [file for file in _contents(trajectory.parent) if _names_atoms(file)]
+    if len(files) > MOST_NEIGHBOURS:
+        files = [file for file in files if stem(file) == stem(trajectory)]
+    return files
+
+
+def _topology(trajectory: Path, candidates: list[Path]) -> Path:
+    """The candidate with the trajectory's atoms. Several must agree, or one share its name."""
+    fitting: dict[Path, Atoms] = {}
+    faults, chunk = [], None
+    for file in sorted(candidates, key=lambda file: stem(file) != stem(trajectory)):
+        try:
+            atoms = read_atoms(file)
+            if chunk is None or kind_of(trajectory) == "mdcrd":
+                chunk = first_model(trajectory, atoms)
+            fitting[file] = atoms_of(chunk, trajectory, atoms, file)
+        except InputError as error:
+            faults.append(error)
+    if not fitting:
+        raise faults[0] if faults else missing_topology(trajectory)
+    best = next(iter(fitting))
+    sequences = {atoms.name.astype("U8").tobytes() for atoms in fitting.values()}
+    if len(sequences) > 1 and stem(best) != stem(trajectory):
+        raise InputError(
+            trajectory,
+            f"{short_list([file.name for file in fitting], 6)} all have its number of atoms, "
+            "but name them differently",
+            "Choose one with --topology.",
+        )
+    return best
+
+
+def _tables(files: Iterable[Path]) -> tuple[list[Table], dict[Path, str]]:
+    """The files that are tables of numbers, and for each of the others why not, in brackets."""
+    tables, faults = [], {}
+    for file in files:
+        try:
+            table = open_table(file)
+            tables += [table] if table.data_columns() else []
+        except InputError as error:
+            faults[file] = f" ({error.cause})"
+    return tables, faults
+
+
+def _tables_nearby(files: list[Path], first: Path) -> list[Table]:
+    """Those with a known column of energies; first the ones that are named after the ensemble."""
+    logs = [file for file in dict.fromkeys(files) if _LOG_NAME.search(file.name) and file != first]
+    logs.sort(key=lambda file: not file.name.startswith(stem(first)))
+    return list(filter(_with_energies, _tables(logs[:MOST_NEIGHBOURS])[0]))
+
+
+def _with_energies(table: Table) -> Table | None:
+    return table if table.usual_column("energy") or table.usual_column("bias") else None

@@ -1,0 +1,165 @@
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import mdtraj
+import numpy as np
+import pytest
+
+from rescca.cli.init import write_config
+from rescca.config import read_protein
+from rescca.ensemble.columns import read_column
+from rescca.ensemble.load import read
+from rescca.ensemble.weights import frame_probabilities
+from rescca.errors import InputError
+from rescca.settings import Weights
+
+
+@pytest.fixture(scope="module")
+def run(data):
+    folder = data / "trp-cage-md"
+    run = mdtraj.load(str(folder / "trp-cage.xtc"), top=str(folder / "trp-cage.pdb"))[:12]
+    run.time = 10.0 * np.arange(12)
+    return run
+
+
+@pytest.fixture
+def md(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("md").mkdir()
+    run.save("md/run.xtc")
+    run[0].save("md/start.pdb")
+    return Path("md")
+
+
+def init(*files, topology=None, output="p.yaml"):
+    text = write_config([Path(file) for file in files], topology, Path(output))
+    return text, read_protein(output)
+
+
+def uncommented(path="p.yaml"):
+    text = Path(path).read_text(encoding="utf-8")
+    Path("all.yaml").write_text(re.sub(r"(?m)^# (?=\s*[a-z]+:)", "", text), encoding="utf-8")
+    return read_protein("all.yaml")
+
+
+@pytest.mark.parametrize(
+    "files", [["md/start.pdb", "md/run.xtc"], ["md/run.xtc"], ["md"], ["md/*.xtc"]]
+)
+def test_a_trajectory_finds_its_topology(md, files):
+    text, protein = init(*files)
+    assert protein.source.topology == (md / "start.pdb").resolve()
+    assert read(protein.source).n_frames == 12
+    assert re.search(r"Chains: +A:1-20\nResidues: 20, of which 17 .*\nFrames: +12\n", text)
+    assert ("lies beside" in text) == (files[0].endswith(".xtc"))
+    assert "ensemble: md/run.xtc\n" in Path("p.yaml").read_text(encoding="utf-8")
+
+
+def test_a_topology_that_does_not_fit_is_passed_over_or_refused(md, run):
+    run[0].atom_slice(range(50)).save("md/run.gro")
+    assert init("md/run.xtc")[1].source.topology.name == "start.pdb"
+    with pytest.raises(InputError, match=f"{run.n_atoms} atoms.*50"):
+        init("md/run.xtc", "md/run.gro", output="q.yaml")
+    assert not Path("q.yaml").exists()
+
+
+def test_topologies_that_disagree_are_not_chosen_between(md):
+    (md / "other.pdb").write_text((md / "start.pdb").read_text().replace(" OG ", " SG "))
+    with pytest.raises(InputError, match="--topology"):
+        init("md/run.xtc")
+    assert init("md/run.xtc", topology=md / "other.pdb")[1].source.topology.name == "other.pdb"
+
+
+def test_energies_are_offered_and_every_comment_can_be_switched_on(md, run):
+    run.save("md/second.xtc")
+    for name in "run", "second":
+        rows = "".join(f"{time} {-time}\n" for time in range(0, 120, 2))
+        (md / f"{name}.xvg").write_text(
+            '@ xaxis label "Time (ps)"\n@ s0 legend "Potential"\n' + rows
+        )
+    text, protein = init(md)
+    assert "run.xvg: Potential" in text and "24 in 2 replicas" in text
+    assert protein.weights == Weights()
+    protein = uncommented()
+    weighting = frame_probabilities(protein.weights, read(protein.source))
+    assert weighting.resolved["matched_by"] == "time"
+    assert weighting.probabilities[:12].argmax() == 11
+
+
+def test_one_structure_is_sampled(md):
+    assert init("md/start.pdb")[1].sampling is not None
+    assert uncommented().sampling.trajectory
+
+
+def test_many_models_are_written_as_a_glob_of_exactly_them(md, run):
+    for i in range(11):
+        run[i].save(f"md/model_{i}.pdb")
+    _, protein = init(*md.glob("model_*"))
+    assert [path.name for path in protein.source.ensemble] == ["model_*.pdb"]
+    assert read(init(*md.glob("model_?.pdb"), output="q.yaml")[1].source).n_frames == 10
+
+
+def test_an_entry_in_two_formats_counts_once(md, run):
+    run.save("md/nmr.pdb")
+    run.save("md/nmr.gro")
+    text, protein = init("md/nmr.pdb", "md/nmr.gro")
+    assert read(protein.source).n_frames == 12 and "Not used: nmr.gro" in text
+
+
+def test_angle_tables_are_told_from_energy_tables(md):
+    Path("e.csv").write_text("energy\n1\n2\n")
+    Path("a.csv").write_text("A:SER:1:chi1\n60\n-60\n")
+    Path("e.edr").write_bytes(b"\0")
+    text, protein = init("e.csv", "md/start.pdb", "a.csv", "e.edr")
+    assert [path.name for path in protein.source.ensemble] == ["a.csv"]
+    assert uncommented().weights.file[0].name == "e.csv"
+    assert "Not used: start.pdb, e.edr (GROMACS" in text
+    with pytest.raises(InputError, match="no column is named as an angle"):
+        init("e.csv", output="q.yaml")
+
+
+def test_a_table_of_backbone_angles_is_used_whole(md):
+    Path("a.tsv").write_text("A:SER:1:psi A:GLY:2:phi\n60 70\n-60 80\n")
+    assert read(init("a.tsv")[1].source).degrees.tolist() == [[60, 70], [-60, 80]]
+
+
+def test_a_trajectory_that_is_cut_short(md):
+    (md / "run.xtc").write_bytes((md / "run.xtc").read_bytes()[:-40])
+    text, protein = init(md)
+    assert "mid-frame" in text and read(protein.source).n_frames == 11
+
+
+@pytest.mark.parametrize("name", ['it\'s "my" {rün} [1] #2: x', "~", "-a, b"])
+def test_odd_paths(md, name):
+    shutil.copytree(md, name)
+    Path(name, "run.xtc").rename(Path(name, f"{name}.xtc"))
+    text = write_config([Path(name)], None, None)
+    command = shlex.split(text.splitlines()[-1])
+    assert command[:2] == ["rescca", "run"] and not command[2].startswith("-")
+    assert read(read_protein(command[2]).source).n_frames == 12
+
+
+def test_nothing_is_overwritten_and_a_missing_file_is_named(md):
+    Path("p.yaml").write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        init(md)
+    assert Path("p.yaml").read_text() == "mine"
+    with pytest.raises(InputError, match=r"absent\.xtc"):
+        init("absent.xtc", output="q.yaml")
+
+
+@pytest.mark.parametrize(
+    ("folder", "column", "first"),
+    [
+        ("erbin-pdz-backrub", "total_score", -19.259),
+        ("hyaluronidase-rosetta", "total_score", -635.020),
+        ("villin-openmm", "potentialEnergy", -52101.574),
+    ],
+)
+def test_real_ensembles_are_weighted_by_their_own_energies(md, shared, folder, column, first):
+    init(shared / "reference" / folder)
+    protein = uncommented()
+    series = read_column(protein.weights, read(protein.source))
+    assert (protein.weights.scheme, series.name) == ("inverse-energy", column)
+    assert series.values[0] == pytest.approx(first, abs=1e-3)
