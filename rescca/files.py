@@ -18,6 +18,12 @@ def atomic(path: str | Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def write_text(path: str | Path, text: str) -> None:
+    """Write UTF-8 text, through `atomic`."""
+    with atomic(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
 def workflow_folder() -> Path:
     """The Snakemake workflow: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).resolve().parent

@@ -11,6 +11,7 @@ from rescca.analysis.result import SUPPORTED_Q
 from rescca.analysis.scores import Scores
 from rescca.analysis.stationarity import Relaxation
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.wording import listing
 
 FEW_SAMPLES = 200
 FEW_INDEPENDENT = 20
@@ -19,12 +20,6 @@ FEW_INDEPENDENT = 20
 # less than this share of what an isolated pair would.
 LOCKED_DEPENDENCE = 0.7
 LOCKED_SHARE = 0.3
-
-
-def listing(labels: Sequence[str], most: int = 6) -> str:
-    """A few labels, and the number of the rest."""
-    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
-    return ", ".join(labels[:most]) + rest
 
 
 def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:

@@ -20,7 +20,7 @@ RESIDUAL_TRACE = 1.0
 FAINTEST = 0.01
 
 # Up to this many features in all cost so little that faint ones are kept as well.
-FREE_FEATURES = 1024
+FREE_FEATURES = 512
 
 # Below this λ, the directions that count are lost in single-precision rounding.
 SINGLE_PRECISION_LAMBDA = 1e-4

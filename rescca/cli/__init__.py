@@ -1,0 +1,118 @@
+"""The ``rescca`` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from rescca import __version__
+from rescca.errors import InputError
+from rescca.settings import AngleSet
+from rescca.wording import listing
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _cores(text: str) -> str:
+    return text if text == "all" else str(_positive(text))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rescca",
+        description="Find which residues of a protein move together, and which do so directly.",
+    )
+    parser.add_argument("--version", action="version", version=f"rescca {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    init = commands.add_parser("init", help="look at your files and write a commented config")
+    table = commands.add_parser("dihedrals", help="write the angles of an ensemble as a table")
+    for command in (init, table):
+        command.add_argument(
+            "files",
+            nargs="+",
+            type=Path,
+            metavar="FILE",
+            help="trajectories, structures or folders",
+        )
+        command.add_argument("--topology", type=Path, metavar="F", help="for a trajectory")
+    init.add_argument("-o", "--output", type=Path, metavar="CONFIG", help="the config to write")
+    table.add_argument("--angles", choices=get_args(AngleSet), default="sidechain")
+    table.add_argument(
+        "-o", "--output", type=Path, metavar="TABLE", required=True, help="a .csv or .npz file"
+    )
+
+    run = commands.add_parser(
+        "run",
+        help="analyse the proteins that the configs describe",
+        epilog="Other arguments, after the configs, go to Snakemake: -n shows what would be done.",
+        allow_abbrev=False,
+    )
+    run.add_argument("configs", nargs="+", type=Path, metavar="CONFIG")
+    run.add_argument(
+        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+    )
+    run.add_argument("--cores", type=_cores, metavar="N", help="default: all")
+    run.add_argument("--slurm", action="store_true", help="submit the jobs to Slurm")
+    run.add_argument(
+        "--scatter-frames", type=_positive, metavar="N", help="frames per job; default: by size"
+    )
+    return parser
+
+
+def _write_dihedrals(arguments: argparse.Namespace) -> None:
+    from rescca.ensemble.angle_table import write_table
+    from rescca.ensemble.load import load
+
+    output = arguments.output
+    if output.exists() and any(path.exists() and path.samefile(output) for path in arguments.files):
+        raise InputError(output, "the table would replace its own input", "Name another with -o.")
+    dihedrals = load(arguments.files, arguments.topology, arguments.angles)
+    write_table(dihedrals, output)
+    print(
+        f"{output}: {dihedrals.n_frames:,} conformations, {len(dihedrals.columns):,} angles "
+        f"of {len(dihedrals.spans):,} residues."
+    )
+    by_reason: dict[str, list[str]] = {}
+    for label, reason in dihedrals.notes.items():
+        by_reason.setdefault(reason, []).append(label)
+    for reason, labels in by_reason.items():
+        print(f"Left out, {reason}: {listing(labels)}")
+    for warning in dihedrals.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    parser = _parser()
+    arguments, others = parser.parse_known_args(argv)
+    if others and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    try:
+        if arguments.command == "run":
+            from rescca.cli.run import run
+
+            return run(arguments, others)
+        if arguments.command == "init":
+            from rescca.cli.init import write_config
+
+            print(write_config(arguments.files, arguments.topology, arguments.output))
+        else:
+            _write_dihedrals(arguments)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(
+            f"Error: {error}\nCheck the path, its permissions and the free space.", file=sys.stderr
+        )
+        return 1
+    except KeyboardInterrupt:
+        print("Interrupted. The same command carries on from here.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,122 @@
+"""How many jobs a stage is cut into, and what each asks of a scheduler.
+
+The estimates assume a slow core, and leave about a factor of two in hand. ``docs/cluster.md``
+compares them with measurements.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from math import ceil
+from pathlib import Path
+from typing import Self
+
+from rescca.files import atomic
+from rescca.settings import Source
+
+FLOPS_PER_CORE = 2e10
+BYTES_PER_SECOND = 2e7
+
+# A stage is cut once it passes this many operations, or this many bytes of trajectory.
+JOB_FLOPS = 2e13
+JOB_BYTES = 2**30
+
+MOST_THREADS = 8
+SIDE_BY_SIDE_FEATURES = 8192
+BASE_MB = 700
+
+# Resampling beside the shifts: subsets to solve, and passes over the frames that they add up to.
+SUBSETS, SUBSET_PASSES = 16, 4
+
+
+@dataclass(frozen=True)
+class Size:
+    """The dimensions of an analysis: n, R and D, and the entries of its look-up tables."""
+
+    frames: int
+    residues: int
+    features: int
+    table_entries: int
+    chunks: int
+
+    def save(self, path: str | Path) -> None:
+        """Write JSON."""
+        with atomic(path) as draft:
+            draft.write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        """Read what `save` wrote."""
+        return cls(**json.loads(Path(path).read_text()))
+
+    @property
+    def pass_flops(self) -> float:
+        """Features and FᵀF for all frames."""
+        return self.frames * (self.features**2 + 1000.0 * self.features)
+
+    @property
+    def solve_flops(self) -> float:
+        """One inversion and all pair solves, scaled to the speed of a matrix product."""
+        return 2.0 * self.features**3 + 4000.0 * self.features**2
+
+    @property
+    def dense_flops(self) -> float:
+        """An n × n product and its singular values for each pair."""
+        return 10.0 * self.residues**2 * self.frames**3
+
+    @property
+    def summary_flops(self) -> float:
+        """The scan of every angle, and the tables of all pairs, scaled like `solve_flops`."""
+        return 2000.0 * self.frames * self.residues + 2e6 * self.residues**2
+
+    def resampling_flops(self, shifts: int) -> float:
+        """All shifts and subsets."""
+        return (shifts + SUBSET_PASSES) * self.pass_flops + (shifts + SUBSETS) * self.solve_flops
+
+    def moment_jobs(self, scatter_frames: int | None) -> int:
+        """Jobs for the moments. Each takes whole chunks, which makes their sum exact."""
+        jobs = self.frames / scatter_frames if scatter_frames else self.pass_flops / JOB_FLOPS
+        return max(1, min(ceil(jobs), self.chunks))
+
+    def resampling_jobs(self, shifts: int, scatter_frames: int | None) -> int:
+        """Jobs for the shifts and subsets."""
+        if scatter_frames:
+            return min(ceil(self.frames / scatter_frames), shifts)
+        return min(ceil(self.resampling_flops(shifts) / JOB_FLOPS), shifts)
+
+    def memory_mb(self, matrices: float, chunks: int = 0, pair_values: int = 0) -> int:
+        """For so many D × D doubles, chunks of features in hand, and doubles per pair."""
+        chunk = 4 * self.features * (ceil(self.frames / self.chunks) + 2 * self.features)
+        total = 8 * matrices * self.features**2 + chunks * chunk + 4 * self.table_entries
+        total += 4 * pair_values * self.residues**2 + 50 * self.frames
+        return BASE_MB + ceil(total / 1e6)
+
+    def resampling_mb(self, shifts: int, threads: int) -> int:
+        """For the shifts and subsets, of which each thread holds one if they are small."""
+        held = threads if self.features <= SIDE_BY_SIDE_FEATURES else 1
+        return self.memory_mb(1 + 4 * held, threads, shifts + SUBSETS)
+
+
+def minutes(flops: float, threads: int = 1) -> int:
+    """The time to ask for, with five minutes for starting up and compiling."""
+    return 5 + ceil(flops / FLOPS_PER_CORE / threads / 60)
+
+
+def reading_minutes(size_bytes: float) -> int:
+    """The time to ask for to parse so many bytes."""
+    return 5 + ceil(size_bytes / BYTES_PER_SECOND * 4 / 60)
+
+
+def extraction_jobs(
+    source: Source, replicas: Sequence[tuple[Path, ...]], scatter_frames: int | None
+) -> list[int]:
+    """Jobs for each replica; none at all where one job should read everything."""
+    if scatter_frames:
+        # Counting frames needs the readers, which are slow to import.
+        from rescca.ensemble.extraction import Extraction
+
+        extraction = Extraction(source)
+        shares = [extraction.part(i).header.n_frames / scatter_frames for i in range(len(replicas))]
+    else:
+        shares = [sum(path.stat().st_size for path in files) / JOB_BYTES for files in replicas]
+    return [max(1, ceil(share)) for share in shares] if sum(shares) > 1 else []

@@ -1,0 +1,117 @@
+"""The proteins of one workflow run, and the folder of each."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from rescca.config import read_protein
+from rescca.ensemble.columns import input_files
+from rescca.ensemble.sources import replica_files
+from rescca.errors import InputError
+from rescca.settings import Column, Protein, Source
+
+LONGEST_NAME_BYTES = 200
+
+
+def file_name(name: str) -> str:
+    """A user's name as a file name: what a path or a wildcard cannot hold becomes ``_``."""
+    safe = re.sub(r"[/\\{}\x00-\x1f]|^[.\s-]|\s$", "_", name)
+    return safe.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
+
+
+def by_file_name(names: Iterable[str], source: Path) -> dict[str, str]:
+    """Each of a config's keys under its `file_name`."""
+    found: dict[str, str] = {}
+    for name in names:
+        for other in found.values():
+            if file_name(other).casefold() == file_name(name).casefold():
+                cause = f"{other!r} and {name!r} would be written to the same file"
+                raise InputError(source, cause, "Rename one of them.")
+        found[file_name(name)] = name
+    return found
+
+
+@cache
+def source_files(source: Source) -> tuple[Path, ...]:
+    """Every file that the angles come from."""
+    extras = {"topology": source.topology, "reference": source.reference}
+    for key, path in extras.items():
+        if path is not None and not path.is_file():
+            remedy = f"Check `{key}`: a path is relative to the config."
+            raise InputError(path, "there is no such file", remedy)
+    files = [path for replica in replica_files(source.ensemble) for path in replica]
+    return tuple(dict.fromkeys(files + [path for path in extras.values() if path is not None]))
+
+
+def all_files(protein: Protein) -> list[Path]:
+    """Every file that a protein's own results depend on."""
+    columns: list[Column] = [protein.weights, *protein.observables.values()]
+    tables = [path for column in columns for path in input_files(column)]
+    return list(dict.fromkeys([*source_files(protein.source), *tables]))
+
+
+@cache
+def code_version() -> str:
+    """A digest of the package, since Snakemake does not notice that a library has changed."""
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*")):
+        if path.suffix in (".py", ".js", ".css", ".html", ".jinja"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Study:
+    """Proteins by folder name: all that are needed, and the `listed` ones that get results."""
+
+    proteins: dict[str, Protein]
+    listed: tuple[str, ...]
+
+    def folder_of(self, config: Path) -> str:
+        """The folder of the protein that a config describes."""
+        return next(name for name, p in self.proteins.items() if p.path.samefile(config))
+
+
+def read_study(configs: Iterable[str | Path]) -> Study:
+    """Read the configs and those that they are compared with, and check that all files exist."""
+    proteins: dict[str, Protein] = {}
+
+    def add(config: str | Path) -> str:
+        protein = read_protein(config)
+        folder = file_name(protein.name)
+        for name, other in proteins.items():
+            if other.path.samefile(protein.path):
+                return name
+            if name.casefold() == folder.casefold():
+                cause = (
+                    f"its results would go to the same folder, {folder}, as those of {other.path}"
+                )
+                raise InputError(protein.path, cause, "Give one of the two another `name`.")
+        all_files(protein)
+        by_file_name(protein.observables, protein.path)
+        by_file_name(protein.compare, protein.path)
+        proteins[folder] = protein
+        return folder
+
+    listed = tuple(dict.fromkeys(map(add, configs)))
+    for folder in listed:
+        for other in proteins[folder].compare.values():
+            add(other)
+    return Study(proteins, listed)
+
+
+def closing_lines(study: Study, results: Path) -> str:
+    """What a run ends with: the summary of each finished protein, and where its results are."""
+    parts = []
+    for name in study.listed:
+        folder = results / name
+        if (summary := folder / "work" / "summary.txt").exists():
+            where = f"Results: {folder}/ (start with report.html)"
+            parts.append(f"{summary.read_text(encoding='utf-8')}\n{where}")
+    if len(parts) > 1:
+        parts.append(f"All proteins: {results / 'index.html'}")
+    return "\n\n".join(parts)

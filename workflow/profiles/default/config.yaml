@@ -1,0 +1,3 @@
+# Applies to every run of this workflow.
+rerun-incomplete: true
+scheduler: greedy

@@ -1,0 +1,142 @@
+# The validated configs, the paths of each stage, and the input functions.
+
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+from snakemake.utils import validate
+
+from rescca.ensemble.columns import input_files
+from rescca.errors import InputError
+from rescca.pipeline.study import all_files, by_file_name, closing_lines, code_version
+from rescca.pipeline.study import read_study, source_files
+from rescca.settings import Analysis
+
+# Snakemake puts this path in shell commands without quoting it.
+if Path(sys.executable).exists():
+    sys.executable = shlex.quote(sys.executable)
+
+if isinstance(config.get("scatter_frames"), str) and config["scatter_frames"].isdigit():
+    config["scatter_frames"] = int(config["scatter_frames"])
+validate(config, "../schemas/config.schema.yaml")
+try:
+    STUDY = read_study(config["proteins"])
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+RESULTS = Path(config["results"])
+SCATTER_FRAMES = config.get("scatter_frames")
+
+
+wildcard_constraints:
+    protein="[^/]+",
+    key="[^/]+",
+    replica=r"\d+",
+    part=r"\d+",
+    parts=r"\d+",
+
+
+def out(name, protein="{protein}"):
+    return str(RESULTS / protein / name)
+
+
+def log_file(stage):
+    return out(f"logs/{stage}.log")
+
+
+def protein_of(wildcards):
+    return STUDY.proteins[wildcards.protein]
+
+
+def settings(*names, analysis=(), **derived):
+    """The params of a rule: the named settings of its protein, and nothing else.
+
+    Snakemake compares only plain values between runs, so `trigger` repeats them as text.
+    """
+    getters = {name: lambda p, w, name=name: getattr(p, name) for name in names} | derived
+    if analysis:
+        getters["analysis"] = lambda p, w: Analysis(**{k: getattr(p.analysis, k) for k in analysis})
+
+    def param(getter):
+        return lambda wildcards: getter(protein_of(wildcards), wildcards)
+
+    def trigger(protein, wildcards):
+        return repr([code_version(), *(get(protein, wildcards) for get in getters.values())])
+
+    return {name: param(get) for name, get in (getters | {"trigger": trigger}).items()}
+
+
+def user_files(paths):
+    return [str(path) for path in paths]
+
+
+def dihedrals_of(folder):
+    return out("work/sampled" if STUDY.proteins[folder].sampling else "work/dihedrals", folder)
+
+
+def ensemble_inputs(wildcards):
+    folder = wildcards.protein
+    return {"dihedrals": dihedrals_of(folder), "weights": out("work/weights.npz", folder)}
+
+
+def model_inputs(wildcards):
+    return ensemble_inputs(wildcards) | {"model": out("work/model.npz", wildcards.protein)}
+
+
+def result_inputs(wildcards):
+    return model_inputs(wildcards) | {"result": out("work/result.npz", wildcards.protein)}
+
+
+def keys_of(protein, section):
+    """The keys of `observables` or `compare`, by their file names."""
+    return by_file_name(getattr(protein, section), protein.path)
+
+
+def weights_inputs(wildcards):
+    protein = protein_of(wildcards)
+    inputs = {"dihedrals": dihedrals_of(wildcards.protein)}
+    if protein.sampling:
+        return inputs | {"sampled": out("sampled.npz", wildcards.protein)}
+    return inputs | {"tables": user_files(input_files(protein.weights))}
+
+
+def observable_of(wildcards):
+    protein = protein_of(wildcards)
+    return protein.observables[keys_of(protein, "observables")[wildcards.key]]
+
+
+def other_state(wildcards):
+    protein = protein_of(wildcards)
+    return STUDY.folder_of(protein.compare[keys_of(protein, "compare")[wildcards.key]])
+
+
+def section_summaries(section, rule):
+    return lambda wildcards: [
+        out(f"work/{rule}-{key}.txt", wildcards.protein)
+        for key in keys_of(protein_of(wildcards), section)
+    ]
+
+
+def described(path, caption, category, content):
+    """Mark an output for ``snakemake --report``."""
+    labels = {"protein": "{protein}", "content": content}
+    if "{key}" in path:
+        labels["key"] = "{key}"
+    return report(path, caption=f"../report/{caption}.rst", category=category, labels=labels)
+
+
+def table(name):
+    captions = {"convergence": "sampling", "agreement": "sampling"}
+    return described(out(f"{name}.csv"), captions.get(name, name), "Tables", name)
+
+
+def final_outputs():
+    files = [str(RESULTS / "index.html")] if len(STUDY.listed) > 1 else []
+    for folder in STUDY.listed:
+        names = ["pairs.csv", "direct.png", "network/hubs.csv", "report.html", "work/summary.txt"]
+        if sampling := STUDY.proteins[folder].sampling:
+            names += ["sampled.npz", "sampled.dcd"] if sampling.trajectory else ["sampled.npz"]
+        files += [out(name, folder) for name in names]
+    return files

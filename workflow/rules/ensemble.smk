@@ -1,0 +1,99 @@
+# From the user's files to stored angles and weights.
+
+
+rule extract:
+    input:
+        lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+    output:
+        temp(out("work/parts/{replica}-{part}-of-{parts}")),
+    log:
+        log_file("extract-{replica}-{part}-of-{parts}"),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input(20, 3000),
+        runtime=lambda _, attempt: attempt * sizing.reading_minutes(4 * sizing.JOB_BYTES),
+    params:
+        **settings("source"),
+    script:
+        "../scripts/extract.py"
+
+
+rule dihedrals:
+    input:
+        files=lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+        parts=extracted_parts,
+    output:
+        directory(out("work/dihedrals")),
+    log:
+        log_file("dihedrals"),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input(20, 3000),
+        runtime=time_by_input(),
+    params:
+        **settings("source"),
+    script:
+        "../scripts/dihedrals.py"
+
+
+rule sample:
+    input:
+        lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+    output:
+        dihedrals=directory(out("work/sampled")),
+        table=out("sampled.npz"),
+    log:
+        log_file("sample"),
+    threads: sizing.MOST_THREADS
+    resources:
+        mem_mb=sampling_memory,
+        runtime=sampling_minutes,
+    params:
+        **settings(
+            "source",
+            analysis=["seed"],
+            sampling=lambda protein, _: replace(protein.sampling, trajectory=False),
+        ),
+    script:
+        "../scripts/sample.py"
+
+
+# The seed gives the same ensemble again, so asking for a trajectory reruns no analysis.
+use rule sample as sampled_trajectory with:
+    output:
+        topology=out("sampled.pdb"),
+        trajectory=out("sampled.dcd"),
+    log:
+        log_file("sampled_trajectory"),
+
+
+rule weights:
+    input:
+        unpack(weights_inputs),
+    output:
+        out("work/weights.npz"),
+    log:
+        log_file("weights"),
+    threads: 1
+    resources:
+        mem_mb=memory_by_input(10, 3000),
+        runtime=time_by_input(0.1),
+    params:
+        **settings("weights"),
+    script:
+        "../scripts/weights.py"
+
+
+rule checksums:
+    input:
+        lambda wildcards: user_files(all_files(protein_of(wildcards))),
+    output:
+        out("work/checksums.json"),
+    log:
+        log_file("checksums"),
+    threads: 1
+    resources:
+        mem_mb=sizing.BASE_MB,
+        runtime=time_by_input(0.1),
+    script:
+        "../scripts/checksums.py"

@@ -1,0 +1,80 @@
+# From the result to figures, networks, viewer scripts and pages.
+
+
+rule figures:
+    input:
+        unpack(result_inputs),
+    output:
+        dependence=described(out("dependence.png"), "dependence", "Heatmaps", "dependence"),
+        direct=described(out("direct.png"), "direct", "Heatmaps", "direct"),
+        sampling=described(out("sampling.png"), "sampling", "Sampling", "figure"),
+        vectors=[out("dependence.svg"), out("direct.svg")],
+    log:
+        log_file("figures"),
+    threads: 1
+    resources:
+        mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
+        runtime=10,
+    params:
+        **settings("name"),
+    script:
+        "../scripts/figures.py"
+
+
+rule network:
+    input:
+        unpack(result_inputs),
+    output:
+        hubs=described(out("network/hubs.csv"), "network", "Networks", "hubs"),
+        communities=described(out("network/communities.csv"), "network", "Networks", "communities"),
+        pathways=described(out("network/pathways.csv"), "network", "Networks", "pathways"),
+        graph=out("network/network.graphml"),
+        viewers=directory(out("viewers")),
+    log:
+        log_file("network"),
+    threads: 1
+    resources:
+        mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
+        runtime=10,
+    params:
+        **settings("name", "network"),
+    script:
+        "../scripts/network.py"
+
+
+rule page:
+    input:
+        unpack(result_inputs),
+        checksums=out("work/checksums.json"),
+        observables=section_summaries("observables", "observable"),
+        comparisons=section_summaries("compare", "compare"),
+    output:
+        page=described(out("report.html"), "page", "Report", "page"),
+        provenance=out("provenance.json"),
+        summary=out("work/summary.txt"),
+    log:
+        log_file("page"),
+    threads: 1
+    resources:
+        mem_mb=sized(lambda size, *_: size.memory_mb(0, 3, 200)),
+        runtime=sized(lambda size, *_: 5 + sizing.minutes(size.summary_flops)),
+    params:
+        **settings(protein=lambda protein, _: protein),
+    script:
+        "../scripts/page.py"
+
+
+rule index:
+    input:
+        [out("provenance.json", folder) for folder in STUDY.listed],
+    output:
+        str(RESULTS / "index.html"),
+    log:
+        str(RESULTS / "logs" / "index.log"),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=sizing.BASE_MB,
+        runtime=5,
+    script:
+        "../scripts/index.py"

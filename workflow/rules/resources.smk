@@ -1,0 +1,95 @@
+# How each stage is scattered, and the memory and time that its jobs ask for.
+
+from math import ceil
+
+from rescca.ensemble.sources import replica_files
+from rescca.pipeline import sizing
+
+
+def size_of(wildcards):
+    path = checkpoints.basis.get(protein=wildcards.protein).output.dimensions
+    return sizing.Size.open(path)
+
+
+def sized(estimate):
+    """A resource from the analysis's dimensions, which are known once the basis is fitted."""
+
+    def resource(wildcards, threads, attempt):
+        size = sizing.Size.open(out("work/size.json", wildcards.protein))
+        return attempt * estimate(size, threads, wildcards)
+
+    return resource
+
+
+def bytes_of(files):
+    paths = [Path(file) for file in files]
+    inside = [file for path in paths if path.is_dir() for file in path.iterdir()]
+    return sum(path.stat().st_size for path in paths + inside)
+
+
+def memory_by_input(share, most_mb):
+    """Memory as a multiple of the input's size, for a stage that streams beyond `most_mb`."""
+    return lambda _, input, attempt: attempt * (
+        sizing.BASE_MB + ceil(min(share * bytes_of(input) / 1e6, most_mb))
+    )
+
+
+def time_by_input(factor=1):
+    return lambda _, input, attempt: attempt * sizing.reading_minutes(factor * bytes_of(input))
+
+
+def extracted_parts(wildcards):
+    """The scattered pieces of a large ensemble. A small one has none, and is read in one job."""
+    replicas = replica_files(protein_of(wildcards).source.ensemble)
+    counts = sizing.extraction_jobs(protein_of(wildcards).source, replicas, SCATTER_FRAMES)
+    return [
+        out(f"work/parts/{replica}-{part}-of-{parts}", wildcards.protein)
+        for replica, parts in enumerate(counts)
+        for part in range(parts)
+    ]
+
+
+def scattered(stage, wildcards, parts):
+    return [out(f"work/{stage}/{i}-of-{parts}.npz", wildcards.protein) for i in range(parts)]
+
+
+def moment_parts(wildcards):
+    return scattered("moments", wildcards, size_of(wildcards).moment_jobs(SCATTER_FRAMES))
+
+
+def resampled_parts(wildcards):
+    shifts = protein_of(wildcards).analysis.shifts
+    parts = size_of(wildcards).resampling_jobs(shifts, SCATTER_FRAMES)
+    return scattered("resampled", wildcards, parts)
+
+
+def shifts_of(wildcards):
+    return protein_of(wildcards).analysis.shifts
+
+
+def basis_memory(wildcards, threads):
+    per_thread = 1000 if protein_of(wildcards).analysis.solver == "dense" else 100
+    return sizing.BASE_MB + 500 + per_thread * threads
+
+
+def solve_minutes(size, threads, wildcards):
+    dense = protein_of(wildcards).analysis.solver == "dense"
+    return sizing.minutes(size.solve_flops + dense * size.dense_flops, threads)
+
+
+def solve_memory(size, threads, wildcards):
+    dense = protein_of(wildcards).analysis.solver == "dense"
+    return size.memory_mb(4) + dense * ceil(8e-6 * (size.residues + 8) * size.frames**2)
+
+
+def sampling_memory(wildcards, input):
+    """A line of 80 bytes is an atom, and there is about one angle for four atoms."""
+    angles = bytes_of(input) * (5 if input[0].endswith(".gz") else 1) / 320
+    return sizing.BASE_MB + ceil(
+        angles * (0.3 + 16e-6 * protein_of(wildcards).sampling.conformations)
+    )
+
+
+def sampling_minutes(wildcards, input, threads):
+    size = bytes_of(input) * (5 if input[0].endswith(".gz") else 1)
+    return sizing.minutes(500 * size * protein_of(wildcards).sampling.conformations, threads)

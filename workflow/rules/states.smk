@@ -1,0 +1,60 @@
+# Explaining an observable, and comparing two states. Both start from the stored angles.
+
+
+rule observable:
+    input:
+        unpack(ensemble_inputs),
+        tables=lambda wildcards: user_files(input_files(observable_of(wildcards))),
+        dimensions=out("work/size.json"),
+    output:
+        table=described(out("observables/{key}.csv"), "observable", "Observables", "table"),
+        figure=described(out("observables/{key}.png"), "observable", "Observables", "figure"),
+        facts=out("observables/{key}.json"),
+        summary=out("work/observable-{key}.txt"),
+    log:
+        log_file("observable-{key}"),
+    priority: 1
+    threads: sizing.MOST_THREADS
+    resources:
+        mem_mb=sized(lambda size, threads, _: size.memory_mb(12, chunks=threads)),
+        runtime=sized(
+            lambda size, threads, w: sizing.minutes(size.resampling_flops(shifts_of(w)), threads)
+        ),
+    params:
+        **settings(
+            "analysis",
+            key=lambda protein, w: keys_of(protein, "observables")[w.key],
+            column=lambda _, w: observable_of(w),
+        ),
+    script:
+        "../scripts/observable.py"
+
+
+rule compare:
+    input:
+        unpack(ensemble_inputs),
+        other_dihedrals=lambda wildcards: dihedrals_of(other_state(wildcards)),
+        other_weights=lambda wildcards: out("work/weights.npz", other_state(wildcards)),
+        dimensions=out("work/size.json"),
+    output:
+        residues=described(out("compare/{key}/residues.csv"), "compare", "Comparisons", "residues"),
+        pairs=described(out("compare/{key}/pairs.csv"), "compare", "Comparisons", "pairs"),
+        figure=described(out("compare/{key}/difference.png"), "compare", "Comparisons", "figure"),
+        distributions=out("compare/{key}/distributions.csv"),
+        facts=out("compare/{key}/summary.json"),
+        summary=out("work/compare-{key}.txt"),
+    log:
+        log_file("compare-{key}"),
+    priority: 1
+    threads: sizing.MOST_THREADS
+    resources:
+        mem_mb=sized(lambda size, threads, w: 2 * size.resampling_mb(shifts_of(w), threads)),
+        runtime=sized(
+            lambda size, threads, w: sizing.minutes(
+                3 * size.resampling_flops(shifts_of(w)), threads
+            )
+        ),
+    params:
+        **settings("analysis", "name", other=lambda _, w: STUDY.proteins[other_state(w)].name),
+    script:
+        "../scripts/compare.py"

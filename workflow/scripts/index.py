@@ -1,0 +1,15 @@
+"""Write the page that links the reports of several proteins."""
+
+from pathlib import Path
+from typing import Any
+
+from rescca.report.index_page import write_index
+
+from rescca.pipeline.job import job
+from rescca.report.provenance import read_json
+
+snakemake: Any
+
+with job(snakemake, "writing the index"):
+    entries = [(Path(path).parent.name, read_json(path)) for path in snakemake.input]
+    write_index(entries, Path(snakemake.output[0]))

@@ -1,0 +1,15 @@
+"""Write the network of direct couplings, and the files for molecular viewers."""
+
+from pathlib import Path
+from typing import Any
+
+from rescca.pipeline.job import job, open_result
+from rescca.report.network_files import write_network
+from rescca.report.viewers import write_viewers
+
+snakemake: Any
+
+with job(snakemake, "tracing the network"):
+    result, folder = open_result(snakemake.input), Path(snakemake.output.viewers).parent
+    write_network(result, snakemake.params.network, folder)
+    write_viewers(result, snakemake.params.network, snakemake.params.name, folder)
