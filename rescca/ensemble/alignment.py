@@ -17,6 +17,7 @@ from rescca.errors import InputError
 LEAST_IDENTITY, LEAST_PEPTIDE_IDENTITY, PEPTIDE = 0.4, 0.7, 30
 # A skip in the numbering stands for that many unseen residues, up to this many.
 LONGEST_GAP = 60
+SHORTEST_REST = 5
 
 
 class _Match(NamedTuple):
@@ -38,10 +39,20 @@ def align_residues(first: Sequence[Residue], second: Sequence[Residue]) -> list[
     ours, theirs = _chains(first), _chains(second)
     pairs: list[tuple[int, int]] = []
 
+    begun_ours, begun_theirs = set[str](), set[str]()
+
     def take(a: str, b: str, match: _Match) -> None:
         pairs.extend(match.pairs)
         ours[a] = _outside(ours[a], [i for i, _ in match.pairs])
         theirs[b] = _outside(theirs[b], [j for _, j in match.pairs])
+        begun_ours.add(a)
+        begun_theirs.add(b)
+
+    def fits(a: str, b: str, match: _Match) -> bool:
+        """What is left of one chain must not take a small bite of a chain that is still whole."""
+        if (a in begun_ours) == (b in begun_theirs):
+            return True
+        return 2 * len(match.pairs) >= len(theirs[b] if a in begun_ours else ours[a])
 
     for chain in ours.keys() & theirs.keys():
         match = _align(first, ours[chain], second, theirs[chain])
@@ -54,13 +65,13 @@ def align_residues(first: Sequence[Residue], second: Sequence[Residue]) -> list[
             while matches := {
                 b: match
                 for b in theirs
-                if (match := _align(first, ours[a], second, theirs[b])) and match.identity >= least
+                if (match := _align(first, ours[a], second, theirs[b]))
+                and match.identity >= least
+                and fits(a, b, match)
             }:
                 most = max(match.identical for match in matches.values())
                 b = next(b for b, match in matches.items() if match.identical >= 0.7 * most)
                 take(a, b, matches[b])
-                ours[a] = ours[a] if len(ours[a]) >= 8 else []
-                theirs[b] = theirs[b] if len(theirs[b]) >= 8 else []
     if not pairs or 2 * len(pairs) < min(len(first), len(second)):
         raise InputError(
             None,
@@ -79,11 +90,13 @@ def _chains(residues: Sequence[Residue]) -> dict[str, list[int]]:
 
 
 def _outside(indices: list[int], taken: list[int]) -> list[int]:
-    return [i for i in indices if not taken[0] <= i <= taken[-1]]
+    """What is left of a chain, unless that is so short that it would match by chance."""
+    rest = [i for i in indices if not taken[0] <= i <= taken[-1]]
+    return rest if len(rest) >= SHORTEST_REST else []
 
 
 def _spell(residues: Sequence[Residue], indices: list[int]) -> tuple[str, list[int]]:
-    """The sequence, with X for each residue that the numbering skips, and each letter's index or -1."""
+    """The sequence, with X for each number that is skipped, and each letter's index or -1."""
     letters, places = [], list[int]()
     for i in indices:
         skipped = residues[i].number - residues[places[-1]].number - 1 if places else 0

@@ -135,14 +135,15 @@ def has_acid_hydrogen(name: str, parent: str, atom_names: Collection[str]) -> bo
     )
 
 
-def heavy_element(name: str, stated: str, alone: bool) -> str:
+def heavy_element(name: str, stated: str, parent: str, alone: bool) -> str:
     """An atom's element in upper case, or "" for a hydrogen, a virtual site or a Drude particle.
 
     `stated` is the element in the file, if any; `alone` says that the atom is a whole residue.
+    In an amino acid the name counts first, as writers that guess take HG for mercury.
     """
-    if stated.isalpha():
-        return "" if stated.upper() in ("H", "D", "X", "VS", "EP", "LP") else stated.upper()
     letters = "".join(filter(str.isalpha, name)).upper()
+    if stated.isalpha() and not (parent and letters.startswith(tuple("HCNO"))):
+        return "" if stated.upper() in ("H", "D", "X", "VS", "EP", "LP") else stated.upper()
     if alone:
         return _ION_ELEMENTS.get(letters, letters[:2])
     if letters in ("SE", "CL", "BR", "FE", "MG", "ZN"):

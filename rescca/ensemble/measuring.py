@@ -52,12 +52,12 @@ class Gauge:
     def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
         """Shape (frames, angles), in degrees. `index` places the topology's atoms in the chunk.
 
-        An angle that a model lacks, for a missing atom (-1) or a chain break, is added to `lacking`.
+        An angle that a model lacks, for a missing atom (-1) or a chain break, joins `lacking`.
         """
         with np.errstate(all="ignore"):
             vectors, squared = bond_vectors(chunk, index[self.bonds])
             degrees = dihedral_degrees(vectors, squared, self.angle_bonds)
-        absent = (index[self.bonds] < 0).any(axis=1, keepdims=True)
+        absent: NDArray = np.min(index[self.bonds], axis=1, keepdims=True) < 0
         usual = _is_usual(squared) | absent
         if not usual.all():
             if chunk.atoms is not None:
@@ -69,13 +69,13 @@ class Gauge:
                     chunk.xyz[i, index[index >= 0]], self.reader, frames[i], self.kept
                 )
                 raise self._fault(squared[:, i], broken[:, i], misfit[i], frames[i])
-        self.lacking |= absent.any(axis=1)[self.angle_bonds].any(axis=0)
+        self.lacking |= absent.max(axis=1)[self.angle_bonds].max(axis=0)
         return degrees
 
     def unusual_bonds(self, chunk: Chunk, index: NDArray[np.intp]) -> list[str]:
         """A warning of any bond of the chunk's first frame that is too short or too long."""
         squared = bond_vectors(chunk, index[self.bonds])[1][:, 0]
-        bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared))]
+        bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared)).tolist()]
         text = f"Some bonds have unusual lengths, so check the atom names: {some(bonds, 3)}."
         return [text] if bonds else []
 

@@ -37,7 +37,7 @@ _EXTRACT_AGAIN = "Delete it, and run again to extract the angles anew."
 
 @dataclass(frozen=True)
 class StoredAngles:
-    """A column-major (frames, angles) table on disk. Each read opens the file, so threads may share it."""
+    """A column-major table on disk. Each read opens the file, so threads may share it."""
 
     path: Path
     shape: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""From a file's list of atoms to residues: which are protein, what they derive from, what is bonded."""
+"""From a file's atoms to residues: which are protein, what they derive from, what is bonded."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -64,7 +64,7 @@ class Topology:
     @property
     def molecule(self) -> NDArray[np.intp]:
         """Shape (atoms,): the unbroken stretch of chain, or the ligand, of each atom."""
-        return np.cumsum(~self.linked)[self.atom_residue]
+        return np.cumsum(~self.linked, dtype=np.intp)[self.atom_residue]
 
     def structure(self, xyz: NDArray[np.float32]) -> Structure:
         """These atoms at the (snapshots, atoms, 3) coordinates."""
@@ -87,7 +87,7 @@ def describe(
     if not any(group.parent for group in groups):
         raise InputError(
             path,
-            f"none of the {len(atoms):,} atoms belongs to an amino acid with atoms named N, CA or C",
+            f"there is no amino acid, with atoms named N, CA or C, among {len(atoms):,} atoms",
             "Give an all-atom or united-atom model of a protein.",
         )
     if not bulk:
@@ -100,7 +100,11 @@ def describe(
         heavy = [
             (len(kept), name.partition(" ")[0], element, i)
             for name, i in group.atoms.items()
-            if (element := chemistry.heavy_element(str(names[i]), str(stated[i]), alone))
+            if (
+                element := chemistry.heavy_element(
+                    str(names[i]), str(stated[i]), group.parent, alone
+                )
+            )
         ]
         if heavy:
             rows += heavy
@@ -220,10 +224,12 @@ def _mark_peptide_bonds(groups: list[Group], xyz: NDArray, box: NDArray | None) 
         if length <= LONGEST_PEPTIDE_BOND and (a.parent or b.parent):
             b.linked = True
             bonded |= {a, b}
-    for group in groups:
-        standard = group.residue.name in chemistry.CHI_ATOMS
-        free = bonded and ((group.hetero and standard) or "OXT" in group.atoms)
-        if group not in bonded and (free or not chemistry.parent_name(group.residue.name)):
+    chains = {group.residue.chain for group in bonded} - {""}
+    for group in set(groups) - bonded:
+        name, chain = group.residue.name, group.residue.chain
+        ligand = group.hetero and name in chemistry.CHI_ATOMS
+        free = "OXT" in group.atoms and chain not in chains
+        if (bonded and (ligand or free)) or not chemistry.parent_name(name):
             group.parent, group.protonated = "", False
 
 

@@ -46,7 +46,7 @@ def find_torsions(topology: Topology, wanted: Collection[str], labels: Collectio
             notes[residue.label] = NOT_SELECTED
             continue
         chis = {f"chi{n}": [(0, a) for a in atoms] for n, atoms in enumerate(CHI_ATOMS[parent], 1)}
-        reasons, incomplete, missing = [], [], {}
+        reasons, incomplete, missing = [], [], dict[str, None]()
         for angle, members in (_BACKBONE | chis).items():
             if angle not in wanted:
                 continue

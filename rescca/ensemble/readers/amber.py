@@ -79,7 +79,7 @@ def restart_blocks(path: Path) -> Iterator[Chunk]:
 
 
 class Mdcrd(Trajectory):
-    """Ten numbers a line, and perhaps a box line after each frame. Only the topology has the count."""
+    """Ten numbers a line, and perhaps a box line a frame. Only the topology has the atom count."""
 
     def __init__(self, path: Path, n_atoms: int) -> None:
         self.n_atoms = n_atoms
@@ -96,25 +96,29 @@ class Mdcrd(Trajectory):
                 f"the first frame does not hold the topology's {self.n_atoms:,} atoms",
                 "Give the topology that the trajectory was written with.",
             )
-        self.cell = widths[-1] if widths[-1] in (3, 6) else 0
-        if not self.cell:
-            del lines[-1], widths[-1]
+        self.cell = count if (count := len(lines[-1].split())) in (3, 6) and widths[-1] < 10 else 0
         starts = np.cumsum([0, *(len(line) + 1 for line in lines)])
         self.digits = np.concatenate(
-            [start + np.arange(8 * width) for start, width in zip(starts, widths, strict=False)]
+            [
+                start + np.arange(8 * width)
+                for start, width in zip(starts, widths[:-1], strict=False)
+            ]
         )
-        self.record = np.dtype([("text", "u1", (int(starts[-1]),))])
-        file.seek(max(size - 80, 0))
-        tail = file.read()
-        # The last line break may be absent, or followed by blank lines.
-        end = size - len(tail) + len(tail.rstrip()) + len(lines[-1]) - len(lines[-1].rstrip()) + 1
-        self.count_records(min(end, size) - self.start, self.record.itemsize)
+        self.cell_start = starts[-2]
+        self.record = np.dtype([("text", "u1", (int(starts[-1 if self.cell else -2]),))])
+        self.count_records(size - self.start, self.record.itemsize)
+        file.seek(self.start + self.total * self.record.itemsize)
+        if not file.read().strip():
+            self.damage = None
 
     def read(self, file: Any, frames: range) -> Chunk:
         text = read_records(file, self.start, self.record, frames)["text"]
         fields = np.ascontiguousarray(text[:, self.digits]).view("S8")
-        values = np.where(fields == b"********", b"nan", fields).astype(np.float32)
-        xyz, cell = np.split(values, [3 * self.n_atoms], axis=1)
-        angles = cell[:, 3:] if self.cell == 6 else np.full((len(frames), 3), 90)
-        boxes = box_vectors(cell[:, :3], angles) if self.cell else None
+        xyz = np.where(fields == b"********", b"nan", fields).astype(np.float32)
+        boxes = None
+        if self.cell:
+            cells = np.array(
+                [[*row.tobytes().split(), 90, 90, 90] for row in text[:, self.cell_start :]], float
+            )
+            boxes = box_vectors(cells[:, :3], cells[:, 3:6])
         return Chunk(xyz.reshape(len(frames), -1, 3), boxes)

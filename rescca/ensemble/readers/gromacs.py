@@ -18,7 +18,7 @@ NANOMETRE = 10.0
 
 
 def gro_blocks(path: Path) -> Iterator[list[str]]:
-    """The title, atom lines and box line of each frame. Raises EOFError at one that is cut short."""
+    """The title, atom lines and box line of each frame. Raises EOFError at one cut short."""
     with open_text(path) as file:
         for title in file:
             count = file.readline()
@@ -82,7 +82,10 @@ class Xtc(Trajectory):
     def open(self) -> Any:
         from mdtraj.formats import XTCTrajectoryFile
 
-        file = XTCTrajectoryFile(str(self.path))
+        # MDTraj takes only ASCII names, so any other file is named by its descriptor.
+        with self.path.open("rb") as opened:
+            name = str(self.path)
+            file = XTCTrajectoryFile(name if name.isascii() else f"/dev/fd/{opened.fileno()}")
         file.offsets = self.offsets
         return file
 

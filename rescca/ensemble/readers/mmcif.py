@@ -25,9 +25,20 @@ _TAGS = {
 
 
 def blocks(path: Path) -> Iterator[Chunk]:
-    """Each model, of each data block that has atoms."""
+    """Each model, of each data block that has atoms. Raises EOFError at one that is cut short."""
     with open_text(path) as file:
-        document = cif.read_string(file.read())
+        text = file.read()
+    try:
+        document = cif.read_string(text)
+    except (ValueError, RuntimeError):
+        if text.endswith("\n"):
+            raise
+        yield from list(_models(cif.read_string(text[: text.rfind("\n") + 1]), path))[:-1]
+        raise EOFError from None
+    yield from _models(document, path)
+
+
+def _models(document: Any, path: Path) -> Iterator[Chunk]:
     for block in document:
         if not (count := len(block.find_values("_atom_site.Cartn_x"))):
             continue
