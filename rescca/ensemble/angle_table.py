@@ -77,12 +77,13 @@ def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block
     """
     path = Path(path)
     if _is_npz(path):
-        names, n_frames = _npz_head(path)
+        written, n_frames = _npz_head(path)
+        names = list(map(_tidy, written))
         order = _angle_order(path, names)
         blocks: Iterator[Block] = (block[:, order] for block in _npz_blocks(path))
     else:
         layout = delimited.read_layout(path)
-        names = [re.sub("^'" + _FORMULA, "", name) for name in layout.names]
+        names = list(map(_tidy, layout.names))
         order = _angle_order(path, names)
         n_frames = sum(1 for _ in layout.rows())
         blocks = _text_blocks(layout, order)
@@ -162,6 +163,12 @@ def open_npz(path: Path) -> Iterator[Any]:
 
 def _is_npz(path: Path) -> bool:
     return path.suffix.lower() == ".npz"
+
+
+def _tidy(name: str) -> str:
+    """A column's name with the angle in lower case, and without an apostrophe for spreadsheets."""
+    label, colon, angle = re.sub("^'" + _FORMULA, "", name).rpartition(":")
+    return label + colon + (angle.lower() if colon else angle)
 
 
 def _is_angle(name: str) -> bool:

@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+)*[.,]?|\.\d+)([eE][-+]?\d+)?|[-+]?(n
 # What programs and spreadsheets write for a missing number: neither a name nor a comment.
 _MISSING = re.compile(r"(?i:n/?a|none|null)|-+|\?|\*+|#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?)")
 _COMMENT = re.compile(rf"\s*(?!{_MISSING.pattern})#")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
@@ -69,6 +70,9 @@ class Layout:
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise ragged(self.path, number, len(cells), width)
+            if cells[0].lower().rstrip(":") in _SUMMARIES:
+                cause = f"line {number} is a summary ({cells[0]}), not a conformation"
+                raise InputError(self.path, cause, "Remove that line.")
             yield number, cells[:width]
 
 
@@ -158,7 +162,7 @@ def _header(head: list[tuple[int, str]], separator: str, width: int) -> Row | No
         comment = _COMMENT.match(line)
         text = line.lstrip().lstrip("#") if comment else line
         cells = _trimmed(_cells(text, "\t" if (separator, width) == (" ", 1) else separator))
-        numeric = [is_number(cell) or bool(_MISSING.fullmatch(cell)) for cell in cells]
+        numeric = [_is_value(cell, below_names=plain is not None) for cell in cells]
         if comment:
             commented = (number, cells) if len(cells) == width and not any(numeric) else commented
         elif len(cells) >= width and not any(numeric):
@@ -169,6 +173,12 @@ def _header(head: list[tuple[int, str]], separator: str, width: int) -> Row | No
             break
     # Rows that are wider than their header are refused as they are read.
     return plain or commented or short
+
+
+def _is_value(cell: str, below_names: bool) -> bool:
+    """Whether a cell stands for a number, even a missing or spoilt one, and so is not a name."""
+    spoilt = re.fullmatch(r"[\W\d]*\d\W*", cell) or (below_names and re.search(r"\d\.\d+$", cell))
+    return is_number(cell) or bool(spoilt or _MISSING.fullmatch(cell))
 
 
 def _cells(line: str, separator: str) -> list[str]:

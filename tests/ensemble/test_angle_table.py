@@ -34,6 +34,7 @@ def angles(frames, width=3):
         CLEAN.replace("-", "−"),
         "Ras, run 2\nExported,2024,\n\n" + CLEAN,
         "# " + CLEAN,
+        CLEAN.upper(),
         "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     ],
 )
@@ -65,6 +66,7 @@ def test_columns_are_regrouped_and_others_are_reported(tmp_path):
         (CLEAN.replace("300", "NaN"), "line 3.*'NaN'"),
         (CLEAN.replace("-60.5,170.25,61", "NA,NA,NA"), "line 2.*'NA'"),
         (CLEAN.replace("-70.5", "#N/A"), "line 3.*'#N/A'"),
+        ("frame,A:SER:1:chi1\n0,60\n1,70\nMean,65\n", "line 4 is a summary"),
         (CLEAN + "1,2\n", "line 4 has 2 values"),
         (CLEAN.replace(".", ","), "line 2 has 5 values"),
         (CLEAN.replace("phi", "chi1"), "2 columns are named A:LYS:16:chi1"),

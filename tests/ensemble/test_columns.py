@@ -152,6 +152,8 @@ def test_plain_tables_as_people_save_them(read, text):
         ("n\tenergy\n0\t1,234\n1\t2,345\n", None, "line 2.*'1,234'"),
         ("n;energy\n0;1.234\n1;2,5\n", None, "line 3.*'2,5'"),
         ("n,energy\n0,1\n1,\n", None, "line 3.*empty cell"),
+        ("energy\n(1.5)\n1\n2\n", None, "line 2"),
+        ("energy\nabout 1.5\n1\n2\n", None, "line 2"),
         ("energy\nNA\n1\n2\n", None, "line 2.*'NA'"),
         ("energy\n1\n2\n3\n", None, "3 rows for the 2 frames of run.xtc"),
         ("a,b\n1,2\n3,4\n", None, "not clear which column.*a, b"),

@@ -1,6 +1,7 @@
 """A table of any format, and the choice of a column in it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -150,7 +151,7 @@ class Table:
         wanted = [name, *([time] if time and scale else []), *([step] if step else [])]
         text: dict[str, list[str]] = {key: [] for key in (self._label_columns() if labels else ())}
         blocks, count = [np.empty((0, len(wanted)))], 0
-        batches = delimited.batches(self._cells([*wanted, *text]), 50_000)
+        batches = delimited.batches(self._cells([*wanted, *text]), 2_000)
         for batch in track(batches, f"Reading {self.path.name}"):
             rows = [(line, cells[: len(wanted)]) for line, cells in batch]
             blocks.append(delimited.numbers(self.path, rows, wanted, self.separator))
@@ -196,7 +197,7 @@ class Table:
 
 def split_unit(name: str) -> tuple[str, str]:
     """``Potential Energy (kJ/mole)`` as its name and its unit, which may be empty."""
-    match = _UNIT.fullmatch(name)
+    match = _UNIT.fullmatch(unicodedata.normalize("NFKC", name))
     return (match[1], match[2] or match[3] or "") if match else (name, "")
 
 
