@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Points = NDArray[np.floating]
 
+# The length of proline's N–CD bond in Å, and its growth per degree added at both CB and CG.
+PROLINE_BOND, PROLINE_OPENING = 1.47, 0.047
+
 
 class Atom(NamedTuple):
     """How to place an atom from three earlier ones.
@@ -119,15 +122,15 @@ SIDE_CHAINS: dict[str, tuple[Atom, ...]] = {
 
 
 def place(
-    a: Points, b: Points, c: Points, length: float, angle: float, torsion: Points | float
+    a: Points, b: Points, c: Points, length: float, angle: Points | float, torsion: Points | float
 ) -> Points:
     """The point d with |cd| = `length` (Å), angle bcd = `angle` and dihedral abcd = `torsion`.
 
-    Points have shape (..., 3) and `torsion` shape (...); angles are in degrees.
+    Points have shape (..., 3) and angles, in degrees, shape (...).
     """
     axis = _unit(c - b)
     normal = _unit(np.cross(b - a, axis))
-    bend, turn = np.radians(angle), np.radians(torsion)[..., None]
+    bend, turn = np.radians(angle)[..., None], np.radians(torsion)[..., None]
     outward = np.cos(turn) * np.cross(normal, axis) + np.sin(turn) * normal
     return c + length * (np.sin(bend) * outward - np.cos(bend) * axis)
 
@@ -159,12 +162,21 @@ def build(kind: str, known: Mapping[str, Points], chi: Points) -> Points:
     -------
     Shape (conformations, atoms, 3), in Å.
     """
+    xyz = _build(kind, known, chi, 0.0)
+    if kind == "PRO":
+        # The ring closes by opening or narrowing its two bond angles, which leaves chi alone.
+        short = PROLINE_BOND - np.linalg.norm(xyz[:, -1] - known["N"], axis=-1)
+        xyz = _build(kind, known, chi, np.clip(short / PROLINE_OPENING, -8.0, 8.0))
+    return xyz
+
+
+def _build(kind: str, known: Mapping[str, Points], chi: Points, widening: Points | float) -> Points:
     at = {name: np.broadcast_to(point, (len(chi), 3)) for name, point in known.items()}
     for atom in SIDE_CHAINS[kind]:
         if atom.name not in at:
             a, b, c = (at[name] for name in atom.path.split()[:3])
             torsion = atom.offset + (chi[:, atom.chi - 1] if atom.chi else 0.0)
-            at[atom.name] = place(a, b, c, atom.length, atom.angle, torsion)
+            at[atom.name] = place(a, b, c, atom.length, atom.angle + widening, torsion)
     return np.stack([at[atom.name] for atom in SIDE_CHAINS[kind]], axis=1)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rescca.ensemble.file_kinds import STRUCTURES, kind_of
+from rescca.ensemble.limits import check_limit
 from rescca.ensemble.readers.opening import Models
 from rescca.ensemble.selection import select_labels
 from rescca.ensemble.structure import Structure
@@ -54,20 +55,24 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
         selected = frozenset(select_labels(residues, select))
     except InputError as error:
         raise InputError(path, error.cause, error.remedy) from None
-    structure, rebuilt = complete(drop(original, dropped, path))
-
+    structure = drop(original, dropped, path)
     labels = _protein_labels(structure)
     chains = {structure.residues[index].chain for index in labels if labels[index] in selected}
+    free = {index for index in labels if structure.residues[index].chain in chains}
+    rigid = {index for index in free if structure.parents[index] in ("GLY", "ALA")}
+    check_limit("residues with angles", len(free - rigid), path)
+
+    structure, rebuilt = complete(structure)
     unusual = unbuildable(structure)
     held = linked(structure) | unusual
     notes = dict.fromkeys(set(residues) - set(labels.values()), "dropped before sampling")
     moving = []
     for index, label in labels.items():
-        if structure.residues[index].chain not in chains:
+        if index not in free:
             notes[label] = "held fixed: its chain is not selected"
         elif index in held:
             notes[label] = f"held fixed: {held[index]}"
-        elif structure.parents[index] in ("GLY", "ALA"):
+        elif index in rigid:
             notes[label] = "no side-chain angle"
         else:
             moving.append(index)
@@ -81,9 +86,11 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
             "Check `select` and `sampling.drop`, and that the backbone is complete.",
         )
 
+    has_oxygen = set(structure.atom_residue[structure.atom_names == "O"].tolist())
     lists = {
         "Missing side-chain atoms were rebuilt in": rebuilt,
-        "The rotamer model cannot move, and holds fixed,": sorted(unusual),
+        "Held fixed, because they cannot be built from the rotamer library:": sorted(unusual),
+        "The backbone O is missing, and is not rebuilt, in": sorted(free - has_oxygen),
     }
     warnings = [f"{what} {_named([labels[i] for i in of])}." for what, of in lists.items() if of]
     if Models(path, most=2).total > 1:

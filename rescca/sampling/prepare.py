@@ -135,4 +135,6 @@ def _constrain(site: Site, at: dict[str, Points]) -> Site:
                 # The later angles should come from rotamers that agree with the observed ones.
                 prior += 4.0 * (1.0 - np.cos(np.radians(chi[:, atom.chi - 1] - angle)))
                 chi[:, atom.chi - 1] = angle
+                if site.kind == "PRO":  # the ring leaves chi2 no choice
+                    chi[:, 1] = -1.4 * chi[:, 0]
     return replace(site, known=known, rotamers=Rotamers(chi, options.deviation, prior))

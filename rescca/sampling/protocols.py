@@ -78,25 +78,30 @@ def pack(model: Model, seed: int = 0) -> State:
     return runs[model.energies(runs).argmin()]
 
 
+def clamped(model: Model, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Single energies that hold `count` random sites at one uniformly drawn rotamer each."""
+    sizes = model.sizes
+    forbidden = np.repeat(rng.permutation(len(sizes)) < count, sizes)
+    forbidden[model.first[:-1] + rng.integers(sizes)] = False
+    return model.single + FORBIDDEN * forbidden
+
+
 def clamp(
     model: Model, conformations: int, fixed_fraction: float, seed: int = 0, threads: int = 1
 ) -> States:
     """Fix a random share of the sites at uniformly drawn rotamers, pack the rest, and repeat.
 
-    At least one site is fixed unless the share is 0. Returns shape (conformations, sites).
+    At least one site is fixed. Returns shape (conformations, sites).
     """
     blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
-    sizes = model.sizes
-    count = max(round(fixed_fraction * len(sizes)), int(fixed_fraction > 0))
-    states = np.empty((conformations, len(sizes)), dtype=np.uint8)
+    sites = len(model.sizes)
+    count = max(1, round(fixed_fraction * sites))
+    states = np.empty((conformations, sites), dtype=np.uint8)
 
     def fill(batch: int) -> None:
         rng = Stream.CLAMP.generator(seed, batch)
         for row in states[batch * BATCH : (batch + 1) * BATCH]:
-            is_fixed = rng.permutation(len(sizes)) < count
-            forbidden = np.repeat(is_fixed, sizes)
-            forbidden[model.first[:-1] + rng.integers(sizes)] = False
-            row[:] = Walker(model, blocks, model.single + FORBIDDEN * forbidden, rng).minimise()
+            row[:] = Walker(model, blocks, clamped(model, count, rng), rng).minimise()
 
     batches = range(-(-conformations // BATCH))
     list(track(ordered_map(fill, batches, threads), "Sampling", len(batches)))

@@ -122,6 +122,8 @@ def _jitter(sites: Sequence[Site], states: protocols.States, seed: int) -> NDArr
     degrees = np.empty((len(states), bounds[-1]), dtype=np.float32)
     for site, rotamer, start, stop in zip(sites, states.T, bounds[:-1], bounds[1:], strict=True):
         noise = rng.standard_normal((len(states), stop - start))
+        if site.kind == "PRO":  # the ring puckers as one, with chi2 opposed to chi1
+            noise[:, 1] = -noise[:, 0]
         chi = site.rotamers.chi[rotamer] + noise * site.rotamers.deviation[rotamer]
         degrees[:, start:stop] = (chi + 180.0) % 360.0 - 180.0
     return degrees

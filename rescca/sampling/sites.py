@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from rescca.ensemble.chemistry import MAIN_CHAIN
 from rescca.ensemble.structure import Structure
 from rescca.sampling import geometry
 from rescca.sampling.geometry import SIDE_CHAINS, Points
@@ -68,11 +69,13 @@ def unbuildable(structure: Structure) -> dict[int, str]:
         kind, name = kind_of_residue(structure, index), structure.residues[index].name
         if kind in ("", "GLY"):
             continue
-        expected = {*BACKBONE, "O", "OXT", "CB", *(atom.name for atom in SIDE_CHAINS[kind])}
+        expected = {*MAIN_CHAIN, "CA", "CB", *(atom.name for atom in SIDE_CHAINS[kind])}
         # Force fields' names for protonation states are not in the PDB's table of amino acids.
         is_modified = name != kind and gemmi.find_tabulated_residue(name).is_amino_acid()
         if missing := [atom for atom in BACKBONE if atom not in at]:
             reasons[index] = f"its backbone lacks {' and '.join(missing)}"
+        elif _is_distorted(at):
+            reasons[index] = "its N, CA and C do not have the shape of a backbone"
         elif is_modified:
             reasons[index] = f"the rotamer library lacks {name}"
         elif extra := sorted(at.keys() - expected):
@@ -114,6 +117,13 @@ def make_sites(structure: Structure, residues: Sequence[int]) -> Iterator[Site]:
         before, after = (found[i] if 0 <= i < len(found) else {} for i in (index - 1, index + 1))
         options = rotamers(structure.parents[index], *_phi_psi(before, at, after))
         yield Site(index, kind, atoms, {name: at[name] for name in ("N", "CA", "CB")}, options)
+
+
+def _is_distorted(at: dict[str, Points]) -> bool:
+    """Whether a bond is far from 1.5 Å, or the angle N–CA–C far from 111°."""
+    n, c = at["N"] - at["CA"], at["C"] - at["CA"]
+    lengths = np.linalg.norm([n, c], axis=1)
+    return bool(np.abs(lengths - 1.5).max() > 0.5 or not -0.8 < n @ c / lengths.prod() < 0.2)
 
 
 def _phi_psi(
