@@ -230,6 +230,18 @@ def test_steps_from_the_header_of_a_dcd(read, tmp_path):
     series = read(log(range(0, 90, 10), "Step,energy"), trajectory(2, file=path))
     assert series.values.tolist() == [20.5, 50.5]
 
+    longer = log(range(0, 200, 10), "Step,energy")
+    with pytest.raises(InputError, match="may leave out the steps before"):
+        read(longer, trajectory(2, file=path))
+    assert read(longer, trajectory(2, file=path), match="time").values.tolist() == [20.5, 50.5]
+
+
+def test_frame_numbers_are_not_taken_for_the_start_of_a_long_log(read):
+    frames = trajectory(4, range(4))
+    assert read(log(np.arange(8) / 2), frames).values.tolist() == [0.5, 1.5, 2.5, 3.5]
+    with pytest.raises(InputError, match="mere frame numbers"):
+        read(log(range(40)), frames)
+
 
 def test_replicas_and_parts(read):
     first, second = trajectory(2, [10, 20]), trajectory(1, [10])

@@ -123,24 +123,47 @@ def _parts(name: str) -> tuple[str, ...]:
 
 def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str] | None:
     """Match by step or by time; None where the files do not record enough for either."""
-    same_count = len(table.values) == origin.total
     steps = _saved_steps(table, origin)
     if steps is not None and table.steps is not None:
-        wanted = np.asarray(steps, np.float64)[np.asarray(origin.kept, np.intp)]
-        return _at(table, origin, table.steps, wanted, np.zeros(len(wanted)), "step {:.0f}"), "step"
-    if table.times is None or origin.times is None:
+        clock, wanted = table.steps, steps.start + steps.step * np.asarray(origin.kept, np.float64)
+        tolerance, moment, how = np.zeros(len(wanted)), "step {:.0f}", "step"
+    elif (
+        table.times is None
+        or origin.times is None
+        or (len(table.values) == origin.total and _counts_frames(origin) and not insist)
+    ):
         return None
-    if same_count and _counts_frames(origin) and not insist:
+    else:
+        clock, wanted = table.times, origin.times
+        tolerance, moment = _tolerance(clock, wanted), "{:.10g} ps"
+        how = "time" if table.time_unit_stated else "time, read as ps"
+    if not insist and (doubt := _doubt(origin, clock, wanted, how)):
+        raise InputError(
+            table.path,
+            f"{_counts(table, [origin])}, and runs on to {moment.format(clock.max())}, "
+            f"past the last frame; {doubt}",
+            f"If both share their start and their unit, set `match: time`. {_BY_ORDER}",
+        )
+    return _at(table, origin, clock, wanted, tolerance, moment), how
+
+
+def _doubt(origin: Origin, clock: Floats, wanted: Floats, how: str) -> str | None:
+    """Why rows that outlast the frames may be on another clock, though every frame finds a row."""
+    if len(wanted) < 2:
         return None
-    tolerance = _tolerance(table.times, origin.times)
-    values = _at(table, origin, table.times, origin.times, tolerance, "{:.10g} ps")
-    if table.time_unit_stated:
-        return values, "time"
-    pace = np.ptp(origin.times) / max(1, origin.kept[-1] - origin.kept[0])
-    if np.ptp(table.times) > 100 * pace * origin.total:
-        cause = "the time column has no unit, and as ps it would be far longer than the trajectory"
-        raise InputError(table.path, cause, "Add the unit to its name, as in `time (fs)`.")
-    return values, "time, read as ps"
+    pace = np.ptp(wanted) / (origin.kept[-1] - origin.kept[0])
+    beyond = clock.max() - wanted[-1] - pace * (origin.total - 1 - origin.kept[-1])
+    if _is_dcd(origin) and beyond > 1.5 * pace:
+        return "a DCD's header may leave out the steps before its first frame"
+    if how != "step" and _counts_frames(origin) and beyond > origin.total * pace / 2:
+        return "the frames' times of 0, 1, 2 ps may be mere frame numbers"
+    if how == "time, read as ps" and beyond > 100 * origin.total * pace:
+        return "its time column has no unit, and may not be in ps"
+    return None
+
+
+def _is_dcd(origin: Origin) -> bool:
+    return bool(origin.files) and kind_of(origin.files[0]) == "DCD"
 
 
 def _counts_frames(origin: Origin) -> bool:
@@ -197,7 +220,7 @@ def _saved_steps(table: Values, origin: Origin) -> range | None:
     """The step of every frame: from a DCD's header or, for frames without a time, from the log."""
     if table.steps is None:
         return None
-    if origin.files and kind_of(origin.files[0]) == "DCD":
+    if _is_dcd(origin):
         dcd = Dcd(origin.files[0])
         if dcd.interval > 1:  # converters write 1, whatever the run had
             return range(dcd.first_step, dcd.first_step + dcd.interval * origin.total, dcd.interval)
