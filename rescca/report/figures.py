@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -39,7 +39,8 @@ def figure_files(size: tuple[float, float], *paths: Path) -> Iterator[Figure]:
     """Yield a figure of `size` inches in the house style, then save it to each path."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(size, dpi=DPI, layout="constrained")
+        figure = Figure(size, dpi=DPI)
+        figure.set_layout_engine("compressed", h_pad=0.06, w_pad=0.06)
         yield figure
         for path in paths:
             with atomic(path) as draft:
@@ -62,10 +63,9 @@ def residue_ticks(labels: Sequence[str], most: int = 16) -> dict[int, str]:
     gap = len(residues) / most
     step = next((s for s in (5, 10, 20, 50, 100, 200, 500) if s >= gap), 1000)
     ticks, last = {}, -gap
-    for i, (before, residue) in enumerate(pairwise([None, *residues])):
-        starts = before is None or before.chain != residue.chain
-        passes = before is not None and residue.number // step != before.number // step
-        if (starts or passes) and i - last >= 0.6 * gap:
+    stretches = [(residue.chain, residue.number // step) for residue in residues]
+    for i, residue in enumerate(residues):
+        if (i == 0 or stretches[i] != stretches[i - 1]) and i - last >= 0.6 * gap:
             ticks[i], last = f"{residue.number}{residue.insertion}", i
     return ticks
 

@@ -62,7 +62,8 @@ def draw_heatmap(
             s=max(side, 0.8 if crowded else 3.2) ** 2,
             c=values[rows, columns],
             cmap=colours,
-            norm=image.norm,
+            vmin=low,
+            vmax=limit,
             marker="s" if cells or crowded else "o",
             edgecolors=palette.INK,
             linewidths=0 if crowded else 0.3,
@@ -122,7 +123,7 @@ def _draw_samples(axes: Axes, result: "Result") -> None:
     few, position = (samples < FEW_INDEPENDENT).to_numpy(), np.arange(len(samples))
     size = 14 if len(samples) < 200 else 5
     axes.scatter(position[~few], samples[~few], size, palette.BLUE, linewidths=0)
-    axes.scatter(position[few], samples[few], size * 1.4, palette.ORANGE, "v", linewidths=0)
+    axes.scatter(position[few], samples[few], size * 1.4, palette.ORANGE, marker="v", linewidths=0)
     axes.axhline(FEW_INDEPENDENT, color=palette.MUTED, linewidth=0.6, linestyle=":")
     axes.set(yscale="log", ylim=(0.8, max(100, 1.6 * samples.max())), ylabel="Independent samples")
     axes.yaxis.set_major_formatter("{x:,.0f}")

@@ -4,6 +4,9 @@
 SEQUENTIAL = ("#fbfdfe", "#cfe6ec", "#86c1d4", "#3f8fc0", "#25579f", "#14235c")
 DIVERGING = ("#17457f", "#4b93c7", "#b9d8ea", "#fdfdfd", "#f9d1a3", "#e2822b", "#8a3b04")
 
+# On a structure, nothing may be as light as the background.
+STRUCTURE = ("#d9dee3", "#86c1d4", "#3f8fc0", "#14235c")
+
 # From the colour-blind-safe set of Okabe and Ito.
 CATEGORICAL = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 BLUE, ORANGE = CATEGORICAL[0], CATEGORICAL[5]

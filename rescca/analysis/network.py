@@ -1,0 +1,176 @@
+"""The graph of significant direct couplings: its hubs, communities and pathways."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from math import log, prod
+
+import networkx as nx
+import pandas as pd
+
+from rescca.analysis.advice import listing
+from rescca.ensemble.residue import Residue
+from rescca.ensemble.selection import select_labels
+from rescca.errors import InputError
+from rescca.settings import Network, Pathway, Selection
+
+# Betweenness visits every edge from every residue. Past this many visits it samples the residues.
+MOST_VISITS = 5_000_000
+
+_EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance")
+_START, _END = 0, 1
+
+
+@dataclass(frozen=True)
+class Route:
+    """Residues in order, with the direct score and the q-value of each step between them."""
+
+    residues: tuple[str, ...]
+    scores: tuple[float, ...]
+    q: tuple[float, ...]
+
+    @property
+    def strength(self) -> float:
+        """The product of the scores."""
+        return prod(self.scores)
+
+
+@dataclass(frozen=True)
+class Connection:
+    """The best routes of one pathway. `note` says why there is none, or what was set aside."""
+
+    routes: tuple[Route, ...]
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class CouplingNetwork:
+    """A graph, and what was found in it.
+
+    Attributes
+    ----------
+    graph
+        A node per residue that has a significant direct coupling, and an edge per coupling.
+    hubs
+        A row per node, most strongly coupled first.
+    communities
+        Largest first; the residues of each are in file order.
+    pathways
+        By the name that the config gives them.
+    """
+
+    graph: nx.Graph
+    hubs: pd.DataFrame
+    communities: list[list[str]]
+    pathways: dict[str, Connection]
+
+
+def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.Graph:
+    """The pairs with a direct q-value below `q`.
+
+    An edge has the `weight` s, its direct score, and the `length` −ln s, so that the shortest
+    route has the largest product of scores.
+    """
+    edges = pairs[(pairs.direct_q < q) & (pairs.direct > 0)]
+    joined = {*edges.residue_a, *edges.residue_b}
+    graph = nx.Graph()
+    for label in filter(joined.__contains__, labels):
+        residue = Residue.parse(label)
+        graph.add_node(label, chain=residue.chain, residue_name=residue.name, number=residue.number)
+    for edge in edges.itertuples():
+        known = {c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c))}
+        length = max(-log(edge.direct), 1e-9)
+        graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.direct, length=length, **known)
+    return graph
+
+
+def find_communities(graph: nx.Graph) -> list[list[str]]:
+    """Groups that maximise weighted modularity, by the Louvain method with a fixed seed."""
+    labels = list(graph)
+    # Sets of integers iterate alike in every process; sets of strings do not.
+    groups = nx.community.louvain_communities(nx.convert_node_labels_to_integers(graph), seed=0)
+    ordered = sorted(map(sorted, groups), key=lambda group: (-len(group), group[0]))
+    return [[labels[i] for i in group] for group in ordered]
+
+
+def hub_table(graph: nx.Graph, communities: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """Each residue's partners, summed direct score, and share of the best routes through it."""
+    sources = max(10, MOST_VISITS // max(graph.number_of_edges(), 1))
+    between = nx.betweenness_centrality(
+        graph, k=sources if sources < len(graph) else None, weight="length", seed=0
+    )
+    number = {label: n for n, group in enumerate(communities, start=1) for label in group}
+    table = pd.DataFrame(
+        [(a, graph.degree(a), graph.degree(a, "weight"), between[a], number[a]) for a in graph],
+        columns=["residue", "partners", "coupling", "betweenness", "community"],
+    )
+    return table.sort_values("coupling", ascending=False, kind="stable", ignore_index=True)
+
+
+def best_routes(
+    graph: nx.Graph, start: Collection[str], end: Collection[str], count: int
+) -> tuple[Route, ...]:
+    """Up to `count` routes between two disjoint sets, with the largest products of scores.
+
+    A route holds one residue of each set: it never just extends a shorter one along a set.
+    """
+    directed = nx.DiGraph()
+    directed.add_nodes_from((_START, _END))
+    directed.add_weighted_edges_from(
+        (a, b, edge["length"])
+        for a, partners in graph.adjacency()
+        for b, edge in partners.items()
+        if a not in end and b not in start
+    )
+    directed.add_weighted_edges_from((_START, a, 0) for a in graph if a in start)
+    directed.add_weighted_edges_from((b, _END, 0) for b in graph if b in end)
+    if not nx.has_path(directed, _START, _END):
+        return ()
+    routes = []
+    for path in islice(nx.shortest_simple_paths(directed, _START, _END, "weight"), count):
+        steps = [(graph[a][b]["direct"], graph[a][b]["direct_q"]) for a, b in pairwise(path[1:-1])]
+        routes.append(Route(tuple(path[1:-1]), *zip(*steps, strict=True)))
+    return tuple(routes)
+
+
+def pathway_ends(labels: Sequence[str], name: str, pathway: Pathway) -> list[list[str]]:
+    """The residues of `from` and of `to`. An item that matches no label is an `InputError`."""
+    try:
+        return [select_labels(labels, Selection(residues=s)) for s in (pathway.start, pathway.end)]
+    except InputError as error:
+        raise InputError(None, f"in the pathway {name!r}, {error.cause}", error.remedy) from None
+
+
+def _connect(
+    graph: nx.Graph, ends: Sequence[Sequence[str]], analysed: Collection[str], count: int
+) -> Connection:
+    shared = [label for label in ends[0] if label in ends[1]]
+    notes = [f"Left out for being in both sets: {listing(shared)}."] if shared else []
+    start, end = (set(side).difference(shared) for side in ends)
+    routes = best_routes(graph, start, end, count)
+    if not routes:
+        reason = "no chain of significant direct couplings joins the two sets"
+        for word, side in (("to", end), ("from", start)):
+            if side.isdisjoint(analysed):
+                reason = f"no residue of `{word}` has angles that were analysed"
+            elif side.isdisjoint(graph):
+                reason = f"no residue of `{word}` has a significant direct coupling"
+        notes.insert(0, f"No supported path: {reason}.")
+    return Connection(routes, " ".join(notes))
+
+
+def find_network(pairs: pd.DataFrame, residues: pd.DataFrame, settings: Network) -> CouplingNetwork:
+    """The network of a result's `pairs` and `residues` tables."""
+    labels, analysed = residues.residue.tolist(), set(residues.residue[residues.analysed])
+    graph = coupling_graph(pairs, labels, settings.q)
+    communities = find_communities(graph)
+    hubs = hub_table(graph, communities)
+    nx.set_node_attributes(graph, hubs.set_index("residue").to_dict("index"))
+    pathways = {
+        name: _connect(graph, pathway_ends(labels, name, pathway), analysed, settings.paths)
+        for name, pathway in settings.pathways.items()
+    }
+    if pairs.direct_q.isna().all():
+        untested = Connection((), "No supported path: significance was not tested (shifts: 0).")
+        pathways = dict.fromkeys(pathways, untested)
+    return CouplingNetwork(graph, hubs, communities, pathways)

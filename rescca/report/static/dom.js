@@ -1,0 +1,61 @@
+// Making elements and formatting numbers. Text always enters the page as text, never as markup.
+"use strict";
+
+/** The report's data, once main.js has unpacked it. */
+const data = {};
+
+const byId = (id) => document.getElementById(id);
+
+/** An element. Attributes and children that are null, undefined or false are left out. */
+function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  const given = (value) => value != null && value !== false;
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (given(value)) node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter(given));
+  return node;
+}
+
+/** Calls `action` once, when the node first comes near the screen or the page is printed. */
+function whenVisible(node, action) {
+  const run = () => {
+    observer.disconnect();
+    removeEventListener("beforeprint", run);
+    action();
+  };
+  const seen = (entries) => entries.some((entry) => entry.isIntersecting) && run();
+  const observer = new IntersectionObserver(seen, { rootMargin: "100px" });
+  observer.observe(node);
+  addEventListener("beforeprint", run);
+}
+
+const isMissing = (value) => value == null || Number.isNaN(value);
+const fixed = (value, digits = 3) => (isMissing(value) ? "–" : value.toFixed(digits));
+const whole = (value) => (isMissing(value) ? "–" : Math.round(value).toLocaleString("en"));
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function qText(q) {
+  if (isMissing(q)) return "–";
+  if (q < data.smallestQ) return `<${data.smallestQ.toExponential()}`;
+  return q < 0.001 ? q.toExponential(1) : q.toPrecision(2);
+}
+
+/** Such as "q = 0.012" or "q <1e-6". */
+function qPhrase(q) {
+  if (isMissing(q)) return "not tested";
+  return q < data.smallestQ ? `q < ${qText(q).slice(1)}` : `q = ${qText(q)}`;
+}
+
+const tag = (text, kind = "") => element("span", { class: `tag ${kind}` }, text);
+
+/** 0, 1, … count − 1. */
+const indices = (count) => new Uint32Array(count).map((_, i) => i);
+
+/** The largest magnitude, and at least `least`. Missing values do not count. */
+function largest(values, least = 0.01) {
+  let found = least;
+  for (const value of values) if (Math.abs(value) > found) found = Math.abs(value);
+  return found;
+}

@@ -1,0 +1,225 @@
+// A zoomable matrix of residue pairs: all values above the diagonal, the supported ones below.
+"use strict";
+
+// With more residues than this in view, a cell stands for several pairs and shows the strongest.
+const MOST_CELLS = 400;
+const MOST_DOTS = 1500;
+const FEWEST_IN_VIEW = 6;
+
+class Heatmap {
+  /** `pairs.a` and `pairs.b` are positions in `residues`. `onPick` gets a row of `pairs`. */
+  constructor(figure, residues, pairs, onPick) {
+    Object.assign(this, { figure, residues, pairs, onPick });
+    this.plot = figure.querySelector(".plot");
+    this.tooltip = figure.querySelector(".tooltip");
+    this.view = { x: 0, y: 0, size: residues.length };
+    this.selected = -1;
+    figure.view = this;
+    for (const button of figure.querySelectorAll("[data-zoom]")) {
+      button.onclick = () => this.zoom(Number(button.dataset.zoom));
+    }
+  }
+
+  /**
+   * `values` has one number per pair; `passes`, `supported` and `describe` take a row.
+   * Without `supported`, both triangles hold every value.
+   */
+  show(content) {
+    this.content = content;
+    this.ramp = content.diverging ? data.colours.diverging : data.colours.sequential;
+    this.high = largest(content.values);
+    this.low = content.diverging ? -this.high : 0;
+    drawLegend(this.figure, content.title, this.ramp, this.low, this.high);
+    this.draw();
+  }
+
+  /** Marks a pair, and moves the view to it if need be. */
+  select(row) {
+    this.selected = row;
+    if (!this.content) return;
+    if (row < 0 || this.places(row).length) Plotly.relayout(this.plot, { shapes: this.shapes() });
+    else this.zoom(1);
+  }
+
+  /** Scales the view, around the selected pair if there is one. */
+  zoom(factor) {
+    const { x, y, size } = this.view;
+    const [a, b] = this.ends(this.selected);
+    const centre = this.selected < 0 ? [x + size / 2, y + size / 2] : [b + 0.5, a + 0.5];
+    this.moveTo(...centre, size * factor);
+  }
+
+  moveTo(middleX, middleY, wanted) {
+    const count = this.residues.length;
+    const size = Math.min(Math.max(Math.round(wanted), FEWEST_IN_VIEW), count);
+    const corner = (middle) => Math.min(Math.max(Math.round(middle - size / 2), 0), count - size);
+    this.view = { x: corner(middleX), y: corner(middleY), size };
+    this.draw();
+  }
+
+  ends(row) {
+    const [a, b] = [this.pairs.a[row], this.pairs.b[row]];
+    return a < b ? [a, b] : [b, a];
+  }
+
+  inView(column, line) {
+    const { x, y, size } = this.view;
+    return column >= x && column < x + size && line >= y && line < y + size;
+  }
+
+  /** Those of a pair's two cells that are in view, as [x, y]. */
+  places(row) {
+    const [a, b] = this.ends(row);
+    return [[b, a], [a, b]].filter((place) => this.inView(...place));
+  }
+
+  /** Finds the row that each cell in view shows, and the rows that get a dot. */
+  fillCells() {
+    const { values, passes, supported } = this.content;
+    const { x, y, size } = this.view;
+    this.step = Math.ceil(size / MOST_CELLS);
+    this.side = Math.ceil(size / this.step);
+    const shown = new Int32Array(this.side ** 2).fill(-1);
+    const dots = [];
+    const put = (column, line, row) => {
+      const cell = Math.floor((line - y) / this.step) * this.side + Math.floor((column - x) / this.step);
+      if (shown[cell] < 0 || Math.abs(values[row]) > Math.abs(values[shown[cell]])) shown[cell] = row;
+    };
+    for (let row = 0; row < values.length; row++) {
+      if (!passes(row)) continue;
+      const a = Math.min(this.pairs.a[row], this.pairs.b[row]);
+      const b = Math.max(this.pairs.a[row], this.pairs.b[row]);
+      if (this.inView(b, a)) put(b, a, row);
+      if (!this.inView(a, b) || (supported && !supported(row))) continue;
+      put(a, b, row);
+      if (supported) dots.push(row);
+    }
+    this.cells = shown;
+    this.dots = dots.sort((i, j) => Math.abs(values[i]) - Math.abs(values[j])).slice(-MOST_DOTS);
+  }
+
+  traces(cellPixels) {
+    const { values } = this.content;
+    const colorscale = colourScale(this.ramp);
+    const z = Array.from({ length: this.side }, (_, line) =>
+      Array.from(this.cells.subarray(line * this.side, (line + 1) * this.side), (row) => values[row] ?? null),
+    );
+    const middle = (this.step - 1) / 2;
+    const grid = { x0: this.view.x + middle, y0: this.view.y + middle, dx: this.step, dy: this.step };
+    const cells = { type: "heatmap", z, ...grid, colorscale, zmin: this.low, zmax: this.high, showscale: false };
+    const marker = {
+      color: this.dots.map((row) => values[row]),
+      colorscale,
+      cmin: this.low,
+      cmax: this.high,
+      symbol: cellPixels < 7 ? "circle" : "square",
+      size: Math.max(cellPixels - 1, 6),
+      line: { color: data.colours.ink, width: 0.8 },
+    };
+    const [x, y] = [0, 1].map((end) => this.dots.map((row) => this.ends(row)[end]));
+    return [cells, { type: "scatter", mode: "markers", x, y, marker }].map((trace) => ({ ...trace, hoverinfo: "skip" }));
+  }
+
+  shapes() {
+    const reach = Math.max(0.5, (6 * this.view.size) / this.pixels);
+    const boxes = (this.selected < 0 ? [] : this.places(this.selected)).map(([x, y]) => ({
+      type: "rect",
+      name: "selected",
+      x0: x - reach,
+      x1: x + reach,
+      y0: y - reach,
+      y1: y + reach,
+      line: { color: this.content.diverging ? data.colours.ink : data.colours.orange, width: 2.5 },
+    }));
+    return [...this.chainLines, ...boxes];
+  }
+
+  draw() {
+    const { x, y, size } = this.view;
+    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
+    const fitting = (edge) => Math.max(Math.min(width, height) - edge - 18, 50);
+    const { named } = residueTicks(this.residues, x, x + size, fitting(54));
+    const edge = named ? 54 : 32;
+    this.pixels = fitting(edge);
+    this.left = edge + (width - this.pixels - edge - 18) / 2;
+    this.top = 18;
+    const [across, down] = [["x", x], ["y", y]].map(([which, first]) => ({
+      ...residueTicks(this.residues, first, first + size, named ? this.pixels : Math.min(this.pixels, 12.9 * size)),
+      ...chainMarks(this.residues, which, first, first + size),
+    }));
+    this.chainLines = [...across.shapes, ...down.shapes];
+    this.fillCells();
+    const frame = { showgrid: false, automargin: false, fixedrange: false, mirror: true, ticks: "outside", ticklen: 3 };
+    const zoomed = size < this.residues.length;
+    const touch = matchMedia("(pointer: coarse)").matches;
+    drawChart(this.plot, this.traces(this.pixels / size), {
+      xaxis: axis("", { ...frame, ...across.ticks, range: [x - 0.5, x + size - 0.5], tickangle: named ? -90 : 0 }),
+      yaxis: axis("", { ...frame, ...down.ticks, range: [y + size - 0.5, y - 0.5] }),
+      margin: { l: this.left, r: width - this.left - this.pixels, t: this.top, b: height - this.top - this.pixels },
+      shapes: this.shapes(),
+      annotations: [...across.annotations, ...down.annotations],
+      plot_bgcolor: data.colours.blank,
+      showlegend: false,
+      hovermode: false,
+      // A finger scrolls the page until the reader has zoomed in.
+      dragmode: touch ? zoomed && "pan" : "zoom",
+    });
+    const pooled = this.step > 1 ? ` Each cell shows the strongest of ${this.step ** 2} pairs until you zoom in.` : "";
+    this.figure.querySelector("figcaption").textContent =
+      `${this.content.caption}${pooled}${touch ? "" : " Drag to zoom."}`;
+    if (!this.listening) this.listen();
+  }
+
+  /** The pair under the pointer: a dot nearby, else what the cell shows, else the cell's own. */
+  rowAt({ clientX, clientY }, exhaustive) {
+    const box = this.plot.getBoundingClientRect();
+    const scale = this.view.size / this.pixels;
+    const [u, v] = [(clientX - box.left - this.left) * scale, (clientY - box.top - this.top) * scale];
+    const [column, line] = [this.view.x + Math.floor(u), this.view.y + Math.floor(v)];
+    if (!this.inView(column, line)) return -1;
+    let [nearest, least] = [-1, 4 * scale];
+    for (const row of this.dots) {
+      const [a, b] = this.ends(row);
+      const distance = Math.hypot(a + 0.5 - this.view.x - u, b + 0.5 - this.view.y - v);
+      if (distance <= least) [nearest, least] = [row, distance];
+    }
+    if (nearest >= 0) return nearest;
+    const shown = this.cells[Math.floor(v / this.step) * this.side + Math.floor(u / this.step)];
+    return shown < 0 && exhaustive ? findPair(this.pairs, column, line) : shown;
+  }
+
+  hover(event) {
+    const row = event.pointerType === "mouse" && !event.buttons ? this.rowAt(event, false) : -1;
+    this.tooltip.hidden = row < 0;
+    if (row < 0) return;
+    const names = this.ends(row).map((position) => this.residues[position].label);
+    this.tooltip.textContent = `${names.join(" – ")}\n${this.content.describe(row)}`;
+    const box = this.plot.getBoundingClientRect();
+    this.tooltip.style.left = `${Math.min(event.clientX - box.left + 12, box.width - this.tooltip.offsetWidth)}px`;
+    this.tooltip.style.top = `${event.clientY - box.top + 16}px`;
+  }
+
+  listen() {
+    this.listening = true;
+    this.plot.onpointermove = (event) => this.hover(event);
+    this.plot.onpointerleave = () => (this.tooltip.hidden = true);
+    this.plot.onclick = (event) => {
+      const row = this.rowAt(event, true);
+      if (row >= 0) this.onPick(row);
+    };
+    this.plot.removeAllListeners("plotly_relayout");
+    this.plot.on("plotly_relayout", (change) => {
+      if (change.autosize) return this.draw();
+      if (!Object.keys(change).some((key) => key.includes("range"))) return;
+      const [x, y] = [this.plot.layout.xaxis.range, this.plot.layout.yaxis.range];
+      const sizes = [x[1] - x[0], y[0] - y[1]];
+      const size = sizes.includes(this.view.size) ? Math.min(...sizes) : Math.max(...sizes);
+      this.moveTo((x[0] + x[1] + 1) / 2, (y[0] + y[1] + 1) / 2, size);
+    });
+  }
+}
+
+/** The row of the pair of two positions, or −1. */
+function findPair({ a, b }, first, second) {
+  return a.findIndex((own, row) => (own === first && b[row] === second) || (own === second && b[row] === first));
+}

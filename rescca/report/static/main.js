@@ -1,0 +1,11 @@
+// Unpacks the data and starts each section.
+"use strict";
+
+unpack(JSON.parse(byId("data").textContent)).then((content) => {
+  Object.assign(data, content, { residues: content.labels.map(parseResidue) });
+  byId("loading").remove();
+  new PairViews();
+  if (data.edges.length) showNetwork();
+  showSampling();
+  document.body.classList.add("ready");
+});

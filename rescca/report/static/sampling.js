@@ -1,0 +1,92 @@
+// The sampling checks: how the ranking settles, and how well each residue was sampled.
+"use strict";
+
+function drawConvergence(node) {
+  const { convergence, colours } = data;
+  const measures = [["correlation", "correlation", "solid"], ["overlap", "top pairs shared", "dot"]];
+  const scores = [["direct", "Direct", colours.blue, "circle"], ["dependence", "Dependence", colours.orange, "square"]];
+  const traces = scores.flatMap(([score, title, color, symbol]) =>
+    measures.map(([measure, words, dash]) => ({
+      x: convergence.frames,
+      y: convergence[`${score}_${measure}`],
+      name: `${title}, ${words}`,
+      mode: "lines+markers",
+      line: { color, dash, width: 1.5 },
+      marker: { symbol, size: 6 },
+      hovertemplate: "%{x:,} conformations: %{y:.2f}<extra></extra>",
+    })),
+  );
+  drawChart(node, traces, {
+    xaxis: axis("Conformations used", { rangemode: "tozero" }),
+    yaxis: axis("Agreement with all", { rangemode: "tozero" }),
+  });
+}
+
+/** One point per residue along the sequence. `flagged` picks those to draw as orange diamonds. */
+function drawProfile(node, residues, values, { flagged, hover, yaxis, level }) {
+  const points = (wanted, marker) => {
+    const x = [...indices(residues.length)].filter((i) => flagged(i) === wanted);
+    const text = x.map((i) => plainText(`${residues[i].label}: ${hover(i)}`));
+    return { x, y: x.map((i) => values[i]), text, mode: "markers", hoverinfo: "text", marker };
+  };
+  const size = residues.length < 150 ? 7 : 5;
+  const traces = [
+    points(false, { color: data.colours.blue, size }),
+    points(true, { color: data.colours.orange, size: size + 2, symbol: "diamond" }),
+  ];
+  const { named, ticks } = residueTicks(residues, 0, residues.length, node.clientWidth - 70);
+  const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
+  const line = { color: data.colours.muted, width: 1, dash: "dot" };
+  drawChart(node, traces, {
+    xaxis: axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 }),
+    yaxis,
+    shapes: [...shapes, { type: "line", xref: "x domain", x0: 0, x1: 1, y0: level, y1: level, line }],
+    annotations,
+    margin: { l: 10, r: 10, t: 20, b: 10 },
+    showlegend: false,
+  });
+}
+
+function drawSamples(node) {
+  const table = data.residueTable;
+  const samples = table.effective_samples.filter((_, i) => table.analysed[i]);
+  const range = [-0.1, Math.log10(largest(samples, 100)) + 0.2];
+  drawProfile(node, data.residues, samples, {
+    flagged: (i) => samples[i] < data.fewSamples,
+    hover: (i) => whole(samples[i]),
+    yaxis: axis("Independent samples", { type: "log", range, dtick: 1, tickformat: "," }),
+    level: data.fewSamples,
+  });
+}
+
+function showResidueTable() {
+  const rows = data.residueTable;
+  const well = (title, values) => ({ title, values, show: (share) => (isMissing(share) ? "–" : percent(share)), wide: true });
+  const table = new Table(byId("residue-table"), {
+    noun: "residue",
+    faint: (row) => !rows.analysed[row],
+    columns: [
+      residueColumn("Residue", indices(rows.residue.length), rows.residue),
+      numberColumn("Samples", rows.effective_samples, 0, { rising: true, hint: "Independent samples" }),
+      numberColumn("Correlation time", rows.correlation_time, 1, { wide: true, hint: "In frames" }),
+      numberColumn("χ1 transitions", rows.transitions, 0, { rising: true }),
+      well("χ1 60°", rows.chi1_plus),
+      well("χ1 180°", rows.chi1_trans),
+      well("χ1 300°", rows.chi1_minus),
+      { title: "Note", values: rows.reason, text: true },
+    ],
+  });
+  const residues = rows.residue.map(parseResidue);
+  byId("residues").querySelector("input").oninput = ({ target }) => {
+    const sets = searchResidues(residues, target.value);
+    table.filter((row) => !sets.length || sets.some((set) => set[row]));
+  };
+}
+
+function showSampling() {
+  const charts = { convergence: drawConvergence, samples: drawSamples };
+  for (const [id, draw] of Object.entries(charts)) {
+    if (byId(id)) whenVisible(byId(id), () => draw(byId(id)));
+  }
+  showResidueTable();
+}
