@@ -95,12 +95,14 @@ def _outside(indices: list[int], taken: list[int]) -> list[int]:
     return rest if len(rest) >= SHORTEST_REST else []
 
 
-def _spell(residues: Sequence[Residue], indices: list[int]) -> tuple[str, list[int]]:
+def _spell(
+    residues: Sequence[Residue], indices: list[int], longest_gap: int
+) -> tuple[str, list[int]]:
     """The sequence, with X for each number that is skipped, and each letter's index or -1."""
     letters, places = [], list[int]()
     for i in indices:
         skipped = residues[i].number - residues[places[-1]].number - 1 if places else 0
-        skipped = skipped if 0 < skipped <= LONGEST_GAP else 0
+        skipped = skipped if 0 < skipped <= longest_gap else 0
         letter = protein_letters_3to1.get(parent_name(residues[i].name).capitalize(), "X")
         letters.append("X" * skipped + letter)
         places += [*[-1] * skipped, i]
@@ -113,14 +115,17 @@ def _align(
     """The alignment of two stretches of chain, if it is better than chance."""
     if not ours or not theirs:
         return None
-    (a, a_places), (b, b_places) = _spell(first, ours), _spell(second, theirs)
-    columns = [(i, j) for i, j in _columns(a, b) if a_places[i] >= 0 and b_places[j] >= 0]
-    match = _Match(
-        [(a_places[i], b_places[j]) for i, j in columns],
-        sum(a[i] == b[j] != "X" for i, j in columns),
-    )
-    least = LEAST_IDENTITY if len(columns) >= PEPTIDE else LEAST_PEPTIDE_IDENTITY
-    enough = 2 * len(columns) >= min(len(ours), len(theirs), 4 * PEPTIDE)
+    # Skipped numbers usually mark unseen residues, but schemes such as Kabat's skip without any.
+    matches = []
+    for longest_gap in (LONGEST_GAP, 0):
+        a, a_places = _spell(first, ours, longest_gap)
+        b, b_places = _spell(second, theirs, longest_gap)
+        columns = [(i, j) for i, j in _columns(a, b) if a_places[i] >= 0 and b_places[j] >= 0]
+        pairs = [(a_places[i], b_places[j]) for i, j in columns]
+        matches.append(_Match(pairs, sum(a[i] == b[j] != "X" for i, j in columns)))
+    match = max(matches, key=lambda match: match.identical)
+    least = LEAST_IDENTITY if len(match.pairs) >= PEPTIDE else LEAST_PEPTIDE_IDENTITY
+    enough = 2 * len(match.pairs) >= min(len(ours), len(theirs), 4 * PEPTIDE)
     return match if enough and match.identity >= least else None
 
 

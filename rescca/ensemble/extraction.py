@@ -13,7 +13,6 @@ from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.file_kinds import TABLE, kind_of
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.measuring import Gauge, check_coordinates, stop_remedy
-from rescca.ensemble.naming import some
 from rescca.ensemble.parts import SNAPSHOTS, Part, Shape, evenly_spaced, share
 from rescca.ensemble.periodic import make_whole
 from rescca.ensemble.readers.base import Atoms, Chunk, Reader
@@ -26,6 +25,7 @@ from rescca.ensemble.torsions import Torsions, find_torsions
 from rescca.errors import InputError
 from rescca.progress import track
 from rescca.settings import Source
+from rescca.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Extraction:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.replicas = replica_files(source.ensemble)
-        self.name = some([str(item) for item in source.ensemble], 3)
+        self.name = listing([str(item) for item in source.ensemble], 3)
         self._readers: dict[int, tuple[Reader, range]] = {}
 
     def part(self, replica: int, part: int = 0, parts: int = 1) -> "CoordinatePart | TablePart":
@@ -73,7 +73,7 @@ class Extraction:
                 sound = range(reader.total)[frames.start :]
                 raise InputError(
                     reader.path,
-                    f"{reader.damage} after {reader.total:,} complete frames",
+                    f"{reader.damage}; complete frames before that: {reader.total:,}",
                     stop_remedy(reader.total, sound, "A complete copy of the file would also do."),
                 )
             self._readers[replica] = reader, kept_frames(reader.total, frames, reader.path)
@@ -101,7 +101,7 @@ class Extraction:
             raise InputError(
                 named_in,
                 f"no selected residue has an angle under `angles: {source.angles}` "
-                f"({some(reasons, 2)})",
+                f"({listing(reasons, 2)})",
                 "Select other residues or angles, or give a model with all heavy atoms.",
             )
         check_limit(
@@ -155,9 +155,8 @@ class CoordinatePart:
     def blocks(self) -> Iterator[NDArray[np.float32]]:
         """The angles in degrees, a few (frames, angles) at a time."""
         done, molecule = 0, self.template.labelled.molecule
-        chunks = self.reader.chunks(self.frames)
         total = -(-len(self.frames) // self.reader.chunk_frames)
-        for chunk in track(chunks, f"Reading {self.reader.path.name}", total):
+        for chunk in track(self._chunks(), f"Reading {self.reader.path.name}", total):
             rows = slice(done, done + len(chunk.xyz))
             frames, done = self.frames[rows], rows.stop
             index = self._index(chunk, frames[0])
@@ -181,6 +180,21 @@ class CoordinatePart:
         xyz = np.array(self.snapshots, np.float32).reshape(-1, len(topology.index), 3)
         lacking = frozenset(self.header.columns[i] for i in np.flatnonzero(self.gauge.lacking))
         return Part(replace(self.header, structure=topology.structure(xyz)), self.place, lacking)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        """The part's chunks. A frame that cannot be read gets the remedy of stopping before it."""
+        done = 0
+        try:
+            for chunk in self.reader.chunks(self.frames):
+                yield chunk
+                done += len(chunk.xyz)
+        except InputError as error:
+            frame = self.frames[min(done, len(self.frames) - 1)]
+            cause = f"{error.cause}, at {self.reader.locate(frame)[1]}"
+            cause = cause if error.source == self.reader.path else error.cause
+            raise InputError(
+                error.source, cause, stop_remedy(frame, self.kept, error.remedy)
+            ) from error
 
     def _index(self, chunk: Chunk, frame: int) -> NDArray[np.intp]:
         """Where the template's atoms lie in this chunk."""

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.naming import some
 from rescca.ensemble.readers.base import Chunk, Reader
 from rescca.ensemble.topology import LONGEST_PEPTIDE_BOND, Topology
 from rescca.ensemble.torsions import LONGEST_BOND, Torsions, bond_vectors, dihedral_degrees
 from rescca.errors import InputError
+from rescca.wording import listing
 
 # In Å. Where more than this share of the bonds lies outside, the names do not fit the atoms.
 USUAL_BOND = (0.9, 2.3)
@@ -20,7 +20,7 @@ def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
     """How to use the frames before a damaged one, or `otherwise` if none of them is kept."""
     if not kept or frame <= kept[0]:
         return otherwise
-    return f"To use the {frame:,} frames before it, set `frames: {{stop: {frame}}}`. {otherwise}"
+    return f"To use the frames before the fault, set `frames: {{stop: {frame}}}`. {otherwise}"
 
 
 def check_coordinates(xyz: NDArray, reader: Reader, frame: int, kept: range) -> None:
@@ -76,7 +76,7 @@ class Gauge:
         """A warning of any bond of the chunk's first frame that is too short or too long."""
         squared = bond_vectors(chunk, index[self.bonds])[1][:, 0]
         bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared)).tolist()]
-        text = f"Some bonds have unusual lengths, so check the atom names: {some(bonds, 3)}."
+        text = f"Some bonds have unusual lengths, so check the atom names: {listing(bonds, 3)}."
         return [text] if bonds else []
 
     def _bond(self, bond: int, squared: NDArray) -> str:
@@ -89,11 +89,18 @@ class Gauge:
         path, name = self.reader.locate(frame)
         if misfit:
             unusual = np.flatnonzero(~_is_usual(squared))
+            # A topology that fitted the earlier frames is not at fault.
+            first = frame == self.kept[0]
+            fault = f"the topology does not fit {name}" if first else f"{name} is damaged"
             cause = (
-                f"the topology does not fit {name}: {len(unusual):,} of {len(squared):,} bonds "
-                f"have impossible lengths ({self._bond(unusual[0], squared)})"
+                f"{fault}: {len(unusual):,} of {len(squared):,} bonds have impossible lengths "
+                f"({self._bond(unusual[0], squared)})"
             )
-            remedy = "Check that the topology lists the atoms in the order of the coordinates."
+            remedy = (
+                "Check that the topology lists the atoms in the order of the coordinates."
+                if first
+                else _skip(self.reader, path, frame)
+            )
         else:
             bond = self._bond(int(np.argmax(broken)), squared)
             cause = f"the protein is broken in {name}, and no box mends it: {bond} long"

@@ -8,6 +8,7 @@ from string import ascii_uppercase
 
 from rescca.ensemble.chemistry import C_CAPS, N_CAPS
 from rescca.ensemble.residue import Residue
+from rescca.wording import listing
 
 
 @dataclass(eq=False)
@@ -58,14 +59,14 @@ def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
     if renamed:
         warnings.append(
             "Several molecules share a chain name and residue numbers; the later ones are "
-            f"labelled: {some(renamed)}."
+            f"labelled: {listing(renamed)}."
         )
     if suffixed := [
         new.label
         for g, old, new in zip(groups, residues, unique, strict=True)
         if g.parent and old != new
     ]:
-        warnings.append(f"Residue numbers repeat; the later ones are labelled {some(suffixed)}.")
+        warnings.append(f"Residue numbers repeat; the later ones are labelled {listing(suffixed)}.")
     return unique, warnings
 
 
@@ -84,12 +85,6 @@ def unused_chain_names(used: set[str]) -> Iterator[str]:
     """A, B, … Z, AA, AB, …, less those in use."""
     names = ("".join(name) for size in count(1) for name in product(ascii_uppercase, repeat=size))
     return (name for name in names if name not in used)
-
-
-def some(items: Sequence[str], most: int = 5) -> str:
-    """The first few items, for a message."""
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + rest
 
 
 def _segments_tell_more(protein: Sequence[Group]) -> bool:

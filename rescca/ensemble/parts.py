@@ -9,9 +9,9 @@ import numpy as np
 
 from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.limits import check_limit
-from rescca.ensemble.naming import some
 from rescca.ensemble.structure import Structure
 from rescca.errors import InputError
+from rescca.wording import listing
 
 SNAPSHOTS = 25
 
@@ -69,7 +69,7 @@ def check_replicas(headers: Sequence[Dihedrals]) -> None:
             raise InputError(
                 header.origins[0].files[0],
                 f"this replica has {len(header.columns):,} angles and {first.origins[0].files[0]} "
-                f"has {len(first.columns):,}; only one has {some(different, 3)}",
+                f"has {len(first.columns):,}; only one has {listing(different, 3)}",
                 "Replicas must hold the same residues. Keep the common ones with `select`, or "
                 "give each protein its own config.",
             )
@@ -98,7 +98,7 @@ def join(parts: Sequence[Part]) -> Dihedrals:
         notes[label] = f"{notes[label]}; {reason}" if label in notes else reason
     warnings = [warning for header in headers for warning in header.warnings]
     if lost:
-        warnings.append(f"Angles that some models lack are left out of all: {some(lost)}.")
+        warnings.append(f"Angles that some models lack are left out of all: {listing(lost)}.")
     origins = tuple(origin for group in replicas for origin in _origins(group))
     return replace(
         first,
@@ -116,7 +116,7 @@ def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:
     """One origin with the times of all parts, or the several that an angle table may hold."""
     origins = replica[0].header.origins
     found = [times for part in replica if (times := part.header.origins[0].times) is not None]
-    times = np.concatenate([np.empty(0), *found])
+    times = found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
     complete = len(times) == len(origins[0].kept) and np.isfinite(times).all()
     # A writer that knows no time stamps every frame alike.
     real = complete and (len(times) == 1 or np.ptp(times) > 0)

@@ -6,10 +6,11 @@ from itertools import groupby
 from pathlib import Path
 
 from rescca.ensemble.alignment import align_residues
-from rescca.ensemble.naming import make_unique, some, unused_chain_names
+from rescca.ensemble.naming import make_unique, unused_chain_names
 from rescca.ensemble.residue import Residue
 from rescca.ensemble.structure_files import read_structure
 from rescca.errors import InputError
+from rescca.wording import listing
 
 
 def renumber(
@@ -53,8 +54,10 @@ def renumber(
     if extra := [unique[i].label for i in protein if i not in matched]:
         warnings.append(
             f"{reference.name} lacks {len(extra):,} of the residues, so their numbers are not "
-            f"the reference's: {some(extra)}."
+            f"the reference's: {listing(extra)}."
         )
     if changed := [unique[i].label for i in matched if matched[i].name != parents[i]]:
-        warnings.append(f"The sequence differs from that of {reference.name} at {some(changed)}.")
+        warnings.append(
+            f"The sequence differs from that of {reference.name} at {listing(changed)}."
+        )
     return unique, warnings

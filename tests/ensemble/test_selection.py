@@ -123,6 +123,12 @@ def test_the_numbering_places_a_gap_between_like_residues():
         assert [i for i, _ in pairs] == [i for i in range(78) if i != missing]
 
 
+def test_numbers_may_skip_where_no_residue_is_missing():
+    numbers = np.cumsum([1] * 30 + [3, 2, 5, 2] + [1] * 44).tolist()
+    skipping = [replace(r, number=n) for r, n in zip(chain("A", RAS), numbers, strict=True)]
+    assert align_residues(chain("B", RAS), skipping) == [(i, i) for i in range(78)]
+
+
 def test_unrelated_sequences_do_not_align():
     rng = np.random.default_rng(0)
     for size in (12, 20, 40, 76) * 5:

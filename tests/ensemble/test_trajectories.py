@@ -143,6 +143,19 @@ def test_a_topology_of_another_size_gives_both_counts(runs, suffix):
         load(runs[suffix])
 
 
+@pytest.mark.parametrize("suffix", ["xtc", "mdcrd", "pdb", "gro", "dcd"])
+def test_a_garbled_frame_is_named(runs, tmp_path, suffix):
+    data = bytearray(runs[suffix].read_bytes())
+    start = int(len(data) * 10.3 / 23)
+    for i in range(start, start + len(data) // 100):
+        if suffix in ("xtc", "dcd") or (data[i - 1] == ord(".") and data[i] != ord("\n")):
+            data[i] = 0xFE
+    (path := tmp_path / f"garbled.{suffix}").write_bytes(data)
+    with pytest.raises(InputError, match=r"(?s)(frame 10|model 11).*stop: 10\b"):
+        load(path, TOPOLOGY)
+    assert load(path, TOPOLOGY, frames={"stop": 10}).n_frames == 10
+
+
 def test_a_wrong_topology_of_the_right_size(runs, tmp_path):
     with pytest.raises(InputError, match="topology does not fit"):
         load(runs["xtc"], write_pdb(tmp_path / "other.pdb", ubiquitin()[:154]))

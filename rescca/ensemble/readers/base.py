@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from hashlib import blake2b
@@ -156,7 +156,13 @@ class Trajectory(Reader):
         size = self.chunk_frames
         with reading(self.path, kind_of(self.path)), self.open() as file:
             for start in range(0, len(frames), size):
-                yield self.read(file, frames[start : start + size])
+                batch = frames[start : start + size]
+                try:
+                    chunks: Iterable[Chunk] = [self.read(file, batch)]
+                except (ValueError, RuntimeError):
+                    # One at a time, so that the error arises at the frame that is damaged.
+                    chunks = (self.read(file, range(frame, frame + 1)) for frame in batch)
+                yield from chunks
 
     def count_records(self, size: int, record: int) -> None:
         """Set `total` and `damage` where `size` bytes hold frames of `record` bytes each."""

@@ -77,7 +77,7 @@ class Xtc(Trajectory):
                 break
             offsets.append(offset)
             offset = end
-        self.offsets, self.total = np.array(offsets), len(offsets)
+        self.offsets, self.total = np.asarray(offsets), len(offsets)
 
     def open(self) -> Any:
         from mdtraj.formats import XTCTrajectoryFile
