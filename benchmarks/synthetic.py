@@ -84,3 +84,30 @@ def planted_tree(
     dihedrals = table([in_wells(own, rng) for own in wells])
     labels = list(dihedrals.spans)
     return dihedrals, {frozenset((labels[a], labels[b])) for a, b in parents.items()}
+
+
+def relaxing(residues: int, frames: int, time: float, rng: np.random.Generator) -> Dihedrals:
+    """Independent residues that start in one well, and forget it with the given time constant."""
+    memory = np.exp(-np.arange(frames) / time)
+    angles = []
+    for dwell in 30 ** rng.random(residues):
+        visit = np.cumsum(rng.random(frames) < 1 / dwell)
+        held = rng.random(frames + 1)[visit] < memory
+        angles.append(in_wells(np.where(held, rng.integers(3), hopping(frames, dwell, rng)), rng))
+    return table(angles)
+
+
+def stuck(residues: int, frames: int, rng: np.random.Generator) -> Dihedrals:
+    """Four replicas. The first two residues never move, and differ between the replicas."""
+    lengths = [frames // 4] * 4
+    frozen = [in_wells(np.repeat([0, 1, 0, 2], lengths), rng) for _ in range(2)]
+    others = [independent_residue(lengths, 30 ** rng.random(), rng) for _ in range(residues - 2)]
+    return table(frozen + others, lengths)
+
+
+def slow_chain(frames: int, dwell: float, rng: np.random.Generator) -> Dihedrals:
+    """Time-correlated residues 1 → 2 → 3, and an independent fourth, with fixed populations."""
+    first, second, third, free = (hopping(frames, dwell, rng, [0.5, 0.3, 0.2]) for _ in range(4))
+    second = np.where(hopping(frames, dwell, rng, [0.7, 0.3, 0]) == 0, first, second)
+    third = np.where(hopping(frames, dwell, rng, [0.4, 0.6, 0]) == 0, second, third)
+    return table([in_wells(wells, rng) for wells in (first, second, third, free)])

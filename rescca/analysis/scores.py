@@ -20,6 +20,9 @@ from rescca.parallel import parallel_list
 # ε stays above the rounding error of single-precision moments, unless γ itself is smaller.
 SMALLEST_RIDGE = 1e-5
 
+# Up to this many features, the inversion is too cheap to be worth any approximation.
+LARGE = 1024
+
 # From this ε upwards, C + εI is conditioned well enough to invert in single precision.
 SINGLE_PRECISION_RIDGE = 2e-3
 
@@ -122,13 +125,13 @@ def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.
     kept = correlation.diagonal() > min(epsilon, 1) / 25
-    if kept.mean() < 0.95:
+    if len(kept) > LARGE and kept.mean() < 0.95:
         offsets = np.concatenate([[0], np.cumsum(kept)])[offsets]
         correlation = correlation[np.ix_(kept, kept)]
     if not len(correlation):
         return np.eye(len(offsets) - 1)
     damping = 1 + gamma - epsilon - correlation.diagonal()
-    if epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > 1024:
+    if epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE:
         correlation = correlation.astype(np.float32)
     correlation[np.diag_indices_from(correlation)] += epsilon
     precision = _inverse(correlation)

@@ -74,7 +74,9 @@ def _drifting(series: Array, variance: Array, starts: Array, alarm: float) -> Ar
     reference = _Reference(series)
     forward, backward = reference.start_z(), _Reference(series[::-1]).start_z()
     moved = forward > MOVED_Z
-    hopping = 1 - (reference.mean**2).sum(axis=1) > 0.25 * variance
+    # Well sampled: spread over its wells in each sixth of the second half, with a short memory.
+    sixths = _coarse(series[len(series) // 2 :], 6)
+    hopping = (1 - (sixths**2).sum(axis=2) > 0.25 * variance).all(axis=0)
     sampled = hopping & (reference.noise < reference.variance * reference.steps / 15)
 
     def residues(angles: Array) -> int:

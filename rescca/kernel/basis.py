@@ -16,7 +16,8 @@ MOST_LANDMARKS = 1024
 RESIDUAL_NORM = 0.1
 RESIDUAL_TRACE = 1.0
 
-# An eigenfunction with a smaller shrinkage factor f is never kept.
+# Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
+CUTOFF = 0.2
 FAINTEST = 0.01
 
 # Up to this many features in all cost so little that faint ones are kept as well.
@@ -146,16 +147,22 @@ def _is_small(block: Array, trace: float, noise: float) -> bool:
 
     `block` holds the residual between frames drawn in proportion to their share of the trace.
     The residual's Frobenius norm is then the trace times the root mean square of their
-    correlations, which the diagonal biases upwards, to the safe side.
+    correlations.
     """
     if trace > RESIDUAL_TRACE:
         return False
     inverse = 1 / np.maximum(block.diagonal(), noise)
-    return bool(trace * np.sqrt(inverse @ block**2 @ inverse) / len(block) < 2 * RESIDUAL_NORM)
+    mean_square = (inverse @ block**2 @ inverse - len(block)) / (len(block) * (len(block) - 1))
+    return bool(trace**2 * mean_square < RESIDUAL_NORM**2)
 
 
 def fit_basis(
-    kernel: Kernel, degrees: Array, weights: Array, regularization: float, rng: np.random.Generator
+    kernel: Kernel,
+    degrees: Array,
+    weights: Array,
+    regularization: float,
+    rng: np.random.Generator,
+    slack: float = 1.0,
 ) -> Basis:
     """The Nyström approximation to the eigenfunctions of a residue's centred kernel.
 
@@ -165,10 +172,12 @@ def fit_basis(
         A sample of the residue's angles, shapes (n, p) and (n,); the weights sum to 1.
     regularization
         λ, which sets how small an eigenvalue still matters.
+    slack
+        A factor on the residual that may be left.
     """
     dtype = np.float32 if regularization >= SINGLE_PRECISION_LAMBDA else np.float64
     points = kernel.embed(degrees, dtype)
-    pivots, factor = pivoted_cholesky(kernel, points, weights, np.sqrt(regularization), rng)
+    pivots, factor = pivoted_cholesky(kernel, points, weights, slack * regularization**0.5, rng)
     upper = np.triu(factor[:, pivots]).astype(np.float64)
     mean = factor @ weights.astype(dtype)
     factor -= mean[:, None]
@@ -189,7 +198,7 @@ def exact_basis(kernel: Kernel, degrees: Array, weights: Array, regularization: 
     eigenvalues, vectors = np.linalg.eigh(centred_gram(kernel, degrees, weights))
     eigenvalues, vectors = eigenvalues[::-1], vectors[:, ::-1]
     spectrum = shrinkage(eigenvalues, regularization)
-    kept = spectrum > FAINTEST
+    kept = spectrum > FAINTEST / 4
     projection = np.sqrt(weights)[:, None] * vectors[:, kept] / np.sqrt(eigenvalues[kept])
     mean = weights @ kernel(degrees, degrees) @ projection
     return Basis(kernel, np.asarray(degrees, dtype=np.float64), projection, mean, spectrum)
@@ -200,16 +209,21 @@ def sample_size(regularization: float) -> int:
     return int(np.clip(64 / np.sqrt(regularization), 1024, 8192))
 
 
-def truncate(bases: Sequence[Basis], kish: float) -> list[Basis]:
+def allowed_slack(kish: float) -> float:
+    """A factor on the tolerances. It is smaller for few frames, where chance alone correlates
+    faint features, and where they cost little."""
+    return float(np.interp(kish, [1000, 4000], [0.4, 1.0]))
+
+
+def truncate(bases: Sequence[Basis], slack: float) -> list[Basis]:
     """Drop the features that are too faint to pay for, since the cost grows as their square.
 
-    The cutoff on f rises from 0.1 at 1,000 effective frames, where chance alone correlates faint
-    features, to 0.2 at 4,000. It is lowered until `FREE_FEATURES` are kept in all. The leading
-    p + 2 always stay, so that a nearly rigid residue keeps its small motions.
+    The cutoff on f is `CUTOFF` × `slack`, lowered until `FREE_FEATURES` are kept in all. The
+    leading p + 2 always stay, so that a nearly rigid residue keeps its small motions.
     """
     falling = np.sort(np.concatenate([basis.spectrum for basis in bases]))[::-1]
     free = falling[FREE_FEATURES] if len(falling) > FREE_FEATURES else 0.0
-    cutoff = min(free, np.interp(kish, [1000, 4000], [0.1, 0.2]))
+    cutoff = min(free, CUTOFF * slack)
     return [
         basis.truncated(max(int(np.sum(basis.spectrum > cutoff)), len(basis.kernel.kappa) + 2))
         for basis in bases

@@ -80,7 +80,7 @@ def fit_model(
     kish = 1 / np.sum(probabilities**2)
     chosen = settings.regularization
     regularization = automatic_regularization(kish) if chosen == "auto" else float(chosen)
-    dense = settings.solver == "dense"
+    dense, slack = settings.solver == "dense", bases.allowed_slack(kish)
     # The null pairs the weights with other frames, so the basis must suit those frames too.
     cover = (probabilities + 1 / len(probabilities)) / 2
     size = len(cover) if dense else bases.sample_size(regularization)
@@ -93,10 +93,10 @@ def fit_model(
         if dense:
             return bases.exact_basis(kernel, degrees, weights, regularization)
         rng = bases.label_rng(settings.seed, label)
-        return bases.fit_basis(kernel, degrees, weights, regularization, rng)
+        return bases.fit_basis(kernel, degrees, weights, regularization, rng, slack)
 
     fitted = parallel_list(fit, dihedrals.spans, threads)
-    model = Model(tuple(fitted if dense else bases.truncate(fitted, kish)), regularization)
+    model = Model(tuple(fitted if dense else bases.truncate(fitted, slack)), regularization)
     if model.offsets[-1] > MOST_FEATURES:
         raise InputError(
             dihedrals.source,

@@ -1,0 +1,153 @@
+"""Whether p-values, q-values, warnings and intervals keep their promises.
+
+``python -m benchmarks.calibration [STUDY ...]`` runs the named studies, or all of them.
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import rescca
+from benchmarks import synthetic
+from benchmarks.accuracy import COUPLED_KT, KNOWN, strengths
+from benchmarks.shared import ABSENT, ROOT
+from rescca.analysis.motion import all_motions
+from rescca.analysis.stationarity import find_relaxation
+
+SCORES = ("dependence", "direct")
+FRAMES = 5000
+
+
+def discoveries(result: rescca.Result) -> set[frozenset[str]]:
+    found = result.pairs[result.pairs.direct_q < 0.05]
+    return set(map(frozenset, zip(found.residue_a, found.residue_b, strict=True)))
+
+
+def warned(result: rescca.Result, start: str) -> bool:
+    return any(warning.startswith(start) for warning in result.warnings)
+
+
+def null() -> None:
+    """100 sets of 12 independent residues for each design."""
+    for weighted, replicas in ((False, 1), (True, 1), (False, 4), (True, 4)):
+        tables, alarms = [], []
+        for seed in range(100):
+            rng = np.random.default_rng([seed, weighted, replicas])
+            dihedrals = synthetic.independent(12, FRAMES, rng, replicas)
+            result = rescca.analyze(dihedrals, rng.lognormal(size=FRAMES) if weighted else None)
+            tables.append(result.pairs)
+            alarms.append([warned(result, "Still relaxing"), warned(result, "Replicas disagree")])
+        pairs = pd.concat(tables)
+        print(f"{'log-normal' if weighted else 'uniform'} weights, {replicas} replica(s):")
+        for score in SCORES:
+            clean = sum((table[f"{score}_q"] >= 0.05).all() for table in tables)
+            share = (pairs[f"{score}_p"] < 0.05).mean()
+            print(f"  {score}: {share:.1%} of p < 0.05; {clean} of 100 sets without a discovery")
+        relaxing, stuck = np.sum(alarms, axis=0)
+        print(f"  false warnings in 100: {relaxing} relaxing, {stuck} stuck")
+
+
+def halves() -> None:
+    """Trp-cage's first half beside its second, as if they were two chains."""
+    folder = ROOT / "data" / "trp-cage-md"
+    run = rescca.load(folder / "trp-cage.xtc", folder / "trp-cage.pdb")
+    half = run.n_frames // 2
+    columns = run.columns + tuple("Z:" + column.partition(":")[2] for column in run.columns)
+    tables = []
+    for seed in range(10):
+        second = np.roll(run.degrees[half : 2 * half], seed * half // 10, axis=0)
+        both = rescca.Dihedrals(np.hstack([run.degrees[:half], second]), columns)
+        pairs = rescca.analyze(both, seed=seed).pairs
+        tables.append(pairs[pairs.residue_a.str[0] != pairs.residue_b.str[0]])
+    for name, pairs in (("as they are", tables[0]), ("at ten offsets", pd.concat(tables))):
+        shares = ", ".join(f"{score} {(pairs[f'{score}_p'] < 0.05).mean():.1%}" for score in SCORES)
+        print(f"{name}: p < 0.05 for {shares}")
+
+
+def gibbs() -> None:
+    """Discoveries against the known pair energies of H-Ras."""
+    if not KNOWN.is_dir():
+        print(f"Skipped: {ABSENT}")
+        return
+    found, listed = discoveries(rescca.analyze(rescca.load(KNOWN / "4q21-gibbs.npz"))), strengths("4q21-gibbs")
+    true = {pair for pair, strength in listed.items() if strength > COUPLED_KT}
+    print(f"{len(found & true)} of {len(true)} found; {len(found - set(listed))} of {len(found)} unlisted")
+
+
+def trees() -> None:
+    """Five planted trees at each length."""
+    for frames in (FRAMES, 50_000):
+        counts = np.zeros(3, dtype=int)
+        for seed in range(5):
+            dihedrals, edges = synthetic.planted_tree(frames, np.random.default_rng(seed))
+            found = discoveries(rescca.analyze(dihedrals))
+            counts += len(found & edges), len(edges), len(found)
+            print(f"  {len(found & edges)} of {len(edges)} edges, {len(found - edges)} indirect")
+        hits, planted, total = counts
+        print(f"{frames} frames: {hits / planted:.1%} of edges found, {1 - hits / total:.1%} indirect")
+
+
+def lone() -> None:
+    """One pair with a dwell time of 20 frames among independent residues, then with a rigid one."""
+    for count in (5, 150):
+        rng = np.random.default_rng(count)
+        leader = synthetic.hopping(FRAMES, 20, rng)
+        residues = [synthetic.in_wells(w, rng) for w in (leader, synthetic.copying(leader, 0.8, rng))]
+        dwells = 300 ** rng.random(count - 2)
+        residues += [synthetic.independent_residue([FRAMES], dwell, rng) for dwell in dwells]
+        for extra in ([], [np.full(FRAMES, 60.0)]):
+            pairs = rescca.analyze(synthetic.table(residues + extra)).pairs
+            pair = pairs.set_index(["residue_a", "residue_b"]).loc["A:SER:1", "A:SER:2"]
+            print(f"{count} residues and {len(extra)} rigid: direct q = {pair.direct_q:.2g}")
+
+
+def warnings() -> None:
+    """Runs that deserve a warning, and stationary ones of a protein's size that do not."""
+    rows = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        run = synthetic.relaxing(20, FRAMES, 400, rng)
+        result = rescca.analyze(run, shifts=0)
+        relaxation = find_relaxation(all_motions(run, result.probabilities))
+        rest = replace(run, degrees=run.degrees[relaxation.discard if relaxation else 0 :])
+        rows.append(
+            {
+                "relaxing run warned": warned(result, "Still relaxing"),
+                "frames to discard (time constant 400)": relaxation and relaxation.discard,
+                "discoveries after discarding": len(discoveries(rescca.analyze(rest))),
+                "stuck replicas warned": warned(
+                    rescca.analyze(synthetic.stuck(20, FRAMES, rng), shifts=0), "Replicas disagree"
+                ),
+            }
+        )
+        for replicas in (1, 4):
+            result = rescca.analyze(synthetic.independent(100, FRAMES, rng, replicas), shifts=0)
+            false = warned(result, "Still relaxing") or warned(result, "Replicas disagree")
+            rows[-1][f"100 stationary residues warned, {replicas} replica(s)"] = false
+    print(pd.DataFrame(rows).astype(float).mean().to_string())
+
+
+def coverage() -> None:
+    """200 repeats of a chain of three residues beside an independent one."""
+    for dwell in (20, 100):
+        tables = []
+        for seed in range(200):
+            rng = np.random.default_rng([seed, dwell])
+            dihedrals = synthetic.slow_chain(FRAMES, dwell, rng)
+            tables.append(rescca.analyze(dihedrals, shifts=1).pairs)
+        pairs = pd.concat(tables, ignore_index=True)
+        keys = [pairs.residue_a, pairs.residue_b]
+        for score in SCORES:
+            mean = pairs[score].groupby(keys).transform("mean")
+            covered = mean.between(pairs[f"{score}_low"], pairs[f"{score}_high"]).groupby(keys).mean()
+            print(f"dwell {dwell}, {score}: {covered.mean():.1%} covered; worst pair {covered.min():.1%}")
+
+
+STUDIES = {study.__name__: study for study in (null, halves, gibbs, trees, lone, warnings, coverage)}
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or STUDIES:
+        print(f"\n== {name}: {STUDIES[name].__doc__}", flush=True)
+        STUDIES[name]()

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import synthetic
+from rescca.kernel.model import Model, fit_model
+from rescca.kernel.moments import Moments, Stream, chunks_of
+from rescca.settings import Analysis
+
+
+@pytest.fixture(scope="module")
+def stream():
+    rng = np.random.default_rng(0)
+    dihedrals = replace(synthetic.independent(3, 20_000, rng), replicas=(3, 12_000, 7997))
+    p = rng.dirichlet(np.ones(20_000))
+    return Stream(dihedrals, p, fit_model(dihedrals, p, Analysis()))
+
+
+def test_parts_merge_exactly_on_any_number_of_threads(stream, tmp_path):
+    chunks = chunks_of(range(20_000))
+    whole = stream.moments(chunks, threads=3)
+    for part in range(3):
+        stream.moments(chunks[part::3]).save(tmp_path / f"{part}.npz")
+    merged = Moments.open(*tmp_path.glob("*.npz"))
+    assert merged.kish == pytest.approx(1 / np.sum(stream.probabilities**2))
+    np.testing.assert_allclose(merged.second, whole.second, rtol=0, atol=1e-14)
+
+
+def test_a_shift_rotates_each_replica_and_leaves_the_weights(stream):
+    dihedrals, turns = stream.dihedrals, np.array([0.0, 0.37, 0.99])
+    rolled = dihedrals.degrees.copy()
+    for span, turn in zip(dihedrals.spans.values(), turns, strict=True):
+        for replica in np.split(rolled, dihedrals.replica_bounds[1:-1]):
+            replica[:, span] = np.roll(replica[:, span], -int(turn * len(replica)), axis=0)
+    features = stream.features((rolled[:, s] for s in dihedrals.spans.values()), 20_000)
+    found = stream.moments(chunks_of(range(20_000)), turns)
+    np.testing.assert_allclose(found.first, features @ stream.probabilities, atol=1e-6)
+    np.testing.assert_allclose(found.second, features * stream.probabilities @ features.T, atol=1e-6)
+
+
+def test_a_stored_model_gives_the_same_features(stream, tmp_path):
+    stream.model.save(tmp_path / "model.npz")
+    again = Stream(stream.dihedrals, stream.probabilities, Model.open(tmp_path / "model.npz"))
+    np.testing.assert_array_equal(again.chunk(range(500)).second, stream.chunk(range(500)).second)
