@@ -104,7 +104,8 @@ def mmcif_text(structure: gemmi.Structure) -> str:
 def page_model(structure: Structure) -> str:
     """PDB text for the report, whose residues are those of `structure` in order, renumbered.
 
-    Every gap in the backbone starts a new chain, so that no cartoon is drawn across it.
+    The broadest side faces the reader. Every gap in the backbone starts a new chain, so that no
+    cartoon is drawn across it.
     """
     alpha = np.full((len(structure.residues), 3), np.nan)
     rows = structure.atom_names == "CA"
@@ -117,5 +118,7 @@ def page_model(structure: Structure) -> str:
             zip(np.cumsum([0, *~joined]), structure.parents, strict=True)
         )
     ]
-    centred = replace(structure, xyz=structure.xyz[:1] - structure.xyz[0].mean(axis=0))
-    return pdb_text(as_gemmi(centred, residues, {}))
+    xyz = structure.xyz[0] - structure.xyz[0].mean(axis=0)
+    axes = np.linalg.eigh(xyz.T @ xyz)[1][:, ::-1]
+    axes[:, 2] *= np.linalg.det(axes)  # A rotation, and never a mirror image.
+    return pdb_text(as_gemmi(replace(structure, xyz=(xyz @ axes)[None]), residues, {}))

@@ -11,7 +11,8 @@ from rescca.analysis.network import find_network
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.report import summary
 from rescca.report.markup import write_page
-from rescca.report.page_data import MOST_EXPLAINED, MOST_PAIRS, page_data
+from rescca.report.page_data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
+from rescca.report.page_extras import comparison_data, observable_data
 from rescca.report.palette import CATEGORICAL
 from rescca.settings import Protein
 
@@ -51,10 +52,15 @@ def write_report(
     """
     network = find_network(result.pairs, result.residues, protein.network)
     settings = {key: _setting(value) for key, value in provenance["settings"].items()}
+    labels = list(result.direct.index)
+    extras = {
+        "comparisons": [comparison_data(key, Path(at), labels) for key, at in comparisons.items()],
+        "observables": [observable_data(key, Path(at)) for key, at in observables.items()],
+    }
     write_page(
         "report.html",
         path,
-        data=page_data(result, network),
+        data=page_data(result, network) | extras,
         result=result,
         protein=protein,
         provenance=provenance,
@@ -73,6 +79,7 @@ def write_report(
         limits={
             "q": SUPPORTED_Q,
             "pairs": MOST_PAIRS,
+            "detailed": MOST_DETAILED,
             "explained": MOST_EXPLAINED,
             "frames": SAMPLE_FRAMES,
             "transitions": FEWEST_TRANSITIONS,

@@ -56,10 +56,11 @@ def pack_positions(pairs: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
 
 
 def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) -> dict[str, Any]:
-    evidence, verdicts = pd.factorize(pairs.evidence)
+    # The two supported verdicts sort first.
+    verdicts = pd.Index(["direct", "dependent", *sorted(pairs.evidence.unique())]).unique()
     packed = pack_positions(pairs, labels) | {
         "distance": pack_fixed(pairs.distance, 1),
-        "evidence": pack_fixed(evidence),
+        "evidence": pack_fixed(verdicts.get_indexer(pairs.evidence)),
         "verdicts": verdicts.tolist(),
         "transitions": pack_fixed(pairs.transitions.astype(float).where(detailed)),
     }

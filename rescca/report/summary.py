@@ -69,7 +69,7 @@ def findings(result: "Result") -> Findings:
         verb = "is" if len(direct) == 1 else "are"
         sentence = f"{len(direct):,} of {total} {verb} directly coupled {level}"
         if len(dependent):
-            sentence += f", and {len(dependent):,} more only dependent"
+            sentence += f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
         return Findings(f"{sentence}.", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
         verb = "is" if len(dependent) == 1 else "are"
@@ -96,7 +96,7 @@ def adequacy(result: "Result") -> Adequacy:
     if few:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
     if result.warnings:
-        return Adequacy("limited", "There are many samples, but read the warnings.", detail)
+        return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
     if not len(agreement):
         return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
     if worst.direct_correlation < AGREEING:

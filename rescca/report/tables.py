@@ -1,5 +1,6 @@
 """Tables as CSV files that scripts and spreadsheets read alike."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,15 @@ def write_csv(table: pd.DataFrame, path: str | Path, index: bool = False) -> Non
         safe.index = table.index.map(as_text)
     with atomic(path) as draft:
         safe.to_csv(draft, index=index, lineterminator="\n")
+
+
+def read_csv(path: str | Path, text: Sequence[str]) -> pd.DataFrame:
+    """Read what `write_csv` wrote. The `text` columns stay text, even if they say 1 or NA."""
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values="")
+    for name in text:
+        own = table[name].dropna().unique()
+        table[name] = table[name].replace({v: v[1:] for v in own if as_text(v[1:]) == v})
+    return table
 
 
 def write_tables(result: "Result", folder: str | Path) -> None:

@@ -35,6 +35,10 @@ function axis(title, options = {}) {
   };
 }
 
+function angleAxis(title, start, period) {
+  return axis(title, { range: [start, start + period], dtick: 60, ticksuffix: "°" });
+}
+
 function drawChart(node, traces, layout) {
   const shared = {
     font: { family: getComputedStyle(node).fontFamily, size: 12, color: data.colours.ink },
@@ -51,4 +55,29 @@ function drawChart(node, traces, layout) {
 function clearCharts(node) {
   node.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
   node.replaceChildren();
+}
+
+/** One point per residue along the sequence. `flagged` picks those to draw as orange diamonds. */
+function drawProfile(node, residues, values, { flagged, hover, yaxis, level }) {
+  const points = (wanted, marker) => {
+    const x = [...indices(residues.length)].filter((i) => flagged(i) === wanted);
+    const text = x.map((i) => plainText(`${residues[i].label}: ${hover(i)}`));
+    return { x, y: x.map((i) => values[i]), text, mode: "markers", hoverinfo: "text", marker };
+  };
+  const size = residues.length < 150 ? 7 : 5;
+  const traces = [
+    points(false, { color: data.colours.blue, size }),
+    points(true, { color: data.colours.orange, size: size + 2, symbol: "diamond" }),
+  ];
+  const { named, ticks } = residueTicks(residues, 0, residues.length, node.clientWidth - 70);
+  const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
+  const line = { color: data.colours.muted, width: 1, dash: "dot" };
+  drawChart(node, traces, {
+    xaxis: axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 }),
+    yaxis,
+    shapes: [...shapes, { type: "line", xref: "x domain", x0: 0, x1: 1, y0: level, y1: level, line }],
+    annotations,
+    margin: { l: 10, r: 10, t: 20, b: 10 },
+    showlegend: false,
+  });
 }

@@ -42,16 +42,34 @@ function qText(q) {
   return q < 0.001 ? q.toExponential(1) : q.toPrecision(2);
 }
 
-/** Such as "q = 0.012" or "q <1e-6". */
+/** Such as "q = 0.012" or "q < 1e-6". */
 function qPhrase(q) {
   if (isMissing(q)) return "not tested";
   return q < data.smallestQ ? `q < ${qText(q).slice(1)}` : `q = ${qText(q)}`;
 }
 
 const tag = (text, kind = "") => element("span", { class: `tag ${kind}` }, text);
+const isSupported = (q) => !isMissing(q) && q < data.supportedQ;
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+function significanceTag(q, word) {
+  return isSupported(q) ? tag(word, "strong") : tag(isMissing(q) ? "not tested" : "not significant");
+}
+
+/** The lines that open a section. */
+function finding(verdict, detail, warnings) {
+  return [
+    element("p", {}, element("strong", {}, verdict), " ", detail),
+    element("ul", { class: "warnings" }, warnings.map((text) => element("li", {}, text.replaceAll("`", "")))),
+  ];
+}
 
 /** 0, 1, … count − 1. */
-const indices = (count) => new Uint32Array(count).map((_, i) => i);
+function indices(count) {
+  const all = new Uint32Array(count);
+  for (let i = 0; i < count; i++) all[i] = i;
+  return all;
+}
 
 /** The largest magnitude, and at least `least`. Missing values do not count. */
 function largest(values, least = 0.01) {

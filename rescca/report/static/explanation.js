@@ -14,22 +14,20 @@ function evidenceTag(code) {
   return tag(verdict, EVIDENCE_KINDS[verdict]);
 }
 
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-
 function pairFacts(row, names) {
   const { pairs } = data;
   const heading = (text, i) => element("th", { class: i > 0 && "number" }, text);
-  const line = ([score, title]) => {
+  const line = (score) => {
     const [low, high] = [pairs[`${score}_low`][row], pairs[`${score}_high`][row]];
     const interval = isMissing(low) ? "–" : `${fixed(low, 2)}–${fixed(high, 2)}`;
     const texts = [fixed(pairs[score][row]), interval, fixed(pairs[`${score}_null`][row]), qText(pairs[`${score}_q`][row])];
-    return element("tr", {}, element("td", {}, title.split(" ")[0]), texts.map((text) => element("td", { class: "number" }, text)));
+    return element("tr", {}, element("td", {}, data.scoreNames[score].split(" ")[0]), texts.map((text) => element("td", { class: "number" }, text)));
   };
   const table = element(
     "table",
     {},
     element("thead", {}, element("tr", {}, ["", "Score", "95% interval", "Chance", "q"].map(heading))),
-    element("tbody", {}, Object.entries(data.scoreNames).map(line)),
+    element("tbody", {}, ["direct", "dependence"].map(line)),
   );
   const notes = [
     !isMissing(pairs.distance[row]) && `${fixed(pairs.distance[row], 1)} Å apart`,
@@ -76,10 +74,6 @@ function rotamerPanel(explanation, names) {
 }
 
 const binCentres = ({ start, period }, count) => Array.from({ length: count }, (_, i) => start + ((i + 0.5) * period) / count);
-
-function angleAxis(title, start, period) {
-  return axis(title, { range: [start, start + period], dtick: 60, ticksuffix: "°" });
-}
 
 function drawCurves(node, { curves, chosen }) {
   const traces = curves.map((curve, i) => ({

@@ -6,6 +6,8 @@ unpack(JSON.parse(byId("data").textContent)).then((content) => {
   byId("loading").remove();
   new PairViews();
   if (data.edges.length) showNetwork();
+  if (data.comparisons.length) whenVisible(byId("comparison"), () => new ComparisonViews());
+  if (data.observables.length) whenVisible(byId("observables"), showObservables);
   showSampling();
   document.body.classList.add("ready");
 });

@@ -32,7 +32,7 @@ function showNetwork() {
     pageSize: 8,
     onPick: figure && pickHub,
     columns: [
-      residueColumn("Residue", hubs.residue.map((label) => data.labels.indexOf(label)), data.labels),
+      labelColumn(hubs.residue),
       numberColumn("Partners", hubs.partners, 0),
       numberColumn("Coupling", hubs.coupling),
       numberColumn("Betweenness", hubs.betweenness),

@@ -12,7 +12,7 @@ class PairViews {
     const pick = (row) => this.select(row);
     this.form = byId("filters");
     this.tested = !isMissing(pairs.direct_q[0]);
-    this.selected = -1;
+    Object.assign(this, { selected: -1, score: "direct", q: pairs.direct_q });
     this.heatmap = new Heatmap(byId("pair-heatmap"), data.residues, pairs, pick);
     this.structure = data.structure && new StructureView(byId("pair-structure"), (label) => this.selectResidue(label));
     this.table = new Table(byId("pair-table"), {
@@ -27,7 +27,12 @@ class PairViews {
       clearTimeout(timer);
       timer = setTimeout(() => this.filter(), 150);
     };
-    Object.assign(this.form, { oninput: soon, onreset: soon, onsubmit: (event) => event.preventDefault() });
+    this.form.oninput = soon;
+    this.form.onsubmit = (event) => event.preventDefault();
+    this.form.onreset = () => {
+      this.table.sorted = null;
+      soon();
+    };
     const links = document.querySelectorAll("#findings [data-a]");
     for (const link of links) link.onclick = () => this.follow(link.dataset);
     if (links.length) this.follow(links[0].dataset);
@@ -40,7 +45,7 @@ class PairViews {
   /** The columns for the chosen score. */
   columns() {
     const { pairs, labels } = data;
-    const score = (this.score ??= "direct");
+    const { score } = this;
     const scores = { direct: "Direct", dependence: "Depend." };
     const scoreColumn = (name) => numberColumn(scores[name], pairs[name], 3, { wide: name !== score, hint: data.scoreNames[name] });
     return [
@@ -54,14 +59,14 @@ class PairViews {
   }
 
   supported(row) {
-    return data.pairs[`${this.score}_q`][row] < data.supportedQ;
+    return isSupported(this.q[row]);
   }
 
   /** One flag per pair: whether it passes the filters. */
   passing() {
     const { a, b, distance } = data.pairs;
     const fields = this.form.elements;
-    const q = data.pairs[`${this.score}_q`];
+    const { q } = this;
     const [most, near, far] = [fields.q, fields.near, fields.far].map((field) => parseFloat(field.value));
     const [least, furthest] = [Math.fround(near), Math.fround(far)];
     const sets = searchResidues(data.residues, fields.search.value);
@@ -80,15 +85,16 @@ class PairViews {
   filter() {
     const { table } = this;
     const score = this.form.elements.score.value;
-    const changed = score !== this.score || !table.sorted;
-    this.score = score;
+    const reorder = score !== this.score || !table.sorted;
+    const [values, q] = [data.pairs[score], data.pairs[`${score}_q`]];
+    Object.assign(this, { score, q });
     const flags = this.passing();
     const passes = (row) => flags[row];
-    const [values, q] = [data.pairs[score], data.pairs[`${score}_q`]];
     table.filter(passes);
-    if (changed) {
+    if (reorder) {
       table.columns = this.columns();
-      table.sortBy(table.columns.find((column) => column.values === values));
+      this.merits = values.map((value, row) => value + 2 * this.supported(row));
+      table.sortBy({ values: this.merits });
     }
     const found = this.tested ? table.rows.filter((row) => this.supported(row)) : table.rows;
     const rule = `q < ${data.supportedQ}`;
@@ -145,9 +151,9 @@ class PairViews {
   selectResidue(label) {
     const { a, b } = data.pairs;
     const position = data.labels.indexOf(label);
-    const merit = (row) => data.pairs[this.score][row] + this.supported(row);
+    const better = (best, row) => (this.merits[row] > this.merits[best] ? row : best);
     const rows = this.table.rows.filter((row) => a[row] === position || b[row] === position);
-    if (rows.length) this.select(rows.reduce((best, row) => (merit(row) > merit(best) ? row : best)));
+    if (rows.length) this.select(rows.reduce(better));
   }
 
   /** Shows a pair that the summary lists. */

@@ -22,31 +22,6 @@ function drawConvergence(node) {
   });
 }
 
-/** One point per residue along the sequence. `flagged` picks those to draw as orange diamonds. */
-function drawProfile(node, residues, values, { flagged, hover, yaxis, level }) {
-  const points = (wanted, marker) => {
-    const x = [...indices(residues.length)].filter((i) => flagged(i) === wanted);
-    const text = x.map((i) => plainText(`${residues[i].label}: ${hover(i)}`));
-    return { x, y: x.map((i) => values[i]), text, mode: "markers", hoverinfo: "text", marker };
-  };
-  const size = residues.length < 150 ? 7 : 5;
-  const traces = [
-    points(false, { color: data.colours.blue, size }),
-    points(true, { color: data.colours.orange, size: size + 2, symbol: "diamond" }),
-  ];
-  const { named, ticks } = residueTicks(residues, 0, residues.length, node.clientWidth - 70);
-  const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
-  const line = { color: data.colours.muted, width: 1, dash: "dot" };
-  drawChart(node, traces, {
-    xaxis: axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 }),
-    yaxis,
-    shapes: [...shapes, { type: "line", xref: "x domain", x0: 0, x1: 1, y0: level, y1: level, line }],
-    annotations,
-    margin: { l: 10, r: 10, t: 20, b: 10 },
-    showlegend: false,
-  });
-}
-
 function drawSamples(node) {
   const table = data.residueTable;
   const samples = table.effective_samples.filter((_, i) => table.analysed[i]);
@@ -66,14 +41,14 @@ function showResidueTable() {
     noun: "residue",
     faint: (row) => !rows.analysed[row],
     columns: [
-      residueColumn("Residue", indices(rows.residue.length), rows.residue),
+      labelColumn(rows.residue),
       numberColumn("Samples", rows.effective_samples, 0, { rising: true, hint: "Independent samples" }),
       numberColumn("Correlation time", rows.correlation_time, 1, { wide: true, hint: "In frames" }),
       numberColumn("χ1 transitions", rows.transitions, 0, { rising: true }),
       well("χ1 60°", rows.chi1_plus),
       well("χ1 180°", rows.chi1_trans),
       well("χ1 300°", rows.chi1_minus),
-      { title: "Note", values: rows.reason, text: true },
+      { title: "Note", values: rows.reason, text: true, show: (text) => element("span", { class: "wraps" }, text) },
     ],
   });
   const residues = rows.residue.map(parseResidue);

@@ -4,6 +4,9 @@
 const MOST_RODS = 300;
 const MOST_LABELS = 12;
 
+// Low enough for rods in the core to show through.
+const CARTOON_OPACITY = 0.7;
+
 class StructureView {
   /** `onResidue` gets the label of a residue that was clicked. */
   constructor(figure, onResidue) {
@@ -74,7 +77,7 @@ class StructureView {
     const box = this.figure.querySelector(".viewer").getBoundingClientRect();
     const [middleX, middleY] = [box.x + scrollX + box.width / 2, box.y + scrollY + box.height / 2];
     const reach = points.map(({ x, y }) => Math.max(Math.abs(x - middleX) / box.width, Math.abs(y - middleY) / box.height));
-    this.viewer.zoom(Math.min(0.4 / largest(reach), 2)).render();
+    this.viewer.zoom(Math.min(0.44 / largest(reach), 2)).render();
   }
 
   anchor(label) {
@@ -97,7 +100,7 @@ class StructureView {
   drawScene(render = true) {
     const plain = data.colours.structure[0];
     const colorfunc = (atom) => this.scene.colours.get(atom.residueLabel) ?? plain;
-    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3 } });
+    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity: CARTOON_OPACITY } });
     this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
     this.model.setStyle({ hetflag: true, bonds: 0 }, { sphere: { radius: 0.8 } });
     this.viewer.removeAllShapes();

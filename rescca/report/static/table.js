@@ -12,6 +12,7 @@ class Table {
     this.order = indices(columns[0].values.length);
     this.passes = () => true;
     this.selected = -1;
+    node.view = this;
     this.refresh();
   }
 
@@ -24,9 +25,10 @@ class Table {
   sortBy(column, rising = Boolean(column.rising)) {
     const { values } = column;
     const sign = rising ? 1 : -1;
-    this.order = indices(values.length).sort((i, j) => {
-      const [x, y] = [values[i], values[j]];
-      return isMissing(x) - isMissing(y) || (x < y ? -sign : x > y ? sign : i - j);
+    this.order = [...indices(values.length)].sort((i, j) => {
+      const x = values[i];
+      const y = values[j];
+      return isMissing(x) - isMissing(y) || (x < y ? -sign : x > y ? sign : 0);
     });
     this.sorted = { column, rising };
     this.refresh();
@@ -40,7 +42,10 @@ class Table {
   }
 
   refresh() {
-    this.rows = this.order.filter(this.passes);
+    const rows = new Uint32Array(this.order.length);
+    let count = 0;
+    for (const row of this.order) if (this.passes(row)) rows[count++] = row;
+    this.rows = rows.subarray(0, count);
     this.turnTo(0);
   }
 
@@ -107,8 +112,15 @@ function residueColumn(title, positions, labels) {
   return { title, values: positions, show: (position) => labels[position], text: true, rising: true };
 }
 
+/** The same for a table whose rows are residues. */
+function labelColumn(labels) {
+  const order = new Map(data.residueTable.residue.map((label, i) => [label, i]));
+  const values = labels.map((label) => order.get(label));
+  return { title: "Residue", values, show: (_, row) => labels[row] ?? "–", text: true, rising: true };
+}
+
 /** A column of q-values. */
-const qColumn = (values, title = "q") => ({ title, values, show: qText, rising: true });
+const qColumn = (values) => ({ title: "q", values, show: qText, rising: true });
 
 /** A column of numbers with a fixed count of decimals. */
 function numberColumn(title, values, digits = 3, options = {}) {
