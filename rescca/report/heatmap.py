@@ -3,11 +3,13 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import NDArray
 
 from rescca.analysis.advice import FEW_INDEPENDENT
@@ -22,7 +24,45 @@ if TYPE_CHECKING:
     from rescca.analysis.result import Result
 
 # Beyond this many residues a cell is too small to see, so supported pairs are drawn as dots.
-LARGEST_WITH_CELLS = 70
+LARGEST_WITH_CELLS = 100
+
+# More dots than this would make an SVG file slow to open.
+MOST_VECTOR_DOTS = 5000
+
+
+def _scale(ramp: Sequence[str], norm: Normalize) -> dict[str, Any]:
+    return {"cmap": LinearSegmentedColormap.from_list("rescca", ramp), "norm": norm}
+
+
+def _colour_bar(axes: Axes, left: float, scale: dict[str, Any], name: str) -> Colorbar:
+    place = axes.inset_axes((left, 0.15, 0.025, 0.55))
+    bar = axes.figure.colorbar(ScalarMappable(**scale), cax=place)
+    bar.ax.tick_params(length=2, width=0.6, labelsize=7)
+    place.text(0.6, 1.02, name, rotation=90, ha="center", size=7, transform=place.transAxes)
+    return bar
+
+
+def _draw_supported(axes: Axes, values: NDArray, supported: NDArray, scale: dict[str, Any]) -> None:
+    """Colour the supported cells, and mark those below the diagonal so that each can be seen."""
+    size = len(values)
+    axes.imshow(np.where(supported, values, np.nan), **scale, interpolation="none")
+    rows, columns = np.nonzero(np.tril(supported, -1))
+    if not len(rows):
+        message = "No pair is significant"
+        axes.text(0.3, 0.2, message, ha="center", color=palette.MUTED, transform=axes.transAxes)
+    elif size > LARGEST_WITH_CELLS:
+        order = np.argsort(np.abs(values[rows, columns]))
+        rows, columns = rows[order], columns[order]
+        points = np.clip(90 / np.sqrt(len(rows)), 1, 5)
+        axes.scatter(
+            columns,
+            rows,
+            points**2,
+            values[rows, columns],
+            **scale,
+            linewidths=0,
+            rasterized=len(rows) > MOST_VECTOR_DOTS,
+        )
 
 
 def draw_heatmap(
@@ -36,47 +76,31 @@ def draw_heatmap(
 ) -> None:
     """Draw a symmetric (R, R) matrix with residue axes and a colour bar.
 
-    The upper triangle holds every value, and the lower only those where `supported` (R, R) is
-    set. With None, both hold every value. The diagonal is blank and does not count for the scale.
+    Pairs where `supported` (R, R) is set are in full colour, in both triangles. The others are
+    muted, and only in the upper. With None, both triangles hold every value in one scale. The
+    diagonal is blank and does not count for the scale.
     Draw inside `rescca.report.figures.figure_files` for the house style.
     """
     size, limit = len(labels), colour_limit(values)
-    ramp = palette.DIVERGING if diverging else palette.SEQUENTIAL
-    colours = LinearSegmentedColormap.from_list("rescca", ramp).with_extremes(bad=palette.BLANK)
-    low = -limit if diverging else 0
-    hidden = np.eye(size, dtype=bool) if supported is None else np.tri(size, dtype=bool)
-    image = axes.imshow(
-        np.where(hidden, np.nan, values), cmap=colours, vmin=low, vmax=limit, interpolation="none"
-    )
-    if supported is not None:
-        rows, columns = np.nonzero(np.tril(supported, -1))
-        order = np.argsort(np.abs(values[rows, columns]))
-        rows, columns = rows[order], columns[order]
-        cells, crowded = size <= LARGEST_WITH_CELLS, len(rows) > 5000
-        side = (
-            0.8 * axes.figure.bbox.width * 72 / axes.figure.dpi * axes.get_position().width / size
-        )
-        axes.scatter(
-            columns,
-            rows,
-            s=max(side, 0.8 if crowded else 3.2) ** 2,
-            c=values[rows, columns],
-            cmap=colours,
-            vmin=low,
-            vmax=limit,
-            marker="s" if cells or crowded else "o",
-            edgecolors=palette.INK,
-            linewidths=0 if crowded else 0.3,
-            rasterized=crowded,
-        )
-        if not len(rows):
-            message = "No pair is significant"
-            axes.text(0.3, 0.2, message, ha="center", color=palette.MUTED, transform=axes.transAxes)
+    norm = Normalize(-limit if diverging else 0, limit)
+    values = np.where(np.eye(size, dtype=bool), np.nan, values)
+    if supported is None:
+        scale = _scale(palette.DIVERGING if diverging else palette.SEQUENTIAL, norm)
+        axes.imshow(values, **scale, interpolation="none")
+        bar = _colour_bar(axes, 1.06, scale, "")
+    else:
+        scale = _scale(palette.DIVERGING if diverging else palette.SUPPORTED, norm)
+        muted = _scale(palette.UNSUPPORTED_DIVERGING if diverging else palette.UNSUPPORTED, norm)
+        upper = np.where(np.tri(size, dtype=bool), np.nan, values)
+        axes.imshow(upper, **muted, interpolation="none")
+        _draw_supported(axes, values, supported, scale)
+        _colour_bar(axes, 1.06, muted, "Not significant").set_ticks([])
+        bar = _colour_bar(axes, 1.095, scale, f"q < {SUPPORTED_Q}")
+    bar.set_label(colour_label)
+    axes.axline((0, 0), slope=1, color=palette.BLANK, linewidth=0.6, zorder=0.5)
     residue_axis(axes, labels, "x")
     residue_axis(axes, labels, "y")
     axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5))
-    bar = axes.figure.colorbar(image, ax=axes, label=colour_label, shrink=0.6, aspect=28, pad=0.03)
-    bar.ax.tick_params(length=2, width=0.6, labelsize=7)
 
 
 def evidence_caption(supported: NDArray[np.bool_] | None) -> str:
@@ -100,7 +124,7 @@ def write_heatmaps(result: "Result", name: str, folder: str | Path) -> None:
         q = pair_matrix(result.pairs, f"{score}_q", labels)
         supported = None if np.isnan(q).all() else q < SUPPORTED_Q
         paths = (Path(folder, f"{score}.{suffix}") for suffix in ("png", "svg"))
-        with figure_files((6.8, 6.3), *paths) as figure:
+        with figure_files((6.8, 6.1), *paths) as figure:
             axes = figure.subplots()
             draw_heatmap(axes, getattr(result, score).to_numpy(), labels, supported, title)
             axes.set_title(_heading(name, title.lower()), fontweight="bold", fontsize=10, pad=8)

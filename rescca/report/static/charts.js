@@ -14,9 +14,12 @@ function colourAt(ramp, share) {
 
 const colourScale = (ramp) => ramp.map((colour, i) => [i / (ramp.length - 1), colour]);
 
-function drawLegend(figure, title, ramp, low, high) {
-  const bar = element("i", { style: `background: linear-gradient(to right, ${ramp.join()})` });
-  const parts = [element("strong", {}, title), fixed(low, low ? 2 : 0), bar, fixed(high, 2)];
+/** A colour bar or, with `muted`, one for the significant values over one for the others. */
+function drawLegend(figure, title, ramp, low, high, muted) {
+  const bar = (colours) => element("i", { style: `background: linear-gradient(to right, ${colours.join()})` });
+  const lines = (...parts) => element("span", { class: "lines" }, parts.map((part) => element("span", {}, part)));
+  const parts = [element("strong", {}, title), fixed(low, low ? 2 : 0), muted ? lines(bar(ramp), bar(muted)) : bar(ramp), fixed(high, 2)];
+  if (muted) parts.push(lines(`q < ${data.supportedQ}`, "not significant"));
   figure.querySelector(".legend").replaceChildren(...parts);
 }
 

@@ -1,9 +1,12 @@
-// A zoomable matrix of residue pairs: all values above the diagonal, the supported ones below.
+// A zoomable matrix of residue pairs. Supported pairs are in colour on both sides of the diagonal;
+// the others are muted, and only above it.
 "use strict";
 
-// With more residues than this in view, a cell stands for several pairs and shows the strongest.
+// With more residues than this in view, a cell stands for several pairs. It shows the
+// strongest supported one or, if there is none, the strongest.
 const MOST_CELLS = 400;
 const MOST_DOTS = 1500;
+const DOT_PIXELS = 7;
 const FEWEST_IN_VIEW = 6;
 
 class Heatmap {
@@ -26,10 +29,12 @@ class Heatmap {
    */
   show(content) {
     this.content = content;
-    this.ramp = content.diverging ? data.colours.diverging : data.colours.sequential;
+    const { diverging, sequential, supported, unsupported, unsupported_diverging } = data.colours;
+    this.ramp = content.diverging ? diverging : content.supported ? supported : sequential;
+    this.muted = content.supported && (content.diverging ? unsupported_diverging : unsupported);
     this.high = largest(content.values);
     this.low = content.diverging ? -this.high : 0;
-    drawLegend(this.figure, content.title, this.ramp, this.low, this.high);
+    drawLegend(this.figure, content.title, this.ramp, this.low, this.high, this.muted);
     this.draw();
   }
 
@@ -81,9 +86,10 @@ class Heatmap {
     this.side = Math.ceil(size / this.step);
     const shown = new Int32Array(this.side ** 2).fill(-1);
     const dots = [];
+    const rank = (row) => Math.abs(values[row]) + (supported && supported(row) ? 2 : 0);
     const put = (column, line, row) => {
       const cell = Math.floor((line - y) / this.step) * this.side + Math.floor((column - x) / this.step);
-      if (shown[cell] < 0 || Math.abs(values[row]) > Math.abs(values[shown[cell]])) shown[cell] = row;
+      if (shown[cell] < 0 || rank(row) > rank(shown[cell])) shown[cell] = row;
     };
     for (let row = 0; row < values.length; row++) {
       if (!passes(row)) continue;
@@ -99,25 +105,30 @@ class Heatmap {
   }
 
   traces(cellPixels) {
-    const { values } = this.content;
-    const colorscale = colourScale(this.ramp);
-    const z = Array.from({ length: this.side }, (_, line) =>
-      Array.from(this.cells.subarray(line * this.side, (line + 1) * this.side), (row) => values[row] ?? null),
-    );
+    const { values, supported } = this.content;
     const middle = (this.step - 1) / 2;
     const grid = { x0: this.view.x + middle, y0: this.view.y + middle, dx: this.step, dy: this.step };
-    const cells = { type: "heatmap", z, ...grid, colorscale, zmin: this.low, zmax: this.high, showscale: false };
+    const layer = (ramp, holds) => {
+      const value = (row) => (row >= 0 && holds(row) ? values[row] : null);
+      const z = Array.from({ length: this.side }, (_, line) =>
+        Array.from(this.cells.subarray(line * this.side, (line + 1) * this.side), value),
+      );
+      return { type: "heatmap", z, ...grid, colorscale: colourScale(ramp), zmin: this.low, zmax: this.high, showscale: false };
+    };
+    const layers = supported
+      ? [layer(this.muted, (row) => !supported(row)), layer(this.ramp, supported)]
+      : [layer(this.ramp, () => true)];
     const marker = {
       color: this.dots.map((row) => values[row]),
-      colorscale,
+      colorscale: colourScale(this.ramp),
       cmin: this.low,
       cmax: this.high,
-      symbol: cellPixels < 7 ? "circle" : "square",
-      size: Math.max(cellPixels - 1, 6),
-      line: { color: data.colours.ink, width: 0.8 },
+      size: this.dots.length > 300 ? 4 : DOT_PIXELS,
+      opacity: 1,
     };
-    const [x, y] = [0, 1].map((end) => this.dots.map((row) => this.ends(row)[end]));
-    return [cells, { type: "scatter", mode: "markers", x, y, marker }].map((trace) => ({ ...trace, hoverinfo: "skip" }));
+    const dots = cellPixels < DOT_PIXELS ? this.dots : [];
+    const [x, y] = [0, 1].map((end) => dots.map((row) => this.ends(row)[end]));
+    return [...layers, { type: "scatter", mode: "markers", x, y, marker }].map((trace) => ({ ...trace, hoverinfo: "skip" }));
   }
 
   shapes() {
@@ -158,13 +169,12 @@ class Heatmap {
       margin: { l: this.left, r: width - this.left - this.pixels, t: this.top, b: height - this.top - this.pixels },
       shapes: this.shapes(),
       annotations: [...across.annotations, ...down.annotations],
-      plot_bgcolor: data.colours.blank,
       showlegend: false,
       hovermode: false,
       // A finger scrolls the page until the reader has zoomed in.
       dragmode: touch ? zoomed && "pan" : "zoom",
     });
-    const pooled = this.step > 1 ? ` Each cell shows the strongest of ${this.step ** 2} pairs until you zoom in.` : "";
+    const pooled = this.step > 1 ? ` Each cell stands for ${this.step ** 2} pairs until you zoom in.` : "";
     this.figure.querySelector("figcaption").textContent =
       `${this.content.caption}${pooled}${touch ? "" : " Drag to zoom."}`;
     if (!this.listening) this.listen();
