@@ -57,9 +57,18 @@ def read_protein(path: str | Path) -> Protein:
 
 def analysis_settings(**keywords: Any) -> Analysis:
     """Check the keywords of `rescca.analyze` by the rules of the config keys of the same names."""
+    return _analysis(_checked_keywords(keywords, _ANALYSIS_KEYS))
+
+
+def source_settings(**keywords: Any) -> dict[str, Any]:
+    """Check `angles`, `select` and `frames` of `rescca.load`, and return them as in `Source`."""
+    return _choices(_checked_keywords(keywords, ("angles", "select", "frames")))
+
+
+def _checked_keywords(keywords: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
     schema = protein_schema()
-    own = {key: schema["properties"][key] for key in _ANALYSIS_KEYS}
-    return _analysis(checked(keywords, {**schema, "properties": own}, None))
+    own = {key: schema["properties"][key] for key in known}
+    return checked(keywords, {**schema, "properties": own}, None)
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
@@ -117,9 +126,7 @@ def _protein(config: dict[str, Any], path: Path) -> Protein:
             ensemble=tuple(map(absolute, config.get("ensemble") or [config["structure"]])),
             topology=source.get("topology"),
             reference=source.get("reference"),
-            angles=config.get("angles", Source.angles),
-            select=Selection(**_frozen(config.get("select", {}))),
-            frames=Frames(**config.get("frames", {})),
+            **_choices(config),
         ),
         sampling=sampling,
         weights=Weights(**weights),
@@ -132,6 +139,14 @@ def _protein(config: dict[str, Any], path: Path) -> Protein:
 
 def _frozen(block: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(item) if isinstance(item, list) else item for key, item in block.items()}
+
+
+def _choices(config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "angles": config.get("angles", Source.angles),
+        "select": Selection(**_frozen(config.get("select", {}))),
+        "frames": Frames(**config.get("frames", {})),
+    }
 
 
 def _analysis(config: dict[str, Any]) -> Analysis:

@@ -71,8 +71,10 @@ def _typed(value: Any, schema: Schema) -> Any:
             if not (key in known and isinstance(item, str | None) and item in _UNSET)
         }
     if kind == "array" and not isinstance(value, dict):
-        items = value if isinstance(value, list | tuple) else [value]
+        items = value if isinstance(value, list | tuple | range | set) else [value]
         return [_typed(item, schema["items"]) for item in items]
+    if kind == "string" and type(value) is int:
+        return str(value)
     if kind == "boolean" and isinstance(value, str):
         return {"true": True, "false": False}.get(value.lower(), value)
     if kind in ("integer", "number") and type(value) in (str, int, float):

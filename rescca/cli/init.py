@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 
 from rescca.cli.survey import Survey, stem, survey
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.energy.table import Table, short_list
+from rescca.ensemble.energy.table import Table
 from rescca.ensemble.file_kinds import TABLE, TRAJECTORIES, kind_of
 from rescca.ensemble.load import read
 from rescca.ensemble.readers.opening import open_reader, read_atoms
@@ -24,6 +24,7 @@ from rescca.ensemble.sources import replica_files
 from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.settings import Analysis, AngleSet, Frames, Sampling, Source
+from rescca.wording import listing
 
 _LISTED_FILES = 5
 
@@ -123,11 +124,11 @@ def _summary(
     if sum(totals) == 1:
         frames += ", so an ensemble will be sampled from it"
     elif len(totals) > 1:
-        frames += f" in {len(totals)} replicas ({short_list([str(n) for n in totals], 8)})"
+        frames += f" in {len(totals)} replicas ({listing([str(n) for n in totals], 8)})"
     lines = {
-        "Files": short_list([file.name for file in found.ensemble], 3),
+        "Files": listing([file.name for file in found.ensemble], 3),
         "Topology": found.topology and found.topology.name,
-        "Chains": short_list(describe_chains(residues).split(", "), 12),
+        "Chains": listing(describe_chains(residues).split(", "), 12),
         "Residues": f"{len(residues):,}, of which {len(first.spans):,} have angles",
         "Frames": frames,
     }
@@ -141,7 +142,7 @@ def _summary(
 def _columns(where: str, table: Table) -> tuple[str, str]:
     """A heading and the table's columns of numbers, the likeliest first."""
     likely = list(filter(None, [table.usual_column("bias"), table.usual_column("energy")]))
-    names = short_list(list(dict.fromkeys([*likely, *table.data_columns()])), 6)
+    names = listing(list(dict.fromkeys([*likely, *table.data_columns()])), 6)
     return "Energies" if likely else "Columns", f"{where}: {names}"
 
 

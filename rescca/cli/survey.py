@@ -8,16 +8,17 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from rescca.ensemble.angle_table import holds_angles, is_table, table_chunks
+from rescca.ensemble.angle_table import holds_angles, table_chunks
 from rescca.ensemble.columns import own_table
 from rescca.ensemble.energy.formats import open_table
-from rescca.ensemble.energy.table import Table, short_list
+from rescca.ensemble.energy.table import Table
 from rescca.ensemble.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of
 from rescca.ensemble.readers.base import Atoms
 from rescca.ensemble.readers.opening import first_model, missing_topology, read_atoms
 from rescca.ensemble.sources import FORMATS, replica_files
 from rescca.ensemble.structure_files import atoms_of
 from rescca.errors import InputError
+from rescca.wording import listing
 
 # Of the files that lie beside the ensemble, at most this many of a kind are opened.
 MOST_NEIGHBOURS = 20
@@ -49,7 +50,7 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     if not found.ensemble and topology in files and kinds[topology] in STRUCTURES:
         found = Survey([topology])
     if not found.ensemble:
-        for file in filter(is_table, files):
+        for file in (file for file in files if kinds[file] == TABLE):
             table_chunks(file)  # says why this is no angle table
         raise InputError(named[0], "no conformations are among the files named", FORMATS)
 
@@ -70,7 +71,7 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
         found.own = _with_energies(own_table([first]))
     used |= {table.path for table in found.tables}
     if unused := [file.name + faults.get(file, "") for file in rest if file not in used]:
-        found.notes.append(f"Not used: {short_list(unused, 6)}.")
+        found.notes.append(f"Not used: {listing(unused, 6)}.")
     return found
 
 
@@ -130,7 +131,7 @@ def _topology(trajectory: Path, candidates: list[Path]) -> Path:
     if len(sequences) > 1 and stem(best) != stem(trajectory):
         raise InputError(
             trajectory,
-            f"{short_list([file.name for file in fitting], 6)} all have its number of atoms, "
+            f"{listing([file.name for file in fitting], 6)} all have its number of atoms, "
             "but name them differently",
             "Choose one with --topology.",
         )

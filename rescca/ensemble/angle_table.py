@@ -18,13 +18,13 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from rescca.ensemble import delimited
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.residue import ANGLE_NAMES, Residue
 from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.progress import track
 
-Block = NDArray[np.floating]
+Block = NDArray[Any]
 
 BLOCK_VALUES = 2_000_000
 _TEXT_BLOCK_VALUES = 200_000
@@ -36,34 +36,18 @@ _SAVING = "Save it with numpy.savez(path, degrees=angles, columns=list_of_names)
 _FORMULA = r"(?=[-+=@])"
 
 
-def is_table(path: str | Path) -> bool:
-    """Whether the file's name is that of an angle table."""
-    return Path(path).name.lower().endswith((".csv", ".tsv", ".csv.gz", ".tsv.gz", ".npz"))
+def is_npz(path: Path) -> bool:
+    """Whether the file's name is that of a NumPy archive."""
+    return path.suffix.lower() == ".npz"
 
 
 def holds_angles(path: Path) -> bool:
     """Whether a table's columns are named like angles, which those of energies are not."""
     try:
-        names = _npz_head(path)[0] if _is_npz(path) else delimited.read_layout(path).names
+        names = _npz_head(path)[0] if is_npz(path) else delimited.read_layout(path).names
     except InputError:
         return False
     return any(name.count(":") > 1 for name in names)
-
-
-def read_table(path: str | Path) -> Dihedrals:
-    """Read a whole angle table."""
-    path = Path(path)
-    columns, n_frames, blocks = table_chunks(path)
-    first = next(blocks)
-    degrees = np.empty((n_frames, len(columns)), first.dtype)
-    degrees[: len(first)] = first
-    done = len(first)
-    for block in blocks:
-        degrees[done : done + len(block)] = block
-        done += len(block)
-    details = table_details(path, n_frames)
-    origins = tuple(Origin((path,), count, range(count)) for count in details["replicas"])
-    return Dihedrals(degrees, columns, source=str(path), origins=origins, **details)
 
 
 def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block]]:
@@ -72,11 +56,11 @@ def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block
     Returns
     -------
     columns, n_frames, blocks
-        A residue's columns are adjacent, in the order phi, psi, chi1 to chi4. Each block has the
-        shape (rows, columns); it is float64 if the table is text or float64, and else float32.
+        A residue's columns are adjacent, in the order phi, psi, chi1 to chi4. Each block is
+        float32, of shape (rows, columns).
     """
     path = Path(path)
-    if _is_npz(path):
+    if is_npz(path):
         written, n_frames = _npz_head(path)
         names = list(map(_tidy, written))
         order = _angle_order(path, names)
@@ -94,10 +78,10 @@ def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block
 
 
 def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
-    """The `replicas`, `protonated` and `warnings` of a table, as keywords of `Dihedrals`."""
+    """The `replicas`, `protonated` and `warnings` of a table, as `Dihedrals` names them."""
     path = Path(path)
     replicas, protonated = np.array([n_frames]), np.array([])
-    if _is_npz(path):
+    if is_npz(path):
         with open_npz(path) as archive:
             names = list(archive["columns"].astype(str))
             replicas = archive.get("replicas", replicas)
@@ -135,7 +119,7 @@ def write_table(dihedrals: Dihedrals, path: str | Path, **extra_arrays: ArrayLik
     )
     try:
         with atomic(path) as draft:
-            if _is_npz(path):
+            if is_npz(path):
                 _write_npz(draft, dihedrals, blocks, extra_arrays)
             else:
                 _write_text(draft, dihedrals.columns, blocks)
@@ -159,10 +143,6 @@ def open_npz(path: Path) -> Iterator[Any]:
         pickled = "allow_pickle" in str(error)
         cause = "an array holds Python objects" if pickled else "this is not a whole .npz file"
         raise InputError(path, cause, _SAVING) from error
-
-
-def _is_npz(path: Path) -> bool:
-    return path.suffix.lower() == ".npz"
 
 
 def _tidy(name: str) -> str:
@@ -203,7 +183,7 @@ def _angle_order(path: Path, names: Sequence[str]) -> list[int]:
 
 def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> Iterator[Block]:
     done = 0
-    for block in blocks:
+    for block in (block.astype(np.float32, copy=False) for block in blocks):
         for row, column in np.argwhere(~np.isfinite(block))[:1]:
             raise InputError(
                 path,
@@ -255,7 +235,6 @@ def _npz_head(path: Path) -> tuple[list[str], int]:
 def _npz_blocks(path: Path) -> Iterator[Block]:
     with open_npz(path) as archive, archive.zip.open("degrees.npy") as member:
         (n_frames, width), by_column, dtype = _npy_header(member)
-        result = np.float64 if dtype.kind == "f" and dtype.itemsize >= 8 else np.float32
         step = max(1, BLOCK_VALUES // width)
         with tempfile.TemporaryFile() as unpacked:
             if by_column:  # pandas stores arrays so, and a zip member cannot seek quickly
@@ -271,7 +250,7 @@ def _npz_blocks(path: Path) -> Iterator[Block]:
                         )
                 else:
                     block = np.frombuffer(member.read(rows * width * dtype.itemsize), dtype)
-                yield block.reshape(rows, width).astype(result, copy=False)
+                yield block.reshape(rows, width)
 
 
 def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> None:

@@ -1,19 +1,20 @@
 """One number per frame, from a table or from the ensemble's own files."""
 
-import glob
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from natsort import natsorted
 from numpy.typing import NDArray
 
+from rescca.ensemble.angle_table import is_npz
 from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.energy.embedded import NAME_A_FILE, pose_table
 from rescca.ensemble.energy.formats import open_table
 from rescca.ensemble.energy.matching import is_set, match_rows
 from rescca.ensemble.energy.table import Role, Table, Values
+from rescca.ensemble.file_kinds import TABLE, kind_of
+from rescca.ensemble.sources import matching_paths
 from rescca.errors import InputError
 from rescca.settings import Column, Match
 
@@ -48,10 +49,7 @@ def input_files(spec: Column) -> list[Path]:
     """The tables that `spec` names, with each glob expanded in natural order."""
     files = []
     for path in spec.file:
-        root = next(folder for folder in path.absolute().parents if folder.is_dir())
-        pattern = str(path.absolute().relative_to(root))
-        names = [] if path.exists() else glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207
-        found = [file for file in [path, *(root / n for n in natsorted(names))] if file.is_file()]
+        found = list(filter(Path.is_file, [path] if path.exists() else matching_paths(path)))
         if not found:
             raise InputError(
                 path,
@@ -98,10 +96,10 @@ def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) ->
 
 def own_table(files: Sequence[Path]) -> Table:
     """The energies within a replica's file, or within each of its structure files."""
-    suffix = Path(files[0].name.lower().removesuffix(".gz")).suffix
-    if suffix in (".pdb", ".ent"):
+    kind = kind_of(files[0])
+    if kind == "PDB":
         return pose_table(files)
-    if suffix in (".h5", ".hdf5", ".npz", ".csv", ".tsv"):
+    if kind in ("HDF5", TABLE):
         return open_table(files[0])
     raise InputError(files[0], "this kind of file holds no energies or other columns", NAME_A_FILE)
 
@@ -130,7 +128,7 @@ def _own(origins: Sequence[Origin], source: str | None) -> list[Group]:
         if is_set(origin):
             files = tuple(origin.files[i] for i in origin.kept)
             groups.append(([own_table(files)], [Origin(files, len(files), range(len(files)))]))
-        elif groups and origin.files[0].suffix == ".npz" and groups[-1][1][0].files == origin.files:
+        elif groups and is_npz(origin.files[0]) and groups[-1][1][0].files == origin.files:
             groups[-1][1].append(origin)  # one table that holds several replicas
         else:
             groups.append(([own_table(origin.files)], [origin]))

@@ -1,7 +1,6 @@
 """Tables of text as people save them: any separator, with title lines, comments and blank rows."""
 
 import csv
-import gzip
 import re
 import reprlib
 import zlib
@@ -15,6 +14,7 @@ from statistics import mode
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.file_kinds import open_text
 from rescca.errors import InputError
 
 Row = tuple[int, list[str]]
@@ -32,9 +32,8 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 def lines(path: Path) -> Iterator[tuple[int, str]]:
     """The numbered lines of a text file, which may be gzipped, without the blank ones."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with open_text(path) as file:
             for number, line in enumerate(file, start=1):
                 if "\0" in line:
                     raise InputError(

@@ -69,7 +69,7 @@ class Extraction:
         """The reader of a replica, and its kept frames."""
         if replica not in self._readers:
             reader, frames = open_reader(self.replicas[replica], self.given), self.source.frames
-            if reader.damage and not (frames.stop is not None and 0 <= frames.stop <= reader.total):
+            if reader.damage and (frames.stop is None or frames.stop > reader.total):
                 sound = range(reader.total)[frames.start :]
                 raise InputError(
                     reader.path,

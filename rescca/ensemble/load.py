@@ -1,21 +1,20 @@
 """Reading the dihedral angles of an ensemble into memory."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields, replace
-from numbers import Integral
+from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rescca.ensemble.choices import WANTED
+from rescca.config import source_settings
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.extraction import Extraction
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.parts import check_replicas, column_order, join
 from rescca.errors import InputError
-from rescca.settings import AngleSet, Frames, Selection, Source
+from rescca.settings import AngleSet, Source
 
 File = str | PathLike[str]
 
@@ -26,8 +25,8 @@ def load(
     angles: AngleSet = "sidechain",
     *,
     reference: File | None = None,
-    select: Selection | Mapping[str, Any] | None = None,
-    frames: Frames | Mapping[str, Any] | None = None,
+    select: dict[str, Any] | None = None,
+    frames: dict[str, Any] | None = None,
 ) -> Dihedrals:
     """Read the dihedral angles of an ensemble.
 
@@ -52,16 +51,12 @@ def load(
     Dihedrals
         `degrees` is a float32 array of shape (frames, angles).
     """
-    if not isinstance(angles, str) or angles not in WANTED:
-        raise InputError(None, f"`angles` is {angles!r}", "Choose sidechain, backbone or all.")
     return read(
         Source(
-            tuple(_path(item) for item in _listed(path_or_paths)),
+            tuple(map(_path, _listed(path_or_paths))),
             None if topology is None else _path(topology),
             None if reference is None else _path(reference),
-            angles,
-            _selection(select),
-            _frames(frames),
+            **source_settings(angles=angles, select=select, frames=frames),
         )
     )
 
@@ -98,30 +93,3 @@ def _path(value: Any) -> Path:
             None, f"a {type(value).__name__} is not a path", "Give the name of a file."
         )
     return Path(value).expanduser()
-
-
-def _keys(value: Any, kind: type, name: str) -> dict[str, Any]:
-    """The keys that are set in a mapping or an instance of the dataclass `kind`."""
-    known = [field.name for field in fields(kind)]
-    mapping = asdict(value) if isinstance(value, Selection | Frames) else value
-    if mapping is None:
-        return {}
-    if not isinstance(mapping, Mapping) or not set(mapping) <= set(known):
-        remedy = f"Give a mapping with any of the keys {', '.join(known)}."
-        raise InputError(None, f"`{name}` is {value!r}", remedy)
-    return {key: item for key, item in mapping.items() if item is not None}
-
-
-def _selection(value: Any) -> Selection:
-    keys = _keys(value, Selection, "select")
-    return Selection(**{key: tuple(map(str, _listed(items))) for key, items in keys.items()})
-
-
-def _frames(value: Any) -> Frames:
-    keys = _keys(value, Frames, "frames")
-    for key, number in keys.items():
-        whole = isinstance(number, Integral) and not isinstance(number, bool)
-        if not whole or (key == "stride" and int(number) < 1):
-            remedy = "Give whole numbers, and a stride of 1 or more."
-            raise InputError(None, f"`{key}` of `frames` is {number!r}", remedy)
-    return Frames(**{key: int(number) for key, number in keys.items()})

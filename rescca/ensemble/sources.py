@@ -55,6 +55,13 @@ def replica_files(ensemble: Sequence[Path]) -> list[tuple[Path, ...]]:
     return replicas
 
 
+def matching_paths(pattern: Path) -> list[Path]:
+    """What a glob matches, in natural order. Folders that exist are no part of the pattern."""
+    root = next((parent for parent in pattern.parents if parent.is_dir()), Path())
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return _natural([root / name for name in names])
+
+
 def _natural(paths: Sequence[Path]) -> list[Path]:
     return natsorted(sorted(paths), alg=ns.PATH)
 
@@ -86,12 +93,9 @@ def _expand(item: Path) -> list[Path]:
     if item.is_dir():
         found = [path for path in item.iterdir() if not path.name.startswith(".")]
     else:
-        # Only the part that does not exist is a pattern, so any folder's name may hold brackets.
-        root = next((parent for parent in item.parents if parent.is_dir()), Path())
-        pattern = str(item.relative_to(root))
-        if not any(sign in pattern for sign in "*?["):
+        if not any(sign in str(item) for sign in "*?["):
             raise InputError(item, "the file does not exist", "Check the path.")
-        found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+        found = matching_paths(item)
         if not found:
             raise InputError(item, "no file has this name or matches it", "Check the path.")
     kinds = {path: kind_of(path) for path in found if not path.is_dir()}

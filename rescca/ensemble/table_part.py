@@ -87,7 +87,7 @@ class TablePart:
                 inside = _between(rows, start, start + len(block))
                 if inside:
                     picked = block[inside[0] - start : inside[-1] - start + 1 : inside.step]
-                    yield picked[:, self.order].astype(np.float32, copy=False)
+                    yield picked[:, self.order]
             start += len(block)
             if self.rows[-1][-1] < start < self.total:
                 return

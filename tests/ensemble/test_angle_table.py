@@ -5,14 +5,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rescca import load
 from rescca.ensemble import angle_table
-from rescca.ensemble.angle_table import is_table, read_table, table_chunks, write_table
+from rescca.ensemble.angle_table import table_chunks, write_table
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 
 COLUMNS = ("A:LYS:16:phi", "A:LYS:16:chi1", "H:SER:82A:chi1")
 CLEAN = ",".join(COLUMNS) + "\n-60.5,170.25,61\n-70.5,-65.125,300\n"
 VALUES = [[-60.5, 170.25, 61], [-70.5, -65.125, 300]]
+
+
+def read_table(path):
+    return load(path, angles="all")
 
 
 def angles(frames, width=3):
@@ -46,7 +51,6 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 
 def test_gzip(tmp_path):
     (tmp_path / "t.CSV.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    assert is_table(tmp_path / "t.CSV.gz") and not is_table("t.xtc")
     assert read_table(tmp_path / "t.CSV.gz").degrees.tolist() == VALUES
 
 
@@ -55,7 +59,7 @@ def test_columns_are_regrouped_and_others_are_reported(tmp_path):
     frame.assign(time=range(5)).to_csv(tmp_path / "t.csv")
     table = read_table(tmp_path / "t.csv")
     assert table.columns == ("B:LEU:9:psi", "B:LEU:9:chi2", "A:SER:1:chi1")
-    np.testing.assert_array_equal(table.degrees, frame[list(table.columns)])
+    np.testing.assert_array_equal(table.degrees, frame[list(table.columns)].astype("f4"))
     assert "time" in table.warnings[0]
 
 
@@ -93,8 +97,7 @@ def test_npz_of_any_type_and_order(tmp_path, monkeypatch, save, order, dtype):
     save(tmp_path / "t.npz", degrees=degrees, columns=np.array(COLUMNS, "S"))
     table = read_table(tmp_path / "t.npz")
     assert table.columns == COLUMNS
-    assert table.degrees.dtype == (np.float64 if dtype == "f8" else np.float32)
-    np.testing.assert_array_equal(table.degrees, degrees)
+    np.testing.assert_array_equal(table.degrees, degrees.astype("f4"))
 
 
 @pytest.mark.parametrize(
@@ -130,15 +133,15 @@ def test_streaming_holds_only_a_few_blocks(tmp_path, monkeypatch, order):
     degrees = np.asarray(angles(500_000), order=order)
     np.savez(tmp_path / "t.npz", degrees=degrees, columns=COLUMNS)
     tracemalloc.start()
-    total = sum(block.sum() for block in table_chunks(tmp_path / "t.npz")[2])
+    total = sum(block.sum(dtype=float) for block in table_chunks(tmp_path / "t.npz")[2])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert total == pytest.approx(degrees.sum())
+    assert total == pytest.approx(degrees.astype("f4").sum(dtype=float))
     assert peak < degrees.nbytes / 10
 
 
 def test_written_tables_are_read_by_numpy_and_pandas(tmp_path):
-    source = Dihedrals(angles(9).astype("f4"), COLUMNS, (4, 5), protonated=frozenset({"A:ASP:1"}))
+    source = Dihedrals(angles(9).astype("f4"), COLUMNS, (4, 5), protonated=frozenset({"H:SER:82A"}))
     for name in "t.npz", "t.csv":
         write_table(source, tmp_path / name, energy=np.arange(9.0))
     with np.load(tmp_path / "t.npz") as archive:

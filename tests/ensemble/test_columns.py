@@ -7,7 +7,8 @@ import mdtraj
 import numpy as np
 import pytest
 
-from rescca.ensemble.angle_table import read_table, write_table
+from rescca import load
+from rescca.ensemble.angle_table import write_table
 from rescca.ensemble.columns import input_files, read_column
 from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.errors import InputError
@@ -303,7 +304,7 @@ def test_energies_within_hdf5_and_npz(tmp_path):
 
     sampled = Dihedrals(np.full((4, 1), 60.0), ("A:SER:1:chi1",), (2, 2))
     write_table(sampled, tmp_path / "t.npz", energy=[4, 3, 2, 1])
-    assert read_column(Column(), read_table(tmp_path / "t.npz")).values.tolist() == [4, 3, 2, 1]
+    assert read_column(Column(), load(tmp_path / "t.npz")).values.tolist() == [4, 3, 2, 1]
     with pytest.raises(InputError, match="holds no energies"):
         read_column(Column(), ensemble(trajectory(3)))
 

@@ -4,7 +4,7 @@ import mdtraj
 import numpy as np
 import pytest
 
-from rescca.ensemble.angle_table import read_table
+from rescca import load
 from rescca.errors import InputError
 from rescca.sampling import trajectory
 from rescca.sampling.sample import sample
@@ -113,7 +113,7 @@ def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, m
         for first, values in zip(atoms[:, 0], radians.T, strict=True):
             residue = frames.topology.atom(first).residue
             measured[f"A:{residue.name}:{residue.resSeq}:{angle}"] = np.degrees(values)
-    saved = read_table(tmp_path / "sampled.npz")
+    saved = load(tmp_path / "sampled.npz")
     assert set(saved.columns) == set(measured)
     difference = saved.degrees - np.transpose([measured[column] for column in saved.columns])
     assert np.abs((difference + 180) % 360 - 180).max() < 0.005

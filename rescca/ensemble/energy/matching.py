@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.dihedrals import Origin
-from rescca.ensemble.energy.table import Values, short_list
+from rescca.ensemble.energy.table import Values
 from rescca.ensemble.file_kinds import kind_of
 from rescca.ensemble.readers.charmm import Dcd
 from rescca.errors import InputError
 from rescca.settings import Match
+from rescca.wording import listing
 
 Floats = NDArray[np.float64]
 
@@ -99,7 +100,7 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
     if missing := [file.name for file, found in zip(files, matches, strict=True) if not found]:
         raise InputError(
             table.path,
-            f"{_counts(table, origins)}, and no row names {short_list(missing, 3)}; "
+            f"{_counts(table, origins)}, and no row names {listing(missing, 3)}; "
             f"the first row names {labels[0]!r}",
             f"Add the missing rows, or leave those files out. {_BY_ORDER}",
         )

@@ -14,6 +14,7 @@ from rescca.ensemble import delimited
 from rescca.errors import InputError
 from rescca.progress import track
 from rescca.schema import suggestion
+from rescca.wording import listing
 
 Record = tuple[int, Sequence[str], Sequence[str]]
 """A row's line number, the names of the columns at that point of the file, and its cells."""
@@ -129,14 +130,14 @@ class Table:
             )
         if len(found) == 1 and self.names.count(found[0]) == 1:
             return found[0]
-        listing = f"Set `column` to one of: {short_list(self.names, 40)}."
+        offer = f"Set `column` to one of: {listing(self.names, 40)}."
         if wanted is None:
-            raise InputError(self.path, "it is not clear which column to use", listing)
+            raise InputError(self.path, "it is not clear which column to use", offer)
         if found:
             cause = f"several columns are named {wanted!r}"
             raise InputError(self.path, cause, "Give them different names.")
         hint = suggestion(wanted, [split_unit(name)[0] for name in self.names])
-        raise InputError(self.path, f"there is no column {wanted!r}", hint + listing)
+        raise InputError(self.path, f"there is no column {wanted!r}", hint + offer)
 
     def read(self, name: str, *, clock: bool = False, labels: bool = False) -> Values:
         """One column; on request with the times and steps, or with the text that may name files."""
@@ -199,12 +200,6 @@ def split_unit(name: str) -> tuple[str, str]:
     """``Potential Energy (kJ/mole)`` as its name and its unit, which may be empty."""
     match = _UNIT.fullmatch(unicodedata.normalize("NFKC", name))
     return (match[1], match[2] or match[3] or "") if match else (name, "")
-
-
-def short_list(names: Sequence[str], most: int) -> str:
-    """The first names, separated by commas, and how many more there are."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _key(name: str) -> str:
