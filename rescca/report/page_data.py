@@ -16,6 +16,7 @@ from rescca.progress import track
 from rescca.report import palette
 from rescca.report.coordinates import page_model
 from rescca.report.explain import Explainer
+from rescca.report.layout import node_places
 from rescca.report.matrices import SCORE_NAMES, pair_positions
 from rescca.report.packing import pack_fixed, pack_floats, pack_json, pack_table
 
@@ -97,6 +98,7 @@ def page_data(result: "Result", network: CouplingNetwork) -> dict[str, Any]:
         "convergence": pack_table(result.convergence),
         "hubs": pack_table(network.hubs),
         "edges": pack_json(list(network.graph.edges(data="direct"))),
+        "places": None if structure else pack_json(node_places(network.graph)),
         "structure": structure
         and pack_json(
             {"pdb": page_model(structure), "labels": [r.label for r in structure.residues]}

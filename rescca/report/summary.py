@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from rescca.analysis.advice import FEW_INDEPENDENT, FEW_SAMPLES
+from rescca.analysis.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ def findings(result: "Result") -> Findings:
         verb = "is" if len(direct) == 1 else "are"
         sentence = f"{len(direct):,} of {total} {verb} directly coupled {level}"
         if len(dependent):
-            sentence += f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
+            sentence += (
+                f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
+            )
         return Findings(f"{sentence}.", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
         verb = "is" if len(dependent) == 1 else "are"
@@ -86,29 +89,36 @@ def adequacy(result: "Result") -> Adequacy:
     slow = int((samples < FEW_INDEPENDENT).sum())
     detail = f"The median residue has {counted(round(samples.median()), 'independent sample')}"
     detail += f"; {slow:,} of {len(samples):,} have fewer than {FEW_INDEPENDENT}." if slow else "."
-    agreement = result.agreement.dropna(subset="direct_correlation")
+    agreement = result.agreement.dropna(subset=["direct_correlation", "direct_overlap"])
+    top, found = top_count(len(result.pairs)), int((result.pairs.direct_q < SUPPORTED_Q).sum())
     if len(agreement):
         worst = agreement.loc[agreement.direct_correlation.idxmin()]
+        shared = round(worst.direct_overlap * top)
         detail += (
-            f" Direct scores correlate at {worst.direct_correlation:.2f} ({worst.comparison})."
+            f" {worst.comparison.capitalize()}: direct scores correlate at "
+            f"{worst.direct_correlation:.2f}, with {shared} of the top {top} in common."
         )
     few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
     if few:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
-    if result.warnings:
+    if set(result.warnings) - set(result.dihedrals.warnings):
         return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
     if not len(agreement):
         return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
-    if worst.direct_correlation < AGREEING:
+    if not found:
+        verdict = "The sampling shows no fault, but weaker couplings would need more data."
+        return Adequacy("unknown", verdict, detail)
+    # Chance levels differ between residues alike in every part, so a correlation is not enough.
+    if worst.direct_correlation < AGREEING or shared < min(found, top) / 2:
         return Adequacy("limited", "The ranking has not settled: go by the q-values.", detail)
     return Adequacy("good", "The data is enough to rank the stronger couplings.", detail)
 
 
 def pair_evidence(pair: Any, score: str) -> str:
     """A row of `pairs` as its score, chance level, q-value and distance."""
-    parts = [f"{score} {getattr(pair, score):.2f}"]
+    parts = [f"{score} {getattr(pair, score):.3f}"]
     if pd.notna(q := getattr(pair, f"{score}_q")):
-        parts[0] += f" (chance {getattr(pair, f'{score}_null'):.2f})"
+        parts[0] += f" (chance {getattr(pair, f'{score}_null'):.3f})"
         parts.append(q_text(q))
     if pd.notna(pair.distance):
         parts.append(f"{pair.distance:.1f} Å")

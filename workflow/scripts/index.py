@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from rescca.report.index_page import write_index
-
 from rescca.pipeline.job import job
+from rescca.report.index_page import write_index
 from rescca.report.provenance import read_json
 
 snakemake: Any

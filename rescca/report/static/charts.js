@@ -60,8 +60,8 @@ function clearCharts(node) {
   node.replaceChildren();
 }
 
-/** One point per residue along the sequence. `flagged` picks those to draw as orange diamonds. */
-function drawProfile(node, residues, values, { flagged, hover, yaxis, level }) {
+/** One point per residue along the sequence. `flagged` picks those to draw as diamonds, in the second of `colours`. */
+function drawProfile(node, residues, values, { flagged, hover, yaxis, level, colours }) {
   const points = (wanted, marker) => {
     const x = [...indices(residues.length)].filter((i) => flagged(i) === wanted);
     const text = x.map((i) => plainText(`${residues[i].label}: ${hover(i)}`));
@@ -69,8 +69,8 @@ function drawProfile(node, residues, values, { flagged, hover, yaxis, level }) {
   };
   const size = residues.length < 150 ? 7 : 5;
   const traces = [
-    points(false, { color: data.colours.blue, size }),
-    points(true, { color: data.colours.orange, size: size + 2, symbol: "diamond" }),
+    points(false, { color: colours[0], size }),
+    points(true, { color: colours[1], size: size + 2, symbol: "diamond" }),
   ];
   const { named, ticks } = residueTicks(residues, 0, residues.length, node.clientWidth - 70);
   const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);

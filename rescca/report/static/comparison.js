@@ -7,13 +7,17 @@ function drawDistributions(node, { names, distributions }, label) {
   const angles = [...new Set(entries.map(([angle]) => angle))];
   const charts = angles.map(() => node.appendChild(element("div", { class: "chart" })));
   angles.forEach((angle, i) => {
+    // Side-chain angles run from 0, as everywhere in the report, so that no well is cut in two.
+    const start = angle.startsWith("χ") ? 0 : -180;
+    const x = distributions.centres.map((centre) => (centre < start ? centre + 360 : centre));
+    const order = [...x.keys()].sort((one, other) => x[one] - x[other]);
     const traces = entries
       .filter(([own]) => own === angle)
       .map(([, state, shares]) => {
         const color = [data.colours.blue, data.colours.orange][state];
         return {
-          x: distributions.centres,
-          y: shares,
+          x: order.map((bin) => x[bin]),
+          y: order.map((bin) => shares[bin]),
           name: plainText(names[state]),
           mode: "lines",
           line: { color, shape: "hvh", width: 1.5, dash: state ? "dot" : "solid" },
@@ -23,35 +27,19 @@ function drawDistributions(node, { names, distributions }, label) {
         };
       });
     drawChart(charts[i], traces, {
-      xaxis: { ...angleAxis(angle, -180, 360), dtick: 120 },
+      xaxis: { ...angleAxis(angle, start, 360), tick0: 60, dtick: 120 },
       yaxis: axis("Conformations", { tickformat: "~%", rangemode: "tozero" }),
       showlegend: true,
     });
   });
 }
 
-function comparisonFinding({ names, conformations, matched_by, residues, changed, total, pairs, warnings }) {
-  const count = (status) => residues.status.filter((own) => own === status).length;
-  const odd = ["mutated", "unmatched"].filter(count).map((status) => `, ${whole(count(status))} ${status}`);
-  const states = names.map((name, i) => `${name} (${counted(conformations[i], "conformation")})`);
-  const differing = residues.q.filter(isSupported).length;
-  const some = (number, noun, verb) => `${number ? counted(number, noun) : `no ${noun}`} ${verb}${number > 1 ? "" : "s"}`;
-  const verdict = pairs.q.every(isMissing)
-    ? "Significance was not tested, so any difference may be chance."
-    : `At q < ${data.supportedQ}, ${some(differing, "residue", "differ")} and ${some(changed, "direct coupling", "change")}.`;
-  const cut = total > pairs.q.length ? ` This page holds the top ${whole(pairs.q.length)} pairs.` : "";
-  const matched = `${counted(count("matched"), "residue")} matched by ${matched_by}${odd.join("")}`;
-  return finding(verdict, `From ${states.join(" to ")}: ${matched}.${cut}`, warnings);
-}
-
 class ComparisonViews {
   constructor() {
-    const chooser = byId("comparison-key");
     this.menu = byId("distribution-residue");
     this.menu.onchange = () => this.selectResidue(this.menu.value);
     this.structure = data.structure && new StructureView(byId("change-structure"), (label) => this.selectResidue(label));
-    chooser.onchange = () => this.show(data.comparisons[chooser.selectedIndex]);
-    chooser.onchange();
+    followMenu(byId("comparison"), (index) => this.show(data.comparisons[index]));
   }
 
   show(comparison) {
@@ -61,7 +49,6 @@ class ComparisonViews {
     const pick = (row) => this.selectPair(row);
     const signed = (value) => `${value > 0 ? "+" : ""}${fixed(value)}`;
     const direction = `Orange is stronger in ${names[1]}, and blue in ${names[0]}.`;
-    byId("comparison-finding").replaceChildren(...comparisonFinding(comparison));
 
     this.heatmap = new Heatmap(byId("change-heatmap"), labels.map(parseResidue), pairs, pick);
     this.heatmap.show({
@@ -84,6 +71,7 @@ class ComparisonViews {
         numberColumn("To", pairs.second, 3, { wide: true, hint: names[1] }),
         { title: "Change", values: pairs.difference, show: signed },
         qColumn(pairs.q),
+        { title: "Evidence", values: pairs.q, text: true, rising: true, wide: true, show: (q) => significanceTag(q, "changes") },
       ],
     });
     this.residueTable = new Table(byId("separation-table"), {
@@ -106,7 +94,7 @@ class ComparisonViews {
       const separations = new Map(differing.map((row) => [residues.residue[row], residues.separation[row]]));
       const colours = shadeResidues(this.structure.figure, "Separation", separations);
       const rods = [...indices(pairs.q.length).filter(supported)].map((row) => this.rod(row));
-      const caption = `Only what has q < ${data.supportedQ} is drawn. ${rods.length ? `Rods are couplings that change. ${direction}` : ""}`;
+      const caption = `Balls are residues that differ at q < ${data.supportedQ}. ${rods.length ? `Rods are couplings that change. ${direction}` : ""}`;
       this.structure.show(colours, rods, caption);
     }
     this.selectResidue(residues.residue[differing[0]] ?? residues.residue.find((label) => options.includes(label)));

@@ -56,12 +56,14 @@ function significanceTag(q, word) {
   return isSupported(q) ? tag(word, "strong") : tag(isMissing(q) ? "not tested" : "not significant");
 }
 
-/** The lines that open a section. */
-function finding(verdict, detail, warnings) {
-  return [
-    element("p", {}, element("strong", {}, verdict), " ", detail),
-    element("ul", { class: "warnings" }, warnings.map((text) => element("li", {}, text.replaceAll("`", "")))),
-  ];
+/** Shows the finding that a section's menu names, now and on each change, and passes on its index. */
+function followMenu(section, show) {
+  const menu = section.querySelector(".controls select");
+  menu.onchange = () => {
+    section.querySelectorAll(".finding").forEach((node, i) => (node.hidden = i !== menu.selectedIndex));
+    show(menu.selectedIndex);
+  };
+  menu.onchange();
 }
 
 /** 0, 1, … count − 1. */

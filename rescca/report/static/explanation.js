@@ -7,6 +7,12 @@ const EVIDENCE_KINDS = {
   "few transitions": "caution",
   "replicas disagree": "caution",
 };
+const DOUBTS = {
+  "not significant": "Not significant: its scores, and any pattern in its angles, may be chance.",
+  "few transitions": "Not a finding: it rests on a few changes of state, which may have coincided by chance.",
+  "replicas disagree": "Not a finding: both residues are stuck in different wells in different replicas.",
+  "not tested": "Significance was not tested: its scores, and any pattern in its angles, may be chance.",
+};
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross"];
 
 function evidenceTag(code) {
@@ -19,7 +25,7 @@ function pairFacts(row, names) {
   const heading = (text, i) => element("th", { class: i > 0 && "number" }, text);
   const line = (score) => {
     const [low, high] = [pairs[`${score}_low`][row], pairs[`${score}_high`][row]];
-    const interval = isMissing(low) ? "–" : `${fixed(low, 2)}–${fixed(high, 2)}`;
+    const interval = isMissing(low) ? "–" : `${fixed(low)}–${fixed(high)}`;
     const texts = [fixed(pairs[score][row]), interval, fixed(pairs[`${score}_null`][row]), qText(pairs[`${score}_q`][row])];
     return element("tr", {}, element("td", {}, data.scoreNames[score].split(" ")[0]), texts.map((text) => element("td", { class: "number" }, text)));
   };
@@ -124,10 +130,9 @@ function explainPair(row) {
   byId("pair-rotamers").replaceChildren(...(explanation ? rotamerPanel(explanation, names) : []));
   byId("unexplained").hidden = row < 0 || Boolean(explanation);
   byId("pair-functions").hidden = !explanation;
-  const unsupported = row >= 0 && data.pairs.dependence_q[row] >= data.supportedQ && data.pairs.direct_q[row] >= data.supportedQ;
-  if (explanation && unsupported) {
-    byId("pair-facts").append(element("p", { class: "verdict limited" }, "This pair is not significant, so the pattern below may be chance."));
-  }
+  const doubt = row >= 0 && DOUBTS[data.pairs.verdicts[data.pairs.evidence[row]]];
+  byId("pair-question").textContent = doubt ? "Is this pair coupled?" : "Why is this pair coupled?";
+  if (doubt) byId("pair-facts").append(element("p", { class: "verdict limited" }, doubt));
   byId("pair-functions").querySelectorAll(".side").forEach((node, i) => {
     clearCharts(node);
     if (!explanation) return;

@@ -1,9 +1,9 @@
-// Hubs, communities and routes, each of which can be shown on the structure.
+// Hubs, communities and routes, each of which can be shown on the structure or the diagram.
 "use strict";
 
 function showNetwork() {
   const { hubs, edges, colours } = data;
-  const figure = byId("network-structure");
+  const figure = byId("network-view");
   const choices = document.querySelectorAll("#network .choice");
   const community = new Map(hubs.residue.map((label, i) => [label, hubs.community[i]]));
   const colourOf = (label) => colours.categorical[community.get(label) - 1] ?? colours.muted;
@@ -18,19 +18,20 @@ function showNetwork() {
   const highlight = (labels, joins, choice, hub = -1) => {
     choices.forEach((button) => button.setAttribute("aria-pressed", button === choice));
     table.select(hub);
-    structure?.select(labels, rods.filter(joins).map((rod) => ({ ...rod, colour: colours.ink })));
-    figure?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    view.select(labels, rods.filter(joins).map((rod) => ({ ...rod, colour: colours.ink })));
+    figure.scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
   const pickHub = (row) => {
     if (row < 0) return;
     const touches = ({ a, b }) => a === hubs.residue[row] || b === hubs.residue[row];
     highlight([...new Set(rods.filter(touches).flatMap(({ a, b }) => [a, b]))], touches, null, row);
   };
-  const structure = figure && new StructureView(figure, (label) => pickHub(hubs.residue.indexOf(label)));
+  const pickResidue = (label) => pickHub(hubs.residue.indexOf(label));
+  const view = data.structure ? new StructureView(figure, pickResidue) : new Diagram(figure, data.places, pickResidue);
   const table = new Table(byId("hub-table"), {
     noun: "residue",
     pageSize: 8,
-    onPick: figure && pickHub,
+    onPick: pickHub,
     columns: [
       labelColumn(hubs.residue),
       numberColumn("Partners", hubs.partners, 0),
@@ -51,7 +52,7 @@ function showNetwork() {
     button.onclick = () => highlight(labels, joins, button);
   }
   const many = Math.max(...hubs.community) > colours.categorical.length;
-  const caption = `Each ${many ? `of the ${colours.categorical.length} largest communities` : "community"} has a colour. Black rods mark your choice.`;
-  structure?.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), rods, caption);
-  structure?.select([]);
+  const caption = `Each ${many ? `of the ${colours.categorical.length} largest communities` : "community"} has a colour. Black marks your choice.`;
+  view.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), rods, caption);
+  view.select([]);
 }

@@ -31,6 +31,7 @@ function drawSamples(node) {
     hover: (i) => whole(samples[i]),
     yaxis: axis("Independent samples", { type: "log", range, dtick: 1, tickformat: "," }),
     level: data.fewSamples,
+    colours: [data.colours.blue, data.colours.orange],
   });
 }
 

@@ -49,6 +49,8 @@ class StructureView {
     this.viewer = $3Dmol.createViewer(node, { backgroundColor: "white", cartoonQuality: 5, disableFog: true });
     this.model = this.viewer.addModel(data.structure.pdb, "pdb");
     this.indexAtoms();
+    // A larger protein is seen from further away.
+    this.girth = Math.min(Math.max(Math.cbrt(this.atoms.size / 50), 1), 2);
     this.model.setClickable({}, true, (atom) => this.onResidue(atom.residueLabel));
     const centre = (selection) => this.viewer.zoomTo(selection).render();
     this.figure.querySelector("[data-view=all]").onclick = () => this.fit();
@@ -77,7 +79,7 @@ class StructureView {
     const box = this.figure.querySelector(".viewer").getBoundingClientRect();
     const [middleX, middleY] = [box.x + scrollX + box.width / 2, box.y + scrollY + box.height / 2];
     const reach = points.map(({ x, y }) => Math.max(Math.abs(x - middleX) / box.width, Math.abs(y - middleY) / box.height));
-    this.viewer.zoom(Math.min(0.44 / largest(reach), 2)).render();
+    this.viewer.zoom(Math.min(0.46 / largest(reach), 2)).render();
   }
 
   anchor(label) {
@@ -93,7 +95,7 @@ class StructureView {
   addRod({ a, b, colour, size, dashed, onPick }, extra = 0) {
     const [start, end] = [this.anchor(a), this.anchor(b)];
     if (!start || !end) return [];
-    const look = { color: colour, radius: 0.12 + 0.3 * size + extra, dashed, dashLength: 0.7, gapLength: 0.6 };
+    const look = { color: colour, radius: this.girth * (0.1 + 0.25 * size + extra), dashed, dashLength: 0.7, gapLength: 0.6 };
     return [this.viewer.addCylinder({ start, end, ...look, clickable: Boolean(onPick), callback: onPick })];
   }
 
@@ -101,8 +103,10 @@ class StructureView {
     const plain = data.colours.structure[0];
     const colorfunc = (atom) => this.scene.colours.get(atom.residueLabel) ?? plain;
     this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity: CARTOON_OPACITY } });
+    const coloured = (atom) => atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
+    this.model.setStyle({ predicate: coloured }, { sphere: { colorfunc, radius: 0.65 * this.girth } }, true);
     this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
-    this.model.setStyle({ hetflag: true, bonds: 0 }, { sphere: { radius: 0.8 } });
+    this.model.setStyle({ hetflag: true, bonds: 0 }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
     this.rods = this.scene.rods.flatMap((rod) => this.addRod(rod));
     this.selectedRods = [];

@@ -1,0 +1,68 @@
+// The network as a flat diagram, which stands in for the structure where there are no coordinates.
+"use strict";
+
+const MOST_NAMED_NODES = 60;
+
+/** Takes the calls of a `StructureView`. `places` maps labels to [x, y]. */
+class Diagram {
+  constructor(figure, places, onResidue) {
+    Object.assign(this, { figure, places, onResidue });
+    this.plot = figure.querySelector(".plot");
+    this.selection = { labels: [], rods: [] };
+    figure.view = this;
+    whenVisible(figure, async () => {
+      this.started = true;
+      await this.draw();
+      this.plot.on("plotly_click", ({ points }) => onResidue(points[0].customdata));
+    });
+  }
+
+  show(colours, rods, caption) {
+    this.scene = { colours, rods };
+    this.figure.querySelector("figcaption").textContent = caption;
+  }
+
+  select(labels, rods = []) {
+    this.selection = { labels, rods };
+    if (this.started) this.draw();
+  }
+
+  /** One trace for each colour and width, as a trace per line would be slow. */
+  lines(rods) {
+    const traces = new Map();
+    for (const { a, b, colour, size } of rods) {
+      const line = { color: colour, width: 1 + Math.round(3 * size) };
+      const key = JSON.stringify(line);
+      if (!traces.has(key)) traces.set(key, { x: [], y: [], mode: "lines", line, hoverinfo: "skip" });
+      ["x", "y"].forEach((name, i) => traces.get(key)[name].push(this.places[a][i], this.places[b][i], null));
+    }
+    return [...traces.values()];
+  }
+
+  draw() {
+    const labels = [...this.scene.colours.keys()];
+    const few = labels.length <= MOST_NAMED_NODES;
+    const chosen = new Set(this.selection.labels);
+    const named = (label) => few || (chosen.has(label) && chosen.size <= MOST_LABELS);
+    const nodes = {
+      x: labels.map((label) => this.places[label][0]),
+      y: labels.map((label) => this.places[label][1]),
+      customdata: labels,
+      text: labels.map((label) => (named(label) ? plainText(label) : "")),
+      hovertext: labels.map(plainText),
+      hoverinfo: "text",
+      mode: "markers+text",
+      textposition: "top center",
+      textfont: { size: 10 },
+      cliponaxis: false,
+      marker: {
+        color: [...this.scene.colours.values()],
+        size: few ? 12 : 7,
+        line: { color: labels.map((label) => (chosen.has(label) ? data.colours.ink : "white")), width: few ? 2 : 1 },
+      },
+    };
+    const hidden = { visible: false, fixedrange: true };
+    const layout = { xaxis: hidden, yaxis: { ...hidden, scaleanchor: "x" }, showlegend: false, margin: { l: 20, r: 20, t: 15, b: 5 } };
+    return drawChart(this.plot, [...this.lines(this.scene.rods), ...this.lines(this.selection.rods), nodes], layout);
+  }
+}
