@@ -18,9 +18,13 @@ class Process:
     In the first half, every second residue's chi1 copies that of the one before it at times.
     """
 
-    def __init__(self, residues: int, slowest: float, rng: np.random.Generator, evenness=4.0):
+    def __init__(
+        self, residues: int, slowest: float, rng: np.random.Generator, evenness=4.0, most_angles=4
+    ):
         self.dwells = slowest ** rng.random(residues)
-        self.populations = [rng.dirichlet([evenness] * 3, angle_count(rng)) for _ in self.dwells]
+        self.populations = [
+            rng.dirichlet([evenness] * 3, min(angle_count(rng), most_angles)) for _ in self.dwells
+        ]
         self.copies = {i: rng.uniform(0.3, 0.8) for i in range(1, residues // 2, 2)}
 
     def _replica(self, frames: int, rng: np.random.Generator) -> list[NDArray]:

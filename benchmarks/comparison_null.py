@@ -9,8 +9,10 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks.comparison_cases import Process, slow_series
-from rescca.analysis.compare import compare
-from rescca.analysis.observables import explain
+from rescca import compare, explain
+
+# Long side chains would make each repeat several times dearer.
+MOST_ANGLES = 2
 
 # The slowest dwell time, the Dirichlet parameter of the populations, each state's replicas, the
 # second state's stride, and the standard deviation of its log weights.
@@ -37,7 +39,7 @@ OBSERVABLES = {
 def null_comparison(case: str, residues: int, rng: np.random.Generator) -> dict[str, float]:
     """Two runs of one process."""
     slowest, evenness, ours, theirs, stride, spread = COMPARISONS[case]
-    process = Process(residues, slowest, rng, evenness)
+    process = Process(residues, slowest, rng, evenness, MOST_ANGLES)
     first, second = process.run(ours, rng), process.run(theirs, rng, stride)
     result = compare(first, second, None, rng.lognormal(0, spread, second.n_frames))
     tables = {"residues": result.residues, "pairs": result.pairs}
@@ -53,7 +55,7 @@ def null_comparison(case: str, residues: int, rng: np.random.Generator) -> dict[
 def null_observable(case: str, residues: int, rng: np.random.Generator) -> dict[str, float]:
     """An observable that has nothing to do with the angles."""
     slowest, time, follows = OBSERVABLES[case]
-    dihedrals = Process(residues, slowest, rng).run([6000], rng)
+    dihedrals = Process(residues, slowest, rng, most_angles=MOST_ANGLES).run([6000], rng)
     values = slow_series(6000, time, rng)
     bias = {None: 0 * values, "observable": values, "angle": 3.0 * (dihedrals.degrees[:, 0] > 170)}
     result = explain(dihedrals, values, np.exp(bias[follows]))

@@ -1,6 +1,7 @@
 """Which residues of a protein move together, which do so directly, and how sure that is.
 
-``load`` reads dihedral angles, and ``analyze`` scores every pair of residues.
+``load`` reads dihedral angles, and ``analyze`` scores every pair of residues. ``compare``
+finds what differs between two states, and ``explain`` the residues that carry an observable.
 """
 
 from importlib import import_module
@@ -11,11 +12,28 @@ from rescca.errors import InputError
 
 if TYPE_CHECKING:
     from rescca.analysis.analyze import analyze
+    from rescca.analysis.bounds import sample_error_bounds
+    from rescca.analysis.classification import classify, tsybakov
+    from rescca.analysis.compare import compare
+    from rescca.analysis.observables import explain
+    from rescca.analysis.regression import regress
     from rescca.analysis.result import Result
     from rescca.ensemble.dihedrals import Dihedrals
     from rescca.ensemble.load import load
 
-__all__ = ["Dihedrals", "InputError", "Result", "analyze", "load"]
+__all__ = [
+    "Dihedrals",
+    "InputError",
+    "Result",
+    "analyze",
+    "classify",
+    "compare",
+    "explain",
+    "load",
+    "regress",
+    "sample_error_bounds",
+    "tsybakov",
+]
 __version__ = version("rescca")
 
 # Imported on first use, so that a workflow job pays only for the libraries of its own stage.
@@ -23,7 +41,13 @@ _MODULES = {
     "Dihedrals": "rescca.ensemble.dihedrals",
     "Result": "rescca.analysis.result",
     "analyze": "rescca.analysis.analyze",
+    "classify": "rescca.analysis.classification",
+    "compare": "rescca.analysis.compare",
+    "explain": "rescca.analysis.observables",
     "load": "rescca.ensemble.load",
+    "regress": "rescca.analysis.regression",
+    "sample_error_bounds": "rescca.analysis.bounds",
+    "tsybakov": "rescca.analysis.classification",
 }
 
 

@@ -6,6 +6,8 @@ Both bounds assume independent samples, and are loose: see ``docs/comparing.md``
 import math
 from typing import NamedTuple
 
+from rescca.errors import InputError
+
 
 class SampleError(NamedTuple):
     """Bounds in the kernel's norm and in L². `l2` is None where the penalty is too small for it."""
@@ -42,7 +44,8 @@ def sample_error_bounds(
         1 − δ, the probability with which each bound holds.
     """
     if not (min(samples, penalty, largest_value, kernel_diagonal) > 0 and 0 < confidence < 1):
-        raise ValueError("the sizes must be positive, and the confidence between 0 and 1")
+        remedy = "Give positive sizes, and a confidence between 0 and 1."
+        raise InputError(None, "an argument of the bounds is out of range", remedy)
     scale, delta = math.sqrt(kernel_diagonal) * largest_value, 1 - confidence
     kernel_norm = 6 * scale * math.log(2 / delta) / (penalty * math.sqrt(samples))
     if penalty < smallest_penalty(samples, kernel_diagonal, confidence):

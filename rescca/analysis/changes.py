@@ -184,10 +184,11 @@ def _measure_window(
 def measure(state: State, gamma: float, settings: Analysis, threads: int) -> Measured:
     """The root mean square of each score over the windows, and the same under shifts.
 
-    The variance is the largest of three: the jackknife's, the shifts', and that between windows.
+    Each state takes half of the `shifts`. The variance is the largest of three: the jackknife's,
+    the shifts', and that between windows.
     """
     count = len(state.windows)
-    each = max(-(-settings.shifts // count), 2) if settings.shifts else 0
+    each = max(-(-settings.shifts // (2 * count)), 2) if settings.shifts else 0
     found = [
         _measure_window(state, i, range(i * each, (i + 1) * each), gamma, settings.seed, threads)
         for i in range(count)

@@ -1,7 +1,7 @@
 """Telling two states apart: label them −1 and +1, fit f, and take its sign."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from rescca.analysis.correspondence import correspond, shared_columns
 from rescca.analysis.motion import all_motions
 from rescca.analysis.regression import (
-    DEFAULTS,
     FOLDS,
     SAMPLE_FRAMES,
     Predictor,
@@ -22,15 +21,16 @@ from rescca.analysis.regression import (
     sampled_features,
 )
 from rescca.analysis.ridge import cross_validate
+from rescca.config import analysis_settings
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.weights import normalise
 from rescca.errors import InputError
 from rescca.kernel.basis import subsample
 from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import Array
 from rescca.parallel import available_threads
-from rescca.settings import Analysis
 
-LEVELS = np.linspace(0, 1.5, 61)
+LEVELS = np.arange(61) / 40
 
 # LIBLINEAR penalises the intercept as the coefficient of a constant feature of this size.
 INTERCEPT_SCALING = 10.0
@@ -74,12 +74,19 @@ class Labelled:
         return np.append(ours[0], theirs[0] + cut), np.append(ours[1], theirs[1]) / 2
 
 
-def tsybakov(decision: Array, probabilities: Array, levels: Array = LEVELS) -> pd.DataFrame:
-    """T(L), the `share` of the weight with |f| ≤ L, at each `level`: the overlap of the states."""
-    order = np.argsort(np.abs(decision))
-    cumulative = np.append(0, np.cumsum(probabilities[order])) / probabilities.sum()
-    below = np.searchsorted(np.abs(decision[order]), levels, side="right")
-    return pd.DataFrame({"level": levels, "share": cumulative[below]})
+def tsybakov(decision: ArrayLike, probabilities: ArrayLike | None = None) -> pd.DataFrame:
+    """T(L), the `share` of the weight with |f| ≤ L, at each `level` L from 0 to 1.5.
+
+    `decision` holds f for n conformations, and `probabilities` their weights up to a factor.
+    """
+    margins = np.abs(np.asarray(decision, dtype=np.float64))
+    if margins.ndim != 1 or not margins.size or not np.isfinite(margins).all():
+        cause = "`decision` is not one finite number per conformation"
+        raise InputError(None, cause, "Give what a fit of `classify` returns for an ensemble.")
+    given = np.ones(len(margins)) if probabilities is None else probabilities
+    p, order = normalise(given, len(margins)), np.argsort(margins)
+    below = np.searchsorted(margins[order], LEVELS, side="right")
+    return pd.DataFrame({"level": LEVELS, "share": np.append(0, np.cumsum(p[order]))[below]})
 
 
 def accuracy(decision: Array, labels: Array, probabilities: Array) -> float:
@@ -109,18 +116,20 @@ def classify(
     second: Dihedrals,
     first_probabilities: ArrayLike | None = None,
     second_probabilities: ArrayLike | None = None,
+    *,
     loss: Literal["squared", "hinge"] = "squared",
-    settings: Analysis = DEFAULTS,
-    threads: int | None = None,
+    **keywords: Any,
 ) -> Predictor:
     """Fit f, negative in the first state and positive in the second, on their shared angles.
 
     The states count equally, whatever their lengths. The ``hinge`` loss gives the support vector
     machine, on at most `SAMPLE_FRAMES` frames of each state and with the ridge fit's penalty.
+    `keywords` are those of `rescca.analyze`.
     """
     if loss not in ("squared", "hinge"):
         raise InputError(None, f"`loss` is {loss!r}", "Choose squared or hinge.")
-    threads, matching = threads or available_threads(), correspond(first, second)
+    settings, threads = analysis_settings(**keywords), available_threads()
+    matching = correspond(first, second)
     data = Labelled.of(
         frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
     )

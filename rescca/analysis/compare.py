@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rescca.analysis import advice, changes
+from rescca.analysis import changes
+from rescca.analysis.advice import FEW_SAMPLES
 from rescca.analysis.canonical import CanonicalSample
 from rescca.analysis.classification import Labelled
 from rescca.analysis.correspondence import Correspondence, correspond
@@ -16,12 +17,13 @@ from rescca.analysis.distributions import distribution_table
 from rescca.analysis.evidence import EXAMINED_Q, FEWEST_TRANSITIONS
 from rescca.analysis.excerpts import excerpt
 from rescca.analysis.motion import Motion, all_motions
-from rescca.analysis.regression import DEFAULTS, effective_samples, frame_weights, low_rank_model
+from rescca.analysis.regression import effective_samples, frame_weights, low_rank_model
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.analysis.separation import separate
 from rescca.analysis.significance import q_values
 from rescca.analysis.stages import check_analysable
 from rescca.analysis.stationarity import find_relaxation, is_stuck
+from rescca.config import analysis_settings
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.distances import side_chain_distances
 from rescca.ensemble.weights import kish_size
@@ -29,6 +31,7 @@ from rescca.kernel.model import Model, automatic_regularization
 from rescca.kernel.von_mises import Array, angle_folds
 from rescca.parallel import available_threads
 from rescca.settings import Analysis
+from rescca.wording import listing
 
 # Where no residue needs this many frames per independent sample, the frames are independent draws.
 INDEPENDENT_FRAMES = 2.5
@@ -171,18 +174,18 @@ def _sampling_warnings(name: str, state: changes.State, motions: Mapping[str, Mo
     found = []
     if relaxation := find_relaxation(motions):
         found.append(
-            f"The {name} state is still relaxing ({advice.listing(relaxation.residues, 4)}), and "
+            f"The {name} state is still relaxing ({listing(relaxation.residues, 4)}), and "
             "drift can pass for a difference. Discard its start with `frames`."
         )
     if stuck := [label for label, motion in motions.items() if is_stuck(motion)]:
         found.append(
-            f"The {name} state's replicas disagree on {advice.listing(stuck, 4)}, which can hide "
+            f"The {name} state's replicas disagree on {listing(stuck, 4)}, which can hide "
             "a difference there. Run longer."
         )
-    if kish < advice.FEW_SAMPLES:
+    if kish < FEW_SAMPLES:
         found.append(
             f"The {name} state counts as {kish:.0f} conformations, so only large differences can "
-            f"be significant. Use at least {advice.FEW_SAMPLES}, and better several thousand."
+            f"be significant. Use at least {FEW_SAMPLES}, and better several thousand."
         )
     return found
 
@@ -192,8 +195,19 @@ def _untested_warnings(residues: pd.DataFrame) -> list[str]:
     if striking.empty:
         return []
     return [
-        f"Large but unsupported: {advice.listing(striking.residue.tolist(), 4)} sat in different "
+        f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
         "wells in the two states, but moved too seldom to rule out chance. Add replicas of both."
+    ]
+
+
+def _lone_run_warnings(residues: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
+    """No test within a run can see a motion that is slower than the run."""
+    lone = min(summary["replicas"]) == 1 and not summary["independent_frames"]
+    if not (lone and (residues.q < SUPPORTED_Q).any()):
+        return []
+    return [
+        "A state has only one run, so the q-values say that these runs differ. Two runs of one "
+        "state differ too, if a motion is slower than they are long. Add replicas to tell."
     ]
 
 
@@ -202,8 +216,7 @@ def compare(
     second: Dihedrals,
     first_probabilities: ArrayLike | None = None,
     second_probabilities: ArrayLike | None = None,
-    settings: Analysis = DEFAULTS,
-    threads: int | None = None,
+    **keywords: Any,
 ) -> Comparison:
     """Find the residues that separate two states, and the pairs whose coupling changes.
 
@@ -213,15 +226,16 @@ def compare(
         From `rescca.load`: two forms of one protein. Differences are second minus first.
     first_probabilities, second_probabilities
         The probability of each conformation, up to a factor. Equal by default.
-    settings
-        For both states. ``auto`` takes the λ and γ of the shorter one.
+    keywords
+        Those of `rescca.analyze`, for both states. ``auto`` takes the larger λ and γ.
 
     Raises
     ------
     InputError
         If the sequences do not align, or the states share no angle.
     """
-    threads, settings = threads or available_threads(), replace(settings, solver="low-rank")
+    threads, settings = available_threads(), analysis_settings(**keywords)
+    settings = replace(settings, solver="low-rank")
     ensembles = first, second
     weights = frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
     for dihedrals in ensembles:
@@ -272,6 +286,9 @@ def compare(
         for parts in zip(("first", "second"), states, motions, strict=True)
         for warning in _sampling_warnings(*parts)
     ]
+    warnings += _untested_warnings(residues) + _lone_run_warnings(residues, summary)
+    # The first state's own analysis shows the warnings about its input.
+    warnings += [f"Second state: {text}" for text in second.warnings if text not in first.warnings]
     return Comparison(
         residues,
         _pair_table(labels, states, gamma, settings, threads),
@@ -280,5 +297,5 @@ def compare(
         separation.tsybakov,
         asdict(settings) | {"kappa": list(settings.kappa), "direct_regularization": gamma},
         summary,
-        warnings + _untested_warnings(residues),
+        warnings,
     )

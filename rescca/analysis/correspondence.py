@@ -67,11 +67,16 @@ def _pair_up(first: list[Residue], second: list[Residue]) -> tuple[dict[int, int
 
 
 def _counterparts(first: Dihedrals, a: Residue, second: Dihedrals, b: Residue) -> Counterparts:
-    """Different side chains share their backbone angles only."""
+    """Different side chains share their backbone angles only.
+
+    A residue that has lost its angles in one state, say to a missing atom, counts as unmatched.
+    """
     alike = _alike(a, b)
     ours = first.angle_names(a.label) if a.label in first.spans else ()
     theirs = second.angle_names(b.label) if b.label in second.spans else ()
     angles = tuple(name for name in ours if name in theirs and (alike or name in ("phi", "psi")))
+    if alike and not angles and (ours or theirs):
+        return Counterparts(a.label, b.label, "unmatched")
     return Counterparts(a.label, b.label, "matched" if alike else "mutated", angles)
 
 
@@ -96,9 +101,18 @@ def shared_columns(shared: list[Counterparts]) -> list[tuple[str, ...]]:
     ]
 
 
+def _present(dihedrals: Dihedrals) -> list[Residue]:
+    """The residues, without those that were dropped from the structure before sampling."""
+    residues = list(map(Residue.parse, dihedrals.residues or dihedrals.spans))
+    if dihedrals.structure is None:
+        return residues
+    kept = {residue.label for residue in dihedrals.structure.residues} | set(dihedrals.spans)
+    return [residue for residue in residues if residue.label in kept]
+
+
 def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
     """Match residues by chain and number, or by sequence where the numbering differs."""
-    ours, theirs = (list(map(Residue.parse, d.residues or d.spans)) for d in (first, second))
+    ours, theirs = _present(first), _present(second)
     other = first.source or "the first state"
     try:
         pairs, matched_by = _pair_up(ours, theirs)

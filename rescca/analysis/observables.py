@@ -14,6 +14,7 @@ from rescca.analysis.motion import all_motions
 from rescca.analysis.ridge import centred, cross_validate, restricted, total_moments
 from rescca.analysis.scores import whitener
 from rescca.analysis.significance import q_values, shift_test
+from rescca.config import analysis_settings
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.basis import subsample
 from rescca.kernel.model import Model
@@ -111,9 +112,9 @@ def explain(
     dihedrals: Dihedrals,
     values: ArrayLike,
     probabilities: ArrayLike | None = None,
-    settings: Analysis = regression.DEFAULTS,
-    threads: int | None = None,
+    *,
     source: str | None = None,
+    **keywords: Any,
 ) -> Explanation:
     """Find the residues whose angles predict an observable.
 
@@ -123,13 +124,16 @@ def explain(
         Shape (n,): the observable, and the probability of each conformation up to a factor.
     source
         The file that the values came from, for messages.
+    keywords
+        Those of `rescca.analyze`.
 
     Raises
     ------
     InputError
         Unless there is one finite value per conformation, and the values vary.
     """
-    p, threads = regression.frame_weights(dihedrals, probabilities), threads or available_threads()
+    settings, threads = analysis_settings(**keywords), available_threads()
+    p = regression.frame_weights(dihedrals, probabilities)
     y, mean, spread = regression.standardised(values, p, source)
     model = regression.low_rank_model(dihedrals, p, settings, threads)
     samples = regression.effective_samples(p, all_motions(dihedrals, p, threads))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from rescca.analysis.excerpts import excerpt
 from rescca.analysis.motion import Motion, all_motions
 from rescca.analysis.ridge import Validated, cross_validate, joint_moments, restricted
+from rescca.config import analysis_settings
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.weights import kish_size, normalise
 from rescca.errors import InputError
@@ -20,10 +22,12 @@ from rescca.parallel import available_threads, ordered_map, parallel_list
 from rescca.progress import track
 from rescca.settings import Analysis
 
-DEFAULTS = Analysis()
-
 FOLDS = 5
 FEWEST_FRAMES = 2 * FOLDS
+
+# The λ for which bases are fitted by default: a regression can use faint eigenfunctions even in
+# a short run, since cross-validation decides how far to trust them.
+RESOLUTION = 1e-3
 
 # Frames of each ensemble on which fitted functions are examined.
 SAMPLE_FRAMES = 8192
@@ -117,6 +121,8 @@ def low_rank_model(
     dihedrals: Dihedrals, probabilities: Array, settings: Analysis, threads: int
 ) -> Model:
     """The residues' bases. The dense solver is a reference for dependence alone."""
+    if settings.regularization == "auto":
+        settings = replace(settings, regularization=RESOLUTION)
     return fit_model(dihedrals, probabilities, replace(settings, solver="low-rank"), threads)
 
 
@@ -203,14 +209,15 @@ def regress(
     dihedrals: Dihedrals,
     values: ArrayLike,
     probabilities: ArrayLike | None = None,
-    settings: Analysis = DEFAULTS,
-    threads: int | None = None,
+    **keywords: Any,
 ) -> Predictor:
     """Fit (n,) `values` by kernel ridge regression on the sum of all residues' kernels.
 
     The penalty follows `ridge.schedule`, with its constant cross-validated on contiguous blocks.
+    `keywords` are those of `rescca.analyze`.
     """
-    p, threads = frame_weights(dihedrals, probabilities), threads or available_threads()
+    settings, threads = analysis_settings(**keywords), available_threads()
+    p = frame_weights(dihedrals, probabilities)
     y, mean, spread = standardised(values, p, None)
     model = low_rank_model(dihedrals, p, settings, threads)
     folds = [[block] for block in equal_blocks(p, range(len(p)), FOLDS)]

@@ -92,7 +92,7 @@ def _tsybakov(comparison: "Comparison", names: tuple[str, str], folder: Path) ->
         axes.plot(curve.level, curve.share, color=palette.BLUE)
         axes.set(xlim=(0, curve.level.max()), ylim=(0, 1.02), xlabel="Level L")
         axes.set_ylabel("Share of conformations with |f| ≤ L")
-        axes.set_title(f"All residues together place {right:.0%} of held-out frames rightly")
+        axes.set_title(f"All residues together place {right:.1%} of held-out frames rightly")
         title = textwrap.fill(_heading(names, "what lies between the states"), 55)
         figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
         note = "f is fitted to −1 and +1. A curve that rises early means that the states overlap."

@@ -40,7 +40,9 @@ def draw_residue_bars(axes: Axes, table: pd.DataFrame, column: str, labels: Sequ
                 named.append(i)
                 text, place = f" {short_name(labels[i])}", (i, max(values[i], 0))
                 axes.annotate(text, place, rotation=90, ha="center", va="bottom", fontsize=6.5)
-    axes.set(xlim=(-1, len(labels)), ylim=(max(min(values.min(), 0), -top / 2), 1.3 * top))
+    # A few very negative values are cut off, so that they do not flatten the rest.
+    bottom = max(min(values.min(), 0), min(-top / 2, 1.5 * np.median(values)))
+    axes.set(xlim=(-1, len(labels)), ylim=(1.05 * bottom, 1.3 * top))
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
     residue_axis(axes, labels)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
