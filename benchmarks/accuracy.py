@@ -69,7 +69,9 @@ def cases() -> dict[str, list[Case]]:
     trees = (synthetic.planted_tree(5000, np.random.default_rng(seed)) for seed in range(5))
     found["5 planted trees"] = [precision_case(*tree) for tree in trees]
     receptor = ROOT / "data" / "5ht1b-md"
-    found["5-HT1B"] = [contact_case(rescca.load(receptor / "5ht1b.xtc", receptor / "5ht1b.pdb"), 50)]
+    found["5-HT1B"] = [
+        contact_case(rescca.load(receptor / "5ht1b.xtc", receptor / "5ht1b.pdb"), 50)
+    ]
     if KNOWN.is_dir():
         folder = REFERENCE_DATA / "reference"
         psi = [folder / "psi-domain-md" / f"psi_md_traj_{run}" for run in (1, 2)]

@@ -71,9 +71,14 @@ def gibbs() -> None:
     if not KNOWN.is_dir():
         print(f"Skipped: {ABSENT}")
         return
-    found, listed = discoveries(rescca.analyze(rescca.load(KNOWN / "4q21-gibbs.npz"))), strengths("4q21-gibbs")
+    found, listed = (
+        discoveries(rescca.analyze(rescca.load(KNOWN / "4q21-gibbs.npz"))),
+        strengths("4q21-gibbs"),
+    )
     true = {pair for pair, strength in listed.items() if strength > COUPLED_KT}
-    print(f"{len(found & true)} of {len(true)} found; {len(found - set(listed))} of {len(found)} unlisted")
+    print(
+        f"{len(found & true)} of {len(true)} found; {len(found - set(listed))} of {len(found)} unlisted"
+    )
 
 
 def trees() -> None:
@@ -86,7 +91,9 @@ def trees() -> None:
             counts += len(found & edges), len(edges), len(found)
             print(f"  {len(found & edges)} of {len(edges)} edges, {len(found - edges)} indirect")
         hits, planted, total = counts
-        print(f"{frames} frames: {hits / planted:.1%} of edges found, {1 - hits / total:.1%} indirect")
+        print(
+            f"{frames} frames: {hits / planted:.1%} of edges found, {1 - hits / total:.1%} indirect"
+        )
 
 
 def lone() -> None:
@@ -94,7 +101,9 @@ def lone() -> None:
     for count in (5, 150):
         rng = np.random.default_rng(count)
         leader = synthetic.hopping(FRAMES, 20, rng)
-        residues = [synthetic.in_wells(w, rng) for w in (leader, synthetic.copying(leader, 0.8, rng))]
+        residues = [
+            synthetic.in_wells(w, rng) for w in (leader, synthetic.copying(leader, 0.8, rng))
+        ]
         dwells = 300 ** rng.random(count - 2)
         residues += [synthetic.independent_residue([FRAMES], dwell, rng) for dwell in dwells]
         for extra in ([], [np.full(FRAMES, 60.0)]):
@@ -141,11 +150,17 @@ def coverage() -> None:
         keys = [pairs.residue_a, pairs.residue_b]
         for score in SCORES:
             mean = pairs[score].groupby(keys).transform("mean")
-            covered = mean.between(pairs[f"{score}_low"], pairs[f"{score}_high"]).groupby(keys).mean()
-            print(f"dwell {dwell}, {score}: {covered.mean():.1%} covered; worst pair {covered.min():.1%}")
+            covered = (
+                mean.between(pairs[f"{score}_low"], pairs[f"{score}_high"]).groupby(keys).mean()
+            )
+            print(
+                f"dwell {dwell}, {score}: {covered.mean():.1%} covered; worst pair {covered.min():.1%}"
+            )
 
 
-STUDIES = {study.__name__: study for study in (null, halves, gibbs, trees, lone, warnings, coverage)}
+STUDIES = {
+    study.__name__: study for study in (null, halves, gibbs, trees, lone, warnings, coverage)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or STUDIES:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numba
 import numpy as np
 from scipy.linalg import lapack
 
@@ -13,8 +14,11 @@ MOST_LANDMARKS = 1024
 
 # The kernel that the landmarks miss is held below these multiples of √λ, in Frobenius norm
 # (which catches a missed rotamer) and in trace (which catches a diffuse loss).
-RESIDUAL_NORM = 0.1
-RESIDUAL_TRACE = 1.0
+RESIDUAL_NORM = 0.3
+RESIDUAL_TRACE = 4.0
+
+# Fewer landmarks than this are cheap, and the residual is held lower in proportion.
+CHEAP_LANDMARKS = 128
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
 CUTOFF = 0.2
@@ -119,7 +123,8 @@ def pivoted_cholesky(
     while (m := len(pivots)) < most:
         cumulative = np.cumsum(weights * residual)
         trace = cumulative[-1]
-        if m and trace < RESIDUAL_NORM * scale:
+        size = scale * np.clip(m / CHEAP_LANDMARKS, 0.1, 1)
+        if m and trace < RESIDUAL_NORM * size:
             break
         count = min(max(16, m // 3), most - m)
         drawn = np.searchsorted(
@@ -128,13 +133,14 @@ def pivoted_cholesky(
         candidates, known = points[:, drawn], factor[:m, drawn]
         block = kernel.between(candidates, candidates) - known.T @ known
         # Of the frames drawn, keep the most distinct: near twins would amplify rounding errors.
-        floor = max(noise, RESIDUAL_NORM * scale / 2)
-        if m and (block.diagonal().max() <= floor or _is_small(block, trace / scale, noise)):
+        floor = max(noise, RESIDUAL_NORM * size / 2)
+        if m and (block.diagonal().max() <= floor or _is_small(block, trace / size, noise)):
             break
         lower, order, rank, _ = pstrf(block, tol=floor, lower=1)
         rank = min(max(rank, 1), count)
         chosen = drawn[order[:rank] - 1]
-        rows = kernel.between(points[:, chosen], points) - factor[:m, chosen].T @ factor[:m]
+        rows = kernel.between(points[:, chosen], points)
+        rows -= factor[:m, chosen].T @ factor[:m]
         new = factor[m : m + rank]
         np.matmul(np.tril(trtri(lower[:rank, :rank], lower=1)[0]), rows, out=new)
         residual = np.maximum(residual - np.einsum("ij,ij->j", new, new), 0)
@@ -156,6 +162,12 @@ def _is_small(block: Array, trace: float, noise: float) -> bool:
     return bool(trace**2 * mean_square < RESIDUAL_NORM**2)
 
 
+@numba.njit(cache=True, nogil=True)
+def _eigh(matrix: Array) -> tuple[Array, Array]:
+    """NumPy would widen single precision, and SciPy would keep other threads waiting."""
+    return np.linalg.eigh(matrix)
+
+
 def fit_basis(
     kernel: Kernel,
     degrees: Array,
@@ -173,16 +185,17 @@ def fit_basis(
     regularization
         λ, which sets how small an eigenvalue still matters.
     slack
-        A factor on the residual that may be left.
+        From `allowed_slack`. The residual that may be left goes with its square.
     """
     dtype = np.float32 if regularization >= SINGLE_PRECISION_LAMBDA else np.float64
     points = kernel.embed(degrees, dtype)
-    pivots, factor = pivoted_cholesky(kernel, points, weights, slack * regularization**0.5, rng)
+    scale = slack**2 * regularization**0.5
+    pivots, factor = pivoted_cholesky(kernel, points, weights, scale, rng)
     upper = np.triu(factor[:, pivots]).astype(np.float64)
     mean = factor @ weights.astype(dtype)
     factor -= mean[:, None]
     factor *= np.sqrt(weights).astype(dtype)
-    eigenvalues, vectors = np.linalg.eigh(factor @ factor.T)
+    eigenvalues, vectors = _eigh(factor @ factor.T)
     spectrum = shrinkage(eigenvalues[::-1], regularization)
     vectors = vectors[:, ::-1][:, spectrum > FAINTEST]
     projection = (lapack.dtrtri(upper)[0] @ vectors).astype(dtype)

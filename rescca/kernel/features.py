@@ -8,39 +8,61 @@ import numpy as np
 from rescca.kernel.basis import Basis
 from rescca.kernel.von_mises import Array
 
-# Half a degree: the rounding, 0.14° rms, is below that of an XTC file.
-TABLE_STEPS = 720
+# Interpolating over steps of h = 2° is off by at most κh²/8, which is 0.001 at κ = 8.
+TABLE_STEPS = 180
 
 # Frames per pass, few enough for their kernel values to stay in the processor's cache.
-TILE = 512
+TILE = 256
+
+_compiled = numba.njit(cache=True, nogil=True, fastmath=True)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any) -> None:
-    """out[i, l] = product · ∏ₜ table[t, stepᵢₜ, l] + single · Σₜ table[t, stepᵢₜ, l]."""
+@_compiled
+def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any, total: Any) -> None:
+    """out[i, l] = product · ∏ₜ kₜ + single · Σₜ kₜ, with kₜ interpolated from table[t, :, l]."""
     angles, _, landmarks = table.shape
-    total = np.empty(landmarks, dtype=np.float32)
-    for i in range(degrees.shape[0]):
-        row = out[i]
+    for i in range(len(degrees)):
         for t in range(angles):
-            step = int(np.floor(degrees[i, t] * (TABLE_STEPS / 360) + 0.5)) % TABLE_STEPS
-            values = table[t, step]
+            position = degrees[i, t] * np.float32(TABLE_STEPS / 360)
+            above = position - np.floor(position)
+            below = np.float32(1) - above
+            step = np.uint32(int(np.floor(position)) % TABLE_STEPS)
+            after = np.uint32(step + 1)
             if t == 0:
                 for j in range(landmarks):
-                    row[j] = product * values[j]
-                    total[j] = values[j]
+                    value = below * table[0, step, j] + above * table[0, after, j]
+                    out[i, j], total[j] = product * value, value
             else:
                 for j in range(landmarks):
-                    row[j] *= values[j]
-                    total[j] += values[j]
+                    value = below * table[t, step, j] + above * table[t, after, j]
+                    out[i, j] *= value
+                    total[j] += value
         for j in range(landmarks):
-            row[j] += single * total[j]
+            out[i, j] += single * total[j]
+
+
+@_compiled
+def _fill(
+    degrees: Any, table: Any, product: Any, single: Any, projection: Any, mean: Any, out: Any
+) -> None:
+    """out[:, i] = (row i of `_kernel_rows`) · projection − mean."""
+    landmarks, size = projection.shape
+    total = np.empty(landmarks, dtype=np.float32)
+    values = np.empty((TILE, landmarks), dtype=np.float32)
+    features = np.empty((TILE, size), dtype=np.float32)
+    for start in range(0, len(degrees), TILE):
+        count = min(TILE, len(degrees) - start)
+        _kernel_rows(degrees[start : start + count], table, product, single, values, total)
+        np.dot(values[:count], projection, features[:count])
+        for k in range(size):
+            for i in range(count):
+                out[k, start + i] = features[i, k] - mean[k]
 
 
 class FeatureMap:
     """One residue's basis, prepared for streaming.
 
-    Each single-angle kernel is tabulated against the landmarks, so that a frame costs p rows of
+    Each single-angle kernel is tabulated against the landmarks, so that a frame costs 2p rows of
     look-ups and one matrix product. A double-precision basis is evaluated exactly instead.
     """
 
@@ -49,10 +71,9 @@ class FeatureMap:
         self._table: Array | None = None
         kernel = basis.kernel
         if basis.projection.dtype == np.float32:
-            grid = np.arange(TABLE_STEPS) * (360 / TABLE_STEPS)
+            grid = np.linspace(0, 360, TABLE_STEPS + 1)
             steps = kernel.embed(np.repeat(grid[:, None], len(kernel.kappa), axis=1), np.float32)
             self._table = kernel.factors(steps, kernel.embed(basis.landmarks, np.float32))
-        self._terms = np.float32(kernel.name != "linear"), np.float32(kernel.name != "joint")
 
     def fill(self, degrees: Array, out: Array) -> None:
         """Write the features of (n, p) angles in degrees into `out`, of shape (d, n)."""
@@ -60,11 +81,13 @@ class FeatureMap:
         if self._table is None:
             for start in range(0, len(degrees), TILE):
                 out[:, start : start + TILE] = basis(degrees[start : start + TILE]).T
-            return
-        degrees = np.array(degrees, dtype=np.float32, order="C")
-        rows = np.empty((TILE, len(basis.landmarks)), dtype=np.float32)
-        for start in range(0, len(degrees), TILE):
-            tile = degrees[start : start + TILE]
-            _kernel_rows(tile, self._table, *self._terms, rows)
-            np.matmul(basis.projection.T, rows[: len(tile)].T, out=out[:, start : start + TILE])
-        out -= basis.mean.astype(np.float32)[:, None]
+        elif basis.size:
+            _fill(
+                np.array(degrees, dtype=np.float32, order="C"),
+                self._table,
+                np.float32(basis.kernel.name != "linear"),
+                np.float32(basis.kernel.name != "joint"),
+                np.ascontiguousarray(basis.projection),
+                basis.mean.astype(np.float32),
+                out,
+            )

@@ -49,7 +49,9 @@ def test_independent_slow_residues_give_uniform_p_values(weighted, replicas):
     for score in ("dependence", "direct"):
         assert 0.025 < (result.pairs[f"{score}_p"] < 0.05).mean() < 0.075
         assert result.pairs[f"{score}_q"].min() > 0.05
-        assert result.pairs[f"{score}_null"].mean() == pytest.approx(result.pairs[score].mean(), 0.05)
+        assert result.pairs[f"{score}_null"].mean() == pytest.approx(
+            result.pairs[score].mean(), 0.05
+        )
     assert not warned(result, "Still relaxing")
     assert not warned(result, "Replicas disagree")
 
@@ -91,7 +93,9 @@ def test_a_relaxing_run_is_told_how_much_to_discard():
     (warning,) = [w for w in rescca.analyze(run, shifts=0).warnings if "relaxing" in w]
     discard = int(re.search(r"start: (\d+)", warning)[1])
     assert 450 < discard < 2000
-    assert not warned(rescca.analyze(replace(run, degrees=run.degrees[discard:]), shifts=0), "Still")
+    assert not warned(
+        rescca.analyze(replace(run, degrees=run.degrees[discard:]), shifts=0), "Still"
+    )
 
 
 def test_stuck_replicas_are_named_and_are_no_finding():

@@ -90,7 +90,8 @@ def test_direct_is_the_correlation_of_ridge_residuals(tree, weights, gamma):
         gram = rest.T @ rest + min(gamma, gamma**2) * np.eye(rest.shape[1])
         hat = rest @ np.linalg.solve(gram, rest.T)
         x, y = (
-            f @ np.linalg.inv(np.linalg.cholesky((1 + gamma) * np.eye(f.shape[1]) - f.T @ hat @ f)).T
+            f
+            @ np.linalg.inv(np.linalg.cholesky((1 + gamma) * np.eye(f.shape[1]) - f.T @ hat @ f)).T
             for f in (features[a], features[b])
         )
         assert found[1, a, b] == pytest.approx(np.linalg.norm(x.T @ (y - hat @ y), 2), abs=2e-3)

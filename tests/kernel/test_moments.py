@@ -36,7 +36,9 @@ def test_a_shift_rotates_each_replica_and_leaves_the_weights(stream):
     features = stream.features((rolled[:, s] for s in dihedrals.spans.values()), 20_000)
     found = stream.moments(chunks_of(range(20_000)), turns)
     np.testing.assert_allclose(found.first, features @ stream.probabilities, atol=1e-6)
-    np.testing.assert_allclose(found.second, features * stream.probabilities @ features.T, atol=1e-6)
+    np.testing.assert_allclose(
+        found.second, features * stream.probabilities @ features.T, atol=1e-6
+    )
 
 
 def test_a_stored_model_gives_the_same_features(stream, tmp_path):
