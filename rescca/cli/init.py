@@ -12,10 +12,10 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from rescca.cli.survey import Survey, stem, survey
+from rescca.cli.survey import Survey, survey
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import TABLE, TRAJECTORIES, kind_of
+from rescca.ensemble.file_kinds import TABLE, TRAJECTORIES, kind_of, stem
 from rescca.ensemble.load import read
 from rescca.ensemble.readers.opening import open_reader, read_atoms
 from rescca.ensemble.residue import Residue
@@ -135,7 +135,7 @@ def _summary(
     tables = [("within the ensemble", found.own)] if found.own else []
     tables += [(table.path.name, table) for table in found.tables[:_LISTED_FILES]]
     rows = [*lines.items(), *(_columns(where, table) for where, table in tables)]
-    rows += [] if tables else [("Energies", "none found")]
+    rows += [] if "Energies" in dict(rows) else [("Energies", "none found")]
     return [f"{key + ':':<10}{text}" for key, text in rows if text]
 
 

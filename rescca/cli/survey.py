@@ -12,7 +12,7 @@ from rescca.ensemble.angle_table import holds_angles, table_chunks
 from rescca.ensemble.columns import own_table
 from rescca.ensemble.energy.formats import open_table
 from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of
+from rescca.ensemble.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of, stem
 from rescca.ensemble.readers.base import Atoms
 from rescca.ensemble.readers.opening import first_model, missing_topology, read_atoms
 from rescca.ensemble.sources import FORMATS, replica_files
@@ -46,7 +46,7 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     structures = [file for file in files if kinds[file] in STRUCTURES and file != topology]
     angles = [file for file in files if kinds[file] == TABLE and holds_angles(file)]
     chosen = [file for file in angles if file in named]
-    found = Survey(trajectories or chosen or _one_form(structures) or angles, topology)
+    found = Survey(_one_form(trajectories) or chosen or _one_form(structures) or angles, topology)
     if not found.ensemble and topology in files and kinds[topology] in STRUCTURES:
         found = Survey([topology])
     if not found.ensemble:
@@ -63,7 +63,7 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
 
     used = {*found.ensemble, found.topology}
     rest = [file for file in files if file not in used]
-    logs = [file for file in rest if kinds[file] not in (*STRUCTURES, *TOPOLOGIES)]
+    logs = [file for file in rest if kinds[file] not in (*STRUCTURES, *TOPOLOGIES, *TRAJECTORIES)]
     explicit = set(named)
     found.tables, faults = _tables([file for file in logs if file in explicit])
     found.tables = found.tables or _tables_nearby([*logs, *_contents(first.parent)], first)
@@ -73,11 +73,6 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     if unused := [file.name + faults.get(file, "") for file in rest if file not in used]:
         found.notes.append(f"Not used: {listing(unused, 6)}.")
     return found
-
-
-def stem(path: Path) -> str:
-    """A file's name without its suffix and any ``.gz``."""
-    return Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
 def _expand(item: Path) -> list[Path]:
@@ -92,12 +87,13 @@ def _contents(folder: Path) -> list[Path]:
     return natsorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
 
 
-def _one_form(structures: list[Path]) -> list[Path]:
-    """Of an entry saved in several formats, the first: the others would count it twice."""
+def _one_form(files: list[Path]) -> list[Path]:
+    """One file of each run or entry that was saved in several formats, so that it counts once."""
     forms: dict[tuple[Path, str], Path] = {}
-    for file in structures:
+    # GROMACS writes a TRR beside the XTC, with fewer frames as a rule.
+    for file in sorted(files, key=lambda file: kind_of(file) == "TRR"):
         forms.setdefault((file.parent, stem(file)), file)
-    return list(forms.values())
+    return [file for file in files if forms[file.parent, stem(file)] == file]
 
 
 def _names_atoms(file: Path) -> bool:

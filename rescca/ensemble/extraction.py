@@ -1,5 +1,6 @@
 """Streaming the angles of one part of one replica. Reading at once and in parts both do this."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from rescca.ensemble.choices import WANTED, kept_frames, selected, with_reference
 from rescca.ensemble.dihedrals import Dihedrals, Origin
-from rescca.ensemble.file_kinds import TABLE, kind_of
+from rescca.ensemble.file_kinds import TABLE, kind_of, stem
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.measuring import Gauge, check_coordinates, stop_remedy
 from rescca.ensemble.parts import SNAPSHOTS, Part, Shape, evenly_spaced, share
@@ -218,6 +219,14 @@ class CoordinatePart:
 
 
 def _repeats(files: tuple[Path, ...], earlier: Sequence[tuple[Path, ...]]) -> list[str]:
-    if files not in earlier and len(set(files)) == len(files):
-        return []
-    return ["The ensemble names a file more than once, so its conformations count more than once."]
+    if files in earlier or len(set(files)) < len(files):
+        return [
+            "The ensemble names a file more than once, so its conformations count more than once."
+        ]
+    forms = Counter((file.parent, stem(file)) for file in files)
+    if twice := [name for (_, name), count in forms.items() if count > 1]:
+        return [
+            f"Models that were saved in two formats count twice: {listing(twice, 3)}. "
+            f"A pattern such as *{files[0].suffix} takes one."
+        ]
+    return []

@@ -48,6 +48,11 @@ def kind_of(path: Path) -> str:
     return _KINDS.get(suffix, "")
 
 
+def stem(path: Path) -> str:
+    """A file's name without its suffix and any ``.gz``."""
+    return Path(path.stem if is_gzip(path) else path.name).stem
+
+
 def is_gzip(path: Path) -> bool:
     """Whether the name says that the file is compressed."""
     return path.suffix.lower() == ".gz"

@@ -128,6 +128,8 @@ def frame_probabilities(
         "matched_by": series.matched_by,
     }
     values, warnings = series.values, list[str]()
+    if settings.unit and series.unit not in (None, settings.unit):
+        warnings.append(f"{series.name} was read as {settings.unit}, not as {series.unit}.")
     if np.ptp(values) == 0:
         warnings.append(f"{series.name} is the same in every frame, so the weights are uniform.")
     if scheme == "inverse-energy":
@@ -183,7 +185,7 @@ def _thermal_energy(
         raise InputError(
             source,
             f"{settings.scheme} weights need a unit of energy, and {found}",
-            "Set `weights.unit` to kJ/mol, kcal/mol, kT or REU.",
+            "If the values are in kJ/mol, kcal/mol, kT or REU, set `weights.unit` to that.",
         )
     if settings.temperature is None:
         raise InputError(

@@ -107,6 +107,13 @@ def test_an_entry_in_two_formats_counts_once(md, run):
     assert read(protein.source).n_frames == 12 and "Not used: nmr.gro" in text
 
 
+def test_a_run_in_two_formats_is_one_replica(md, run):
+    run[::4].save("md/run.trr")
+    text, protein = init("md")
+    assert [file.name for file in protein.source.ensemble] == ["run.xtc"]
+    assert "Not used: run.trr." in text
+
+
 def test_angle_tables_are_told_from_energy_tables(md):
     Path("e.csv").write_text("energy\n1\n2\n")
     Path("a.csv").write_text("A:SER:1:chi1\n60\n-60\n")

@@ -165,6 +165,9 @@ def test_plain_tables_as_people_save_them(read, text):
         ("Info: NAMD 2.14\nFATAL ERROR\n", None, "no rows"),
         ('{"decoy": "a", "score": 1}\n{"decoy": "b", "sc', None, "line 2"),
         ("", None, "no row"),
+        ("Info: NAMD 2.14\nENERGY: 0 5 -1.5\n", None, "no line names the columns"),
+        ("   :-) GROMACS - gmx mdrun, 2024 (-:\nLicense 2.1\n", None, "gmx energy"),
+        ("time,energy\nn/a,1\n2,3\n", None, "line 2, column 'time'"),
     ],
 )
 def test_faults_are_named(read, text, column, message):
@@ -228,7 +231,7 @@ def test_steps_from_the_header_of_a_dcd(read, tmp_path):
     with path.open("r+b") as file:
         file.seek(12)
         file.write(struct.pack("<2i", 20, 30))
-    series = read(log(range(0, 90, 10), "Step,energy"), trajectory(2, file=path))
+    series = read(log(range(0, 80, 10), "Step,energy"), trajectory(2, file=path))
     assert series.values.tolist() == [20.5, 50.5]
 
     longer = log(range(0, 200, 10), "Step,energy")
@@ -242,6 +245,28 @@ def test_frame_numbers_are_not_taken_for_the_start_of_a_long_log(read):
     assert read(log(np.arange(8) / 2), frames).values.tolist() == [0.5, 1.5, 2.5, 3.5]
     with pytest.raises(InputError, match="mere frame numbers"):
         read(log(range(40)), frames)
+
+
+@pytest.mark.parametrize("kept", [range(3), range(1, 3)])
+def test_openmm_s_xtc_clock_leaves_out_an_equilibration_that_its_log_counts(read, kept):
+    frames = trajectory(3, [10, 20, 30], kept)
+    for times in range(5, 45, 5), range(15, 45, 5):
+        with pytest.raises(InputError, match="XTC file may leave out the steps before"):
+            read(log(times), frames)
+    assert read(log(range(5, 40, 5)), frames).values[-1] == 30.5
+    assert read(log(range(0, 90, 5)), trajectory(3, [0, 10, 20], kept)).values[-1] == 20.5
+
+
+def test_a_namd_restart_prints_energies_before_their_titles(read):
+    title, row = "ETITLE: TS TOTAL POTENTIAL\n", "ENERGY: 0 5 -1.5\n"
+    late = NAMD.replace(title + row, row + title)
+    assert read(late, trajectory(3, [0, 1, 2])).values.tolist() == [-1.5, -2.5, -3.5]
+
+
+def test_an_xvg_without_a_header_starts_with_the_time(tmp_path):
+    (tmp_path / "e.xvg").write_text("0.0 -1\n5.0 -2\n10.0 -3\n")
+    series = read_column(Column((tmp_path / "e.xvg",)), ensemble(trajectory(2, [0, 10])), "energy")
+    assert series.values.tolist() == [-1, -3]
 
 
 def test_replicas_and_parts(read):

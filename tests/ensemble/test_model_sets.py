@@ -15,6 +15,7 @@ from tests.ensemble.molecules import (
     pdb_text,
     ubiquitin,
     without,
+    write_gro,
     write_pdb,
 )
 
@@ -51,6 +52,14 @@ def test_several_models_in_a_large_set_are_not_dropped(tmp_path):
         write_pdb(tmp_path / f"{n}.pdb", *[PEPTIDE] * (1 + (n == 9)))
     with pytest.raises(InputError, match=r"9.pdb: the file holds several models"):
         load(tmp_path)
+
+
+def test_a_model_in_two_formats_is_reported(tmp_path):
+    write_pdb(tmp_path / "ranked_0.pdb", PEPTIDE)
+    write_pdb(tmp_path / "ranked_1.pdb", PEPTIDE)
+    assert not load(tmp_path).warnings
+    write_gro(tmp_path / "ranked_1.gro", PEPTIDE)
+    assert "count twice: ranked_1." in load(tmp_path).warnings[0]
 
 
 def test_a_path_that_exists_is_no_pattern(tmp_path):

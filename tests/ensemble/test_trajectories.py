@@ -235,11 +235,19 @@ def test_a_charmm_card(tmp_path, wide):
     assert_angles(load(tmp_path / "a.crd"), by_column(load(UBIQUITIN, select={"residues": "5-9"})))
 
 
+def test_a_fitted_copy_of_a_run_is_no_independent_replica(runs, tmp_path):
+    run = trp_cage()
+    run[:12].save(str(tmp_path / "same-start.xtc"))
+    run.superpose(run, 5)[::2].save(str(tmp_path / "fit.xtc"))
+    assert not load([runs["xtc"], tmp_path / "same-start.xtc"], TOPOLOGY).warnings
+    (warning,) = load([runs["xtc"], tmp_path / "fit.xtc"], TOPOLOGY).warnings
+    assert f"same conformation: {runs['xtc'].name} and fit.xtc" in warning
+
+
 def test_each_trajectory_is_a_replica(runs):
     found = load([runs["xtc"], runs["dcd"], runs["h5"]], TOPOLOGY, frames={"start": 3})
     assert found.replicas == (20, 20, 20)
     assert largest_turn(found.degrees[:20], found.degrees[40:]) < 0.01
-    assert not found.warnings
     assert "more than once" in load([runs["xtc"]] * 2, TOPOLOGY).warnings[0]
 
 

@@ -25,15 +25,33 @@ def weigh(tmp_path):
     return weigh
 
 
-def test_inverse_energy_follows_its_formula_and_ignores_the_zero_of_energy(weigh):
+def test_inverse_energy_follows_its_formula(weigh):
     zero = ENERGIES.min() - ENERGIES.std()
     w = 1 / (ENERGIES - zero)
     result = weigh(ENERGIES, scheme="inverse-energy")
     np.testing.assert_allclose(result.probabilities, w**2 / (w @ w))
     assert json.loads(json.dumps(result.resolved))["zero"] == zero
     assert (result.resolved["column"], result.resolved["matched_by"]) == ("energy", "order")
-    moved = weigh(ENERGIES + 1e4, scheme="inverse-energy")
-    np.testing.assert_allclose(moved.probabilities, result.probabilities)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_inverse_energy_ignores_the_zero_and_the_unit_of_energy(weigh, seed):
+    rng = np.random.default_rng(seed)
+    spread = 10 ** rng.uniform(-2, 4)
+    energies = spread * rng.gamma(rng.uniform(1, 20), size=rng.integers(10, 300))
+    expected = weigh(energies, scheme="inverse-energy").probabilities
+    assert np.all(np.diff(expected[np.argsort(energies)]) < 0)
+    # All negative, all positive, of both signs, and with the lowest at exactly 0.
+    far = spread * 10 ** rng.uniform(2, 6)
+    for constant in -far, far, -energies.mean(), -energies.min():
+        for factor in 1, 4.184:
+            moved = weigh(factor * (energies + constant), scheme="inverse-energy")
+            np.testing.assert_allclose(moved.probabilities, expected, rtol=1e-8)
+
+
+def test_a_unit_that_replaces_an_unknown_one_is_reported(weigh):
+    result = weigh(ENERGIES, "E (eV)", scheme="boltzmann", unit="kT")
+    assert "read as kT, not as eV" in result.warnings[0]
 
 
 def test_the_literal_rule(weigh):

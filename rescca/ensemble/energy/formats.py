@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NoReturn
 
 from rescca.ensemble import delimited
 from rescca.ensemble.energy.embedded import hdf5_table, npz_table
@@ -25,11 +26,7 @@ def open_table(path: Path) -> Table:
     """The table in a file of any supported format. Its rows are not read yet."""
     suffix = path.suffix.lower()
     if suffix == ".edr":
-        raise InputError(
-            path,
-            "GROMACS's binary energy file is not read",
-            "Export the column with `gmx energy -o energy.xvg`, and name that file.",
-        )
+        _gromacs_own(path)
     if suffix in (".h5", ".hdf5"):
         return hdf5_table(path)
     if suffix == ".npz":
@@ -44,6 +41,8 @@ def open_table(path: Path) -> Table:
 def plain_table(path: Path) -> Table:
     """CSV, TSV or columns between spaces. OpenMM's state data is such a table."""
     layout = delimited.read_layout(path)
+    if ".xvg" in path.suffixes and not layout.has_header and len(layout.names) > 1:
+        layout = replace(layout, names=("time", *layout.names[1:]))  # as `-xvg none` writes it
 
     def records() -> Iterator[Record]:
         return ((line, layout.names, cells) for line, cells in layout.rows())
@@ -62,14 +61,21 @@ def _table(path: Path, kind: str, records: Callable[[], Iterator[Record]], unit:
 
 
 def _headed(path: Path, header: str, row: str) -> Iterator[Record]:
-    """The lines that start with the pattern `row`, under the last that started with `header`."""
+    """The lines that start with the pattern `row`, under the last that started with `header`.
+
+    Rows above the first header are read under it: a restart of NAMD may print that late.
+    """
     is_header, is_row = re.compile(header).match, re.compile(row).match
-    names: list[str] = []
+    first = next(filter(None, (is_header(line) for _, line in delimited.lines(path))), None)
+    names = first.string[first.end() :].split() if first else []
     for number, line in delimited.lines(path):
         if match := is_header(line):
             names = line[match.end() :].split()
         elif match := is_row(line):
             cells = line[match.end() :].split()
+            if not names:
+                cause = f"no line names the columns of the values in line {number}"
+                raise InputError(path, cause, "Keep the header that the program wrote.")
             if len(cells) != len(names):
                 raise delimited.ragged(path, number, len(cells), len(names))
             yield number, names, cells
@@ -110,6 +116,14 @@ def _xvg(path: Path) -> Table:
         return replace(table, units=dict.fromkeys(series, units[0]))
     energies = [name for name in series if _GROMACS_ENERGY.fullmatch(name) and "kJ/mol" in units]
     return replace(table, units={name: "kJ/mol" if name in energies else "" for name in series})
+
+
+def _gromacs_own(path: Path) -> NoReturn:
+    raise InputError(
+        path,
+        "GROMACS's own log and .edr files are not read",
+        "Export the column with `gmx energy -o energy.xvg`, and name that file.",
+    )
 
 
 def _plumed(path: Path) -> Table:
@@ -174,6 +188,7 @@ def _json_lines(path: Path) -> Table:
 
 _DIALECTS = (
     (re.compile(r"@\s*(title|xaxis|yaxis|TYPE|s\d+\s)"), _xvg),
+    (re.compile(r"\s*:-\)\s+GROMACS"), _gromacs_own),
     (re.compile(r"#!\s*FIELDS"), _plumed),
     (re.compile(r"Info: NAMD|ETITLE:"), _namd),
     (re.compile(r"\s+Amber\s+\d+\s+(SANDER|PMEMD)|\s*NSTEP\s*="), _amber),

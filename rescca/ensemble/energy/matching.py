@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -117,9 +117,8 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
 
 def _parts(name: str) -> tuple[str, ...]:
     """A file's folders and its name, without the suffix of a structure."""
-    return PureWindowsPath(re.sub(r"(?i)(\.(pdb|ent|cif|mmcif|gro))?(\.gz)?$", "", name)).parts or (
-        "",
-    )
+    bare = re.sub(r"(?i)(\.(pdb|ent|cif|mmcif|gro))?(\.gz)?$", "", name)
+    return PureWindowsPath(bare).parts or ("",)
 
 
 def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str] | None:
@@ -127,7 +126,7 @@ def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str]
     steps = _saved_steps(table, origin)
     if steps is not None and table.steps is not None:
         clock, wanted = table.steps, steps.start + steps.step * np.asarray(origin.kept, np.float64)
-        tolerance, moment, how = np.zeros(len(wanted)), "step {:.0f}", "step"
+        tolerance, moment, how = np.zeros(len(wanted)), _step, "step"
     elif (
         table.times is None
         or origin.times is None
@@ -136,16 +135,25 @@ def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str]
         return None
     else:
         clock, wanted = table.times, origin.times
-        tolerance, moment = _tolerance(clock, wanted), "{:.10g} ps"
+        tolerance, moment = _tolerance(clock, wanted), _time
         how = "time" if table.time_unit_stated else "time, read as ps"
     if not insist and (doubt := _doubt(origin, clock, wanted, how)):
         raise InputError(
             table.path,
-            f"{_counts(table, [origin])}, and runs on to {moment.format(clock.max())}, "
+            f"{_counts(table, [origin])}, and runs on to {moment(clock.max())}, "
             f"past the last frame; {doubt}",
-            f"If both share their start and their unit, set `match: time`. {_BY_ORDER}",
+            "If both count from the same moment, in the same unit, set `match: time`. If not, "
+            "keep one row per frame and set `match: order`.",
         )
     return _at(table, origin, clock, wanted, tolerance, moment), how
+
+
+def _step(step: float) -> str:
+    return f"step {step:.0f}"
+
+
+def _time(time: float) -> str:
+    return f"{np.format_float_positional(np.float32(time), trim='-')} ps"
 
 
 def _doubt(origin: Origin, clock: Floats, wanted: Floats, how: str) -> str | None:
@@ -154,17 +162,20 @@ def _doubt(origin: Origin, clock: Floats, wanted: Floats, how: str) -> str | Non
         return None
     pace = np.ptp(wanted) / (origin.kept[-1] - origin.kept[0])
     beyond = clock.max() - wanted[-1] - pace * (origin.total - 1 - origin.kept[-1])
-    if _is_dcd(origin) and beyond > 1.5 * pace:
-        return "a DCD's header may leave out the steps before its first frame"
-    if how != "step" and _counts_frames(origin) and beyond > origin.total * pace / 2:
-        return "the frames' times of 0, 1, 2 ps may be mere frame numbers"
     if how == "time, read as ps" and beyond > 100 * origin.total * pace:
         return "its time column has no unit, and may not be in ps"
+    # OpenMM's clock starts anew with each file, and puts its first frame one spacing after 0.
+    anew = np.isclose(wanted[0] / pace, origin.kept[0] + 1) if pace else False
+    kind = _kind(origin)
+    if (kind == "DCD" or (kind == "XTC" and anew)) and beyond > 0.99 * pace:
+        return f"the {kind} file may leave out the steps before its first frame"
+    if how != "step" and _counts_frames(origin) and beyond > origin.total * pace / 2:
+        return "the frames' times of 0, 1, 2 ps may be mere frame numbers"
     return None
 
 
-def _is_dcd(origin: Origin) -> bool:
-    return bool(origin.files) and kind_of(origin.files[0]) == "DCD"
+def _kind(origin: Origin) -> str:
+    return kind_of(origin.files[0]) if origin.files else ""
 
 
 def _counts_frames(origin: Origin) -> bool:
@@ -179,7 +190,12 @@ def _tolerance(row_times: Floats, frame_times: Floats) -> Floats:
 
 
 def _at(
-    table: Values, origin: Origin, clock: Floats, wanted: Floats, tolerance: Floats, moment: str
+    table: Values,
+    origin: Origin,
+    clock: Floats,
+    wanted: Floats,
+    tolerance: Floats,
+    moment: Callable[[float], str],
 ) -> Floats:
     """The value of the row at which `clock` reads each of `wanted`."""
     kept = np.asarray(origin.kept, np.intp)
@@ -199,8 +215,8 @@ def _at(
         elif miss == 0 and (end > first).any() and (end > first)[np.argmax(end > first) :].all():
             start = kept[np.argmax(end > first)]
             remedy += f" To use the frames that have a row, set `frames: {{start: {start}}}`."
-        span = f"{moment.format(clock[0])} to {moment.format(clock[-1])}"
-        cause = f"{counts}, and no row is at {moment.format(wanted[miss])} (frame {kept[miss]})"
+        span = f"{moment(clock[0])} to {moment(clock[-1])}"
+        cause = f"{counts}, and no row is at {moment(wanted[miss])} (frame {kept[miss]})"
         raise InputError(table.path, f"{cause}; the rows run from {span}", remedy)
     # A restart prints its first step again, with the same value up to rounding.
     slack = 1e-3 * values.std()
@@ -208,7 +224,7 @@ def _at(
         i for i in np.flatnonzero(end - first > 1) if np.ptp(values[first[i] : end[i]]) > slack
     ]
     if repeats or (np.diff(wanted) < 0).any():
-        what = f"rows differ at {moment.format(wanted[repeats[0]])}" if repeats else "time restarts"
+        what = f"rows differ at {moment(wanted[repeats[0]])}" if repeats else "time restarts"
         raise InputError(
             table.path,
             f"{counts}, and {what}",
@@ -221,7 +237,7 @@ def _saved_steps(table: Values, origin: Origin) -> range | None:
     """The step of every frame: from a DCD's header or, for frames without a time, from the log."""
     if table.steps is None:
         return None
-    if _is_dcd(origin):
+    if _kind(origin) == "DCD":
         dcd = Dcd(origin.files[0])
         if dcd.interval > 1:  # converters write 1, whatever the run had
             return range(dcd.first_step, dcd.first_step + dcd.interval * origin.total, dcd.interval)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,7 @@ Record = tuple[int, Sequence[str], Sequence[str]]
 Role = Literal["energy", "bias", "probability"]
 
 MAX_ROWS = 100_000_000
+_FIRST_ROWS = 5
 
 _USUAL = {
     "energy": ("potential|potentialenergy|eptot|epot", "totalscore", "score", "energy", "total"),
@@ -174,10 +176,19 @@ class Table:
         return [name for name in self.names if re.fullmatch(pattern, _key(split_unit(name)[0]))]
 
     def _numeric(self) -> list[str]:
-        """The columns that have a number in the first row."""
-        for _, names, cells in self.records():
-            return [n for n, cell in zip(names, cells, strict=True) if delimited.is_number(cell)]
-        raise InputError(self.path, f"this {self.kind} has no rows", "Check that the run finished.")
+        """The columns that have a number in one of the first rows."""
+        rows = list(islice(self.records(), _FIRST_ROWS))
+        if not rows:
+            raise InputError(
+                self.path, f"this {self.kind} has no rows", "Check that the run finished."
+            )
+        numeric = {
+            name
+            for _, names, cells in rows
+            for name, cell in zip(names, cells, strict=True)
+            if delimited.is_number(cell)
+        }
+        return [name for name in self.names if name in numeric]
 
     def _label_columns(self) -> list[str]:
         numeric, usual = (
