@@ -79,7 +79,7 @@ def comparison_summary(comparison: "Comparison", names: tuple[str, str]) -> str:
     odd = "".join(
         f", {status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if kind in status
     )
-    matched = f"{counted(status.get('matched', 0), 'residue')} matched by {comparison.summary['matched_by']}"
+    matched, how = counted(status.get("matched", 0), "residue"), comparison.summary["matched_by"]
     lines = [_residue_line(comparison.residues), _pair_line(comparison.pairs)]
-    heading = f"{names[0]} → {names[1]}: {matched}{odd}."
+    heading = f"{names[0]} → {names[1]}: {matched} matched by {how}{odd}."
     return indented(heading, lines, comparison.warnings)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
 
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.ensemble.residue import Residue
 from rescca.report import palette
-from rescca.report.figures import NAMED_RESIDUES, residue_axis
+from rescca.report.figures import NAMED_RESIDUES, chain_spans, residue_axis
 
 NAMED_BARS = 6
 
@@ -45,4 +46,8 @@ def draw_residue_bars(axes: Axes, table: pd.DataFrame, column: str, labels: Sequ
     axes.set(xlim=(-1, len(labels)), ylim=(1.05 * bottom, 1.3 * top))
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
     residue_axis(axes, labels)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    clearance = 0.2 if len(chain_spans(labels)) > 1 else 0  # inches, for the chains' names
+    lifted = axes.transAxes + ScaledTranslation(0, clearance, axes.figure.dpi_scale_trans)
+    axes.legend(
+        loc="lower right", bbox_to_anchor=(1, 1), bbox_transform=lifted, ncols=2, borderaxespad=0
+    )
