@@ -13,9 +13,9 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from rescca.cli.survey import Survey, survey
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import TABLE, TRAJECTORIES, kind_of, stem
+from rescca.ensemble.file_kinds import TABLE, kind_of, stem
 from rescca.ensemble.load import read
 from rescca.ensemble.readers.opening import open_reader, read_atoms
 from rescca.ensemble.residue import Residue
@@ -27,6 +27,7 @@ from rescca.settings import Analysis, AngleSet, Frames, Sampling, Source
 from rescca.wording import listing
 
 _LISTED_FILES = 5
+_SPOT_CHECKS = 8
 
 
 def write_config(files: Sequence[Path], topology: Path | None, output: Path | None) -> str:
@@ -49,7 +50,9 @@ def write_config(files: Sequence[Path], topology: Path | None, output: Path | No
     if single and table:
         cause = "the table has one row, and analysis needs an ensemble"
         raise InputError(found.ensemble[0], cause, "Give a row per conformation.")
-    stop = _sound_frames(found)
+    stop = None if table else _sound_frames(found, first.origins)
+    if not (table or single):
+        _spot_check(found, ensemble, stop, max(totals))
     residues = [Residue.parse(label) for label in first.residues or first.spans]
     summary = [_printable(line) for line in _summary(found, first, residues, totals)]
     folder = output.parent.resolve()
@@ -100,21 +103,29 @@ def _brief(files: list[Path]) -> list[Path]:
     return files
 
 
-def _sound_frames(found: Survey) -> int | None:
-    """How many frames every damaged trajectory has before its damage; None if all are whole."""
+def _sound_frames(found: Survey, origins: Sequence[Origin]) -> int | None:
+    """How many frames every damaged file has before its damage; None if all are whole."""
     counts = []
-    trajectories = [file for file in found.ensemble if kind_of(file) in TRAJECTORIES]
-    atoms = read_atoms(found.topology) if trajectories and found.topology else None
-    for file in trajectories:
-        reader = open_reader([file], atoms)
+    atoms = read_atoms(found.topology) if found.topology else None
+    for origin in origins:
+        reader = open_reader(origin.files, atoms)
         if reader.damage:
             counts.append(reader.total)
             found.notes.append(
-                f"Warning: {file.name}: {reader.damage}, after {reader.total:,} frames."
+                f"Warning: {reader.path.name}: {reader.damage}, after {reader.total:,} frames."
             )
     if counts:
         found.notes.append(f"The config stops every replica after {min(counts):,} frames.")
     return min(counts, default=None)
+
+
+def _spot_check(found: Survey, ensemble: list[Path], stop: int | None, longest: int) -> None:
+    """Read a few frames from all along each replica, and note what would stop the run."""
+    frames = Frames(stop=stop, stride=max(1, ((stop or longest) - 1) // _SPOT_CHECKS))
+    try:
+        read(Source(tuple(ensemble), found.topology, frames=frames))
+    except InputError as error:
+        found.notes.append(f"Warning: the run will stop at {error.source}: {error.cause}.")
 
 
 def _summary(

@@ -36,6 +36,7 @@ class Template:
     `as_written` has the file's labels, and `labelled` those of the reference, if there is one.
     """
 
+    path: Path
     atoms: Atoms
     as_written: Topology
     labelled: Topology
@@ -118,7 +119,7 @@ class Extraction:
         gauge = Gauge(topology, torsions, reader, kept)
         gauge.measure(chunk, topology.index, kept[:1])
         warnings += gauge.unusual_bonds(chunk, topology.index)
-        return Template(atoms, as_written, topology, torsions, tuple(warnings))
+        return Template(path, atoms, as_written, topology, torsions, tuple(warnings))
 
 
 class CoordinatePart:
@@ -206,7 +207,7 @@ class CoordinatePart:
             check_coordinates(xyz, self.reader, frame, self.kept)
             other = describe(atoms, xyz, box, path)
             if difference := sequence_difference(self.template.as_written, other):
-                remedy = "All models must be of one protein, with the same residues."
+                remedy = f"Every model must have the residues of the first, in {self.template.path.name}."
                 raise InputError(
                     path,
                     f"the sequences differ: {name} {difference}",

@@ -20,7 +20,8 @@ def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
     """How to use the frames before a damaged one, or `otherwise` if none of them is kept."""
     if not kept or frame <= kept[0]:
         return otherwise
-    return f"To use the frames before the fault, set `frames: {{stop: {frame}}}`. {otherwise}"
+    setting = f"`frames: {{stop: {frame}}}`"
+    return f"To use the frames before the fault, set {setting} in the config. {otherwise}"
 
 
 def check_coordinates(xyz: NDArray, reader: Reader, frame: int, kept: range) -> None:

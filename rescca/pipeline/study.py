@@ -41,7 +41,7 @@ def source_files(source: Source) -> tuple[Path, ...]:
     for key, path in extras.items():
         if path is not None and not path.is_file():
             remedy = f"Check `{key}`: a path is relative to the config."
-            raise InputError(path, "there is no such file", remedy)
+            raise InputError(path, "the file does not exist", remedy)
     files = [path for replica in replica_files(source.ensemble) for path in replica]
     return tuple(dict.fromkeys(files + [path for path in extras.values() if path is not None]))
 

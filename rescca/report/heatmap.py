@@ -61,6 +61,8 @@ def _draw_supported(axes: Axes, values: NDArray, supported: NDArray, scale: dict
             values[rows, columns],
             **scale,
             linewidths=0,
+            clip_on=False,
+            zorder=3,
             rasterized=len(rows) > MOST_VECTOR_DOTS,
         )
 

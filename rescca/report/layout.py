@@ -11,7 +11,7 @@ _MARGIN = 1.0
 
 
 def node_places(graph: nx.Graph) -> dict[str, list[float]]:
-    """By label, x and y. Connected parts fill rows, largest first, with areas that match their size."""
+    """By label, x and y. Connected parts fill rows, largest first, with room to match."""
     order = {label: i for i, label in enumerate(graph)}
     parts = [sorted(part, key=order.__getitem__) for part in nx.connected_components(graph)]
     parts.sort(key=len, reverse=True)

@@ -5,7 +5,7 @@ SEQUENTIAL = ("#fbfdfe", "#cfe6ec", "#86c1d4", "#3f8fc0", "#25579f", "#14235c")
 DIVERGING = ("#17457f", "#4b93c7", "#b9d8ea", "#fdfdfd", "#f9d1a3", "#e2822b", "#8a3b04")
 
 # Heatmaps keep full colour for significant pairs, however weak, and mute those that may be chance.
-SUPPORTED = ("#6cc5ee", "#2b93d8", "#1657b0", "#101f66")
+SUPPORTED = ("#62b9f5", "#2b93d8", "#1657b0", "#101f66")
 UNSUPPORTED = ("#f8f8f8", "#858585")
 UNSUPPORTED_DIVERGING = ("#a3b3c6", "#f8f8f8", "#cfb8a3")
 

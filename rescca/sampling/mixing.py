@@ -35,19 +35,19 @@ def split_rhat(states: NDArray[np.uint8], lengths: tuple[int, ...]) -> NDArray[n
     return rhat
 
 
-def mixing_warnings(
+def check_mixing(
     states: NDArray[np.uint8], lengths: tuple[int, ...], labels: list[str]
-) -> list[str]:
-    """What to tell the user of a Gibbs sample whose sites have the given labels."""
+) -> tuple[list[str], list[str]]:
+    """The `labels` of the stuck sites of a Gibbs sample, and the warnings for the user."""
     if min(lengths) < SHORTEST_CHAIN:
-        return [
+        return [], [
             f"Mixing was not checked: that takes {SHORTEST_CHAIN} conformations per Gibbs chain."
         ]
-    stuck = np.flatnonzero(split_rhat(states, lengths) > LARGEST_RHAT)
-    if not stuck.size:
-        return []
-    return [
+    stuck = [labels[site] for site in np.flatnonzero(split_rhat(states, lengths) > LARGEST_RHAT)]
+    if not stuck:
+        return [], []
+    return stuck, [
         f"The Gibbs chains disagree on the rotamers of these stuck residues (R-hat above "
-        f"{LARGEST_RHAT}): {', '.join(labels[site] for site in stuck)}. Their couplings are "
-        "unreliable. Raise sampling.conformations or sampling.temperature."
+        f"{LARGEST_RHAT}): {', '.join(stuck)}. Their couplings are unreliable. Raise "
+        "`sampling.conformations` or `sampling.temperature`."
     ]

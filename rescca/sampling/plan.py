@@ -98,8 +98,14 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
             f"{path.name} holds several models, and sampling uses only the first. "
             "To analyse the models themselves, give the file as `ensemble`."
         )
+    notes = annotate(notes, [labels[index] for index in rebuilt], "missing atoms were rebuilt")
     notes = {label: notes[label] for label in residues if label in notes}
     return Plan(structure, moving, selected, residues, notes, warnings)
+
+
+def annotate(notes: dict[str, str], labels: list[str], remark: str) -> dict[str, str]:
+    """The notes, with `remark` after whatever they already say of each of `labels`."""
+    return notes | {x: f"{notes[x]}; {remark}" if x in notes else remark for x in labels}
 
 
 def _read(path: Path) -> Structure:

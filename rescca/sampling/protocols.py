@@ -104,7 +104,11 @@ def clamp(
             row[:] = Walker(model, blocks, clamped(model, count, rng), rng).minimise()
 
     batches = range(-(-conformations // BATCH))
-    list(track(ordered_map(fill, batches, threads), "Sampling", len(batches)))
+    list(
+        track(
+            ordered_map(fill, batches, threads), f"Batches of {BATCH} conformations", len(batches)
+        )
+    )
     return states
 
 
@@ -135,6 +139,6 @@ def gibbs(
                 chains[chain][step] = walkers[chain].state
 
     starts = range(-BURN_IN, max(lengths), BATCH)
-    for start in track(starts, "Sampling", len(starts)):
+    for start in track(starts, f"Batches of {BATCH} steps per chain", len(starts)):
         parallel_list(partial(advance, start), range(len(lengths)), threads)
     return states

@@ -13,9 +13,9 @@ from rescca.ensemble.structure import Structure
 from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.sampling import protocols, trajectory
-from rescca.sampling.mixing import mixing_warnings
+from rescca.sampling.mixing import check_mixing
 from rescca.sampling.model import Model
-from rescca.sampling.plan import make_plan
+from rescca.sampling.plan import annotate, make_plan
 from rescca.sampling.sites import Site, make_sites
 from rescca.sampling.tables import WINDOW, tabulate
 from rescca.settings import Frames, Sampling, Source
@@ -86,7 +86,7 @@ def sample(source: Source, settings: Sampling, seed: int = 0, threads: int = 1) 
     sites, model = tabulate(structure, sites, WINDOW * warmth)
     states, replicas = _run(model, settings, seed, threads)
     degrees = _jitter(sites, states, seed)
-    mixing = mixing_warnings(states, replicas, labels) if replicas else []
+    stuck, mixing = check_mixing(states, replicas, labels) if replicas else ([], [])
 
     is_kept = np.array([label in plan.selected for label, _ in angles])
     rows = np.unique(np.linspace(0, len(states) - 1, SNAPSHOTS - 1).astype(int))
@@ -96,7 +96,7 @@ def sample(source: Source, settings: Sampling, seed: int = 0, threads: int = 1) 
         columns=tuple(f"{label}:{name}" for label, name in angles if label in plan.selected),
         replicas=replicas,
         residues=plan.residues,
-        notes=plan.notes,
+        notes=annotate(plan.notes, stuck, "stuck: the Gibbs chains disagree on its rotamers"),
         structure=replace(structure, xyz=np.concatenate([structure.xyz, snapshots])),
         warnings=(*plan.warnings, *mixing),
         source=str(path),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rescca.sampling import blocks, protocols
-from rescca.sampling.mixing import mixing_warnings, split_rhat
+from rescca.sampling.mixing import check_mixing, split_rhat
 from rescca.sampling.model import Model
 
 
@@ -84,7 +84,8 @@ def test_the_mixing_check_names_a_group_too_large_to_move():
     model = Model.from_tables([*singles, np.zeros(3)], pairs)
     lengths, labels = (100,) * 8, [f"A:LEU:{number}" for number in range(14)]
     sample = protocols.gibbs(model, lengths, 1.0)
-    (warning,) = mixing_warnings(sample, lengths, [*labels, "A:SER:99"])
+    stuck, (warning,) = check_mixing(sample, lengths, [*labels, "A:SER:99"])
+    assert stuck == labels
     assert ", ".join(labels) in warning
     assert "A:SER:99" not in warning
 
@@ -98,11 +99,13 @@ def test_rhat_follows_the_textbook_formula_and_sees_drift():
     rhat = split_rhat(states, (200, 200))
     assert rhat[0] == pytest.approx(expected)
     assert rhat[1] < 1
-    assert "A:VAL:1" in mixing_warnings(states[:200], (200,), ["A:VAL:1", "A:VAL:2"])[0]
+    assert check_mixing(states[:200], (200,), ["A:VAL:1", "A:VAL:2"])[0] == ["A:VAL:1"]
 
 
 def test_chains_too_short_to_check_are_said_to_be():
-    assert "not checked" in mixing_warnings(np.zeros((8, 1), np.uint8), (4, 4), ["A:VAL:1"])[0]
+    stuck, (warning,) = check_mixing(np.eye(8, 1, dtype=np.uint8), (4, 4), ["A:VAL:1"])
+    assert not stuck
+    assert "not checked" in warning
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import mdtraj
@@ -6,7 +7,7 @@ import pytest
 
 from rescca import load
 from rescca.errors import InputError
-from rescca.sampling import trajectory
+from rescca.sampling import mixing, trajectory
 from rescca.sampling.sample import sample
 from rescca.sampling.sites import positions
 from rescca.settings import Frames, Sampling, Selection, Source
@@ -102,6 +103,21 @@ def test_fixing_more_and_heating_raise_the_energy(ubiquitin, clamped):
     assert hot.energies.min() > cold.energies.max()
 
 
+def test_stuck_residues_are_named_in_the_warning_and_in_their_notes(ubiquitin, monkeypatch):
+    # Chains this short and this strict a limit leave some residues on either side of it.
+    monkeypatch.setattr(mixing, "LARGEST_RHAT", 1.0)
+    select = Selection(residues=("1-40",))
+    dihedrals = run(
+        ubiquitin, select=select, protocol="gibbs", conformations=60, chains=1
+    ).dihedrals
+    (warning,) = dihedrals.warnings
+    stuck = {label: note for label, note in dihedrals.notes.items() if "stuck" in note}
+    assert set(stuck) == set(re.findall(r"A:\w+:\d+", warning))
+    assert 0 < len(stuck.keys() & dihedrals.spans.keys()) < len(dihedrals.spans)
+    for label, note in stuck.items():
+        assert note.startswith("stuck" if label in dihedrals.spans else "not selected; stuck")
+
+
 def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, monkeypatch):
     monkeypatch.setattr(trajectory, "CHUNK_ATOMS", 30_000)
     clamped.save(tmp_path / "sampled.npz")
@@ -171,6 +187,7 @@ def test_unusual_residues_stay_fixed_and_are_listed(lines, write):
     assert dihedrals.notes["A:SEP:65"] == "held fixed: the rotamer library lacks SEP"
     assert dihedrals.notes["A:LYS:63"] == "held fixed: covalent bond to A:LIG:101"
     assert dihedrals.notes["A:GLN:2"] == "held fixed: its backbone lacks N"
+    assert dihedrals.notes["A:MSE:1"] == "missing atoms were rebuilt"
     assert {"A:HID:68", "A:MSE:1"} <= dihedrals.spans.keys()
     assert not {"A:SEP:65", "A:LYS:63", "A:GLN:2"} & dihedrals.spans.keys()
     assert "SE" in dihedrals.structure.elements
@@ -188,7 +205,8 @@ def test_disulfides_hold_even_if_their_atoms_were_missing(data, write, without):
         if x.startswith("ATOM") and min(abs(int(x[22:26]) - n) for n in (122, 199)) < 6
     ]
     dihedrals = run(write([x for x in near if x[12:16].strip() != without])).dihedrals
-    assert dihedrals.notes["A:CYS:122"] == "held fixed: disulfide with A:CYS:199"
+    rebuilt = "; missing atoms were rebuilt" if without else ""
+    assert dihedrals.notes["A:CYS:122"] == f"held fixed: disulfide with A:CYS:199{rebuilt}"
     first, second = (residue_at(dihedrals.structure, f"A:CYS:{n}")["SG"] for n in (122, 199))
     assert np.linalg.norm(first - second) == pytest.approx(2.04, abs=0.4)
     assert not np.ptp(dihedrals.structure.xyz[:, dihedrals.structure.atom_names == "SG"], 0).any()

@@ -26,15 +26,17 @@ _TAGS = {
 
 def blocks(path: Path) -> Iterator[Chunk]:
     """Each model, of each data block that has atoms. Raises EOFError at one that is cut short."""
+    lines: list[str] = []
     with open_text(path) as file:
-        text = file.read()
-    try:
-        document = cif.read_string(text)
-    except (ValueError, RuntimeError):
-        if text.endswith("\n"):
-            raise
-        yield from list(_models(cif.read_string(text[: text.rfind("\n") + 1]), path))[:-1]
-        raise EOFError from None
+        try:
+            lines.extend(file)
+            document = cif.read_string("".join(lines))
+        except (EOFError, ValueError, RuntimeError) as error:
+            if not isinstance(error, EOFError) and lines[-1].endswith("\n"):
+                raise
+            yield from list(_models(cif.read_string("".join(lines[:-1])), path))[:-1]
+            raise EOFError from None
+    del lines
     yield from _models(document, path)
 
 

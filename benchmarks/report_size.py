@@ -1,0 +1,99 @@
+"""The size of the report at 1,000 residues, and how long a browser needs to make it usable.
+
+The protein is 15 copies of ubiquitin, each sampled with its own seed. The linear kernel keeps the
+analysis short; the page holds the same numbers for any kernel.
+"""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+import rescca
+from benchmarks.shared import ROOT
+from rescca import Dihedrals
+from rescca.ensemble.structure import Structure
+from rescca.sampling.sample import sample
+from rescca.settings import Sampling, Source
+from tests.report.browser import launch, write_example
+
+CHAINS = "ABCDEFGHIJKLMNO"
+FRAMES = 1000
+SPACING = 32.0
+REPEATS = 5
+
+STRUCTURE_DRAWN = "document.getElementById('pair-structure').view.viewer !== undefined"
+NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def assembly() -> Dihedrals:
+    """The copies as the chains of one protein, on a grid."""
+    source = Source((ROOT / "data" / "ubiquitin-1ubi" / "1ubi.pdb",))
+    settings = Sampling("gibbs", FRAMES, chains=1)
+    copies = [sample(source, settings, seed).dihedrals for seed in range(len(CHAINS))]
+    one, count = copies[0].structure, len(CHAINS)
+    places = SPACING * np.array([(i % 5, i // 5, 0) for i in range(count)], np.float32)
+    structure = Structure(
+        tuple(replace(residue, chain=chain) for chain in CHAINS for residue in one.residues),
+        one.parents * count,
+        np.concatenate([one.atom_residue + i * len(one.residues) for i in range(count)]),
+        np.tile(one.atom_names, count),
+        np.tile(one.elements, count),
+        np.concatenate([one.xyz[:1] + place for place in places], axis=1),
+    )
+    columns = tuple(chain + column[1:] for chain in CHAINS for column in copies[0].columns)
+    return Dihedrals(np.hstack([copy.degrees for copy in copies]), columns, structure=structure)
+
+
+def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
+    """For each step after opening the file: the wall time, and the CPU time of all processes."""
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        page = browser.new_page(viewport={"width": 1366, "height": 800})
+        session = browser.new_browser_cdp_session()
+
+        def clocks() -> np.ndarray:
+            processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+            return np.array([time.perf_counter(), sum(process["cpuTime"] for process in processes)])
+
+        def opening() -> None:
+            page.goto(path.as_uri())
+            page.wait_for_selector("body.ready", state="attached")
+            page.evaluate("document.getElementById('pair-structure').scrollIntoView()")
+            page.wait_for_function(STRUCTURE_DRAWN)
+
+        def choosing() -> None:
+            page.locator("#pair-table tbody tr").nth(3).dispatch_event("click")
+
+        def searching() -> None:
+            page.fill("[name=search]", "A:42")
+            page.wait_for_function("document.getElementById('pair-table').view.rows.length < 2000")
+
+        page.set_default_timeout(120_000)
+        page.wait_for_timeout(2000)
+        seconds = {}
+        for step in (opening, choosing, searching):
+            start = clocks()
+            step()
+            page.evaluate(NEXT_FRAME)
+            seconds[step.__name__] = tuple(clocks() - start)
+        return seconds
+
+
+def main() -> None:
+    """Print the figures, and leave the page in ``benchmarks/output``."""
+    result = rescca.analyze(assembly(), kernel="linear")
+    start = time.process_time()
+    path = write_example(result, ROOT / "benchmarks" / "output" / "report_size")
+    print(f"{len(result.direct):,} residues, {len(result.pairs):,} pairs")
+    print(f"{path.stat().st_size / 1e6:.1f} MB, written in {time.process_time() - start:.1f} CPU s")
+    runs = [browser_seconds(path) for _ in range(REPEATS)]
+    for step in runs[0]:
+        wall, cpu = np.median([run[step] for run in runs], axis=0)
+        print(f"{step}: {wall:.1f} s, {cpu:.1f} CPU s (median of {REPEATS})")
+
+
+if __name__ == "__main__":
+    main()

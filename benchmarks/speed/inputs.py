@@ -1,0 +1,58 @@
+"""Long and wide inputs, made from real ones and kept between runs."""
+
+from pathlib import Path
+
+import mdtraj
+import numpy as np
+
+from benchmarks.shared import OUTPUT, ROOT, shared_data
+from rescca.files import atomic
+
+FOLDER = OUTPUT / "speed"
+JITTER = 2.0
+COPIES = 8
+
+
+def angle_table(frames: int, residues: int = 146) -> Path:
+    """Frames of ``4q21-gibbs`` drawn with replacement and jittered.
+
+    More residues than it has are copies of them in further chains, each shifted in time.
+    """
+    path = FOLDER / f"{frames}x{residues}.npz"
+    if path.exists():
+        return path
+    with np.load(shared_data() / "known-couplings" / "4q21-gibbs.npz") as table:
+        source, names = table["degrees"], table["columns"].tolist()
+    owners = np.unique([int(name.split(":")[2]) for name in names], return_inverse=True)[1]
+    rng = np.random.default_rng(0)
+    drawn = rng.integers(len(source), size=frames)
+    blocks, columns = [], []
+    for copy, first in enumerate(range(0, residues, owners.max() + 1)):
+        kept = int(np.sum(owners < residues - first))
+        block = rng.standard_normal((frames, kept), dtype=np.float32)
+        block *= JITTER
+        block += source[np.roll(drawn, 997 * copy), :kept]
+        blocks.append(block)
+        columns += [chr(ord("A") + copy) + name[1:] for name in names[:kept]]
+    with atomic(path) as draft:
+        np.savez(draft, degrees=np.hstack(blocks), columns=columns)
+    return path
+
+
+def tiled_trajectory() -> Path:
+    """Eight chains of Trp-cage, each shifted in time. The topology has the suffix ``.pdb``."""
+    path = FOLDER / "trp-cage-x8.xtc"
+    if path.exists():
+        return path
+    folder = ROOT / "data" / "trp-cage-md"
+    run = whole = mdtraj.load(folder / "trp-cage.xtc", top=folder / "trp-cage.pdb")
+    for copy in range(1, COPIES):
+        moved = np.roll(run.xyz, copy * len(run) // COPIES, axis=0) + np.float32([5 * copy, 0, 0])
+        whole = whole.stack(mdtraj.Trajectory(moved, run.topology))
+    whole.unitcell_vectors = None
+    for index, chain in enumerate(whole.topology.chains):
+        chain.chain_id = chr(ord("A") + index)
+    with atomic(path) as draft:
+        whole[0].save_pdb(str(path.with_suffix(".pdb")))
+        whole.save_xtc(str(draft))
+    return path

@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+
+import rescca
+from benchmarks import synthetic
+from rescca.report.explain import Explainer
+from rescca.report.summary import adequacy, terminal_summary
+from tests.report import planted
+from tests.report.planted import labels_at
+
+
+def test_the_summary_lists_supported_pairs_and_not_a_higher_excursion(result):
+    text = terminal_summary(replace(result, warnings=["Do this."]), "example")
+    assert text.startswith("example: 17 residues in 1,500 conformations.")
+    assert " – ".join(labels_at(result, planted.ROUTE[:2])) in text
+    assert " – ".join(labels_at(result, planted.EXCURSION)) not in text
+    assert text.endswith("Warning: Do this.")
+
+
+def test_where_nothing_is_significant_no_pair_is_listed(result):
+    pairs = result.pairs.assign(direct_q=0.06, dependence_q=0.06, evidence="not significant")
+    result = replace(result, pairs=pairs, warnings=[])
+    text = terminal_summary(result, "example")
+    assert "No pair is significant" in text and " – " not in text
+    assert adequacy(result).level != "good"
+
+
+def test_untested_scores_come_with_a_caution(untested):
+    assert "may be chance" in terminal_summary(untested, "example")
+
+
+def test_enough_data_needs_samples_correlation_and_shared_top_pairs(result):
+    def level(samples=500.0, correlation=0.9, overlap=0.9):
+        residues = result.residues.assign(effective_samples=samples)
+        agreement = result.agreement.assign(direct_correlation=correlation, direct_overlap=overlap)
+        return adequacy(replace(result, residues=residues, agreement=agreement, warnings=[])).level
+
+    assert level() == "good"
+    assert {level(samples=5.0), level(correlation=0.3), level(overlap=0.0)} == {"limited"}
+
+
+def test_rotamer_populations_are_weighted_counts():
+    rng = np.random.default_rng(0)
+    first = rng.integers(0, 3, 900)
+    second, weights = synthetic.copying(first, 0.5, rng), rng.lognormal(0, 0.5, 900) * (1 + first)
+    dihedrals = synthetic.table([synthetic.in_wells(wells, rng) for wells in (first, second)])
+    shown = Explainer(rescca.analyze(dihedrals, weights, shifts=0)).explain(*dihedrals.spans)
+    joint = np.zeros((3, 3))
+    # The wells at −60°, 60° and 180° are shown last, first and second.
+    np.add.at(joint, ((first - 1) % 3, (second - 1) % 3), weights / weights.sum())
+    assert shown["rows"] == shown["columns"] == ["χ1 60°", "χ1 180°", "χ1 300°"]
+    np.testing.assert_allclose(shown["observed"], joint, atol=1e-3)
+    np.testing.assert_allclose(shown["expected"], np.outer(joint.sum(1), joint.sum(0)), atol=1e-3)

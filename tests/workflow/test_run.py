@@ -1,0 +1,120 @@
+"""One run of two proteins, in a folder with an awkward name, and what follows from it."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rescca
+from benchmarks.shared import ROOT
+from tests.workflow.commands import assert_same_numbers, rules_in, run
+
+ENERGIES = np.random.default_rng(0).normal(-500, 20, 4999).round(3)
+CONFIG = """
+ensemble: trp-cage.xtc
+topology: trp-cage.pdb
+frames: {stride: 10}
+weights: {scheme: inverse-energy, file: energy.csv, column: Potential}
+shifts: 8
+observables: {energy: {file: energy.csv, column: Potential}}
+compare: {packed: packed.yaml}
+"""
+PACKED = """
+structure: trp-cage.pdb
+sampling: {conformations: 300, trajectory: true}
+shifts: 0
+"""
+ARGUMENTS = ("l'été {1}.yaml", "packed.yaml", "--out", 'out "a" {b}')
+
+
+@pytest.fixture(scope="module")
+def home(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run") / 'Zoë\'s "runs" {x} $HOME'
+    shutil.copytree(data / "trp-cage-md", folder)
+    pd.DataFrame({"Potential": ENERGIES}).to_csv(folder / "energy.csv", index=False)
+    (folder / ARGUMENTS[0]).write_text(CONFIG)
+    (folder / "packed.yaml").write_text(PACKED)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def done(home):
+    return run(*ARGUMENTS, cwd=home)
+
+
+@pytest.fixture(scope="module")
+def results(home, done):
+    return home / ARGUMENTS[-1] / "l'été _1_"
+
+
+def test_the_files_hold_the_numbers_of_the_library(home, results):
+    dihedrals = rescca.load(home / "trp-cage.xtc", home / "trp-cage.pdb", frames={"stride": 10})
+    kept = ENERGIES[::10]
+    p = (kept - kept.min() + kept.std()) ** -2
+    assert_same_numbers(results, rescca.analyze(dihedrals, p, shifts=8))
+
+
+def test_every_promised_file_is_written(results):
+    names = "residues.csv dependence.png dependence.svg direct.png direct.svg report.html "
+    names += "observables/energy.csv compare/packed/residues.csv compare/packed/pairs.csv "
+    names += "../index.html ../packed/sampled.npz ../packed/sampled.dcd ../packed/report.html"
+    assert [name for name in names.split() if not (results / name).stat().st_size] == []
+    assert list(results.parent.rglob(".partial-*")) == []
+    residues = pd.read_csv(results / "residues.csv").set_index("residue")
+    assert len(residues) == 20
+    assert residues.reason[~residues.analysed].str.len().min() > 0
+    assert pd.read_csv(results / "../packed/pairs.csv").direct_q.isna().all()
+
+
+def test_provenance_has_checksums_and_resolved_settings(home, results):
+    record = json.loads((results / "provenance.json").read_text())
+    assert record["name"] == "l'été {1}"
+    assert record["settings"]["regularization"] == 0.01
+    digests = {entry["path"]: entry["sha256"] for entry in record["inputs"]}
+    files = [home / name for name in ("trp-cage.xtc", "trp-cage.pdb", "energy.csv")]
+    assert digests == {str(f): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
+
+
+def test_the_terminal_gets_a_summary_and_the_log_gets_the_chatter(done, results):
+    assert "500 conformations" in done.stdout
+    assert "report.html" in done.stdout
+    assert "fitting kernels" in done.stderr
+    assert "Finished jobid" not in done.stdout + done.stderr
+    assert "Finished jobid" in (results.parent / "logs/snakemake.log").read_text()
+
+
+def test_snakemake_builds_its_own_report(home, done):
+    run(*ARGUMENTS, "--report", home / "snakemake.html", cwd=home)
+    assert "Heatmaps" in (home / "snakemake.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("setting", "rerun", "kept"),
+    [
+        ("", "", "dihedrals weights basis moments solve resample tables page"),
+        ("network: {q: 0.1}", "network page", "dihedrals basis moments solve resample tables"),
+        ("direct_regularization: 0.5", "solve resample tables", "dihedrals weights basis moments"),
+        ("kernel: joint", "basis", "dihedrals weights"),
+    ],
+)
+def test_a_changed_setting_reruns_only_the_later_stages(home, done, setting, rerun, kept):
+    (home / ARGUMENTS[0]).write_text(CONFIG + setting)
+    planned = run(*ARGUMENTS, "--dry-run", cwd=home)
+    rules = set(rules_in(planned.stdout + planned.stderr))
+    assert rules >= set(rerun.split())
+    assert not rules & set(kept.split())
+
+
+def test_snakemake_alone_finds_the_examples(tmp_path):
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    (tmp_path / "workflow").symlink_to(ROOT / "workflow")
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--dry-run"]
+    planned = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    for name in ("trp-cage-md", "5ht1b-md"):
+        assert f"results/{name}/report.html" in planned.stdout
