@@ -1,7 +1,7 @@
 """How well each score ranks the pairs that really interact.
 
 The columns are average precision against the true pairs, and for real trajectories the share of
-the top pairs whose side chains lie within 6 Å. Without the reference data, its columns are left out.
+the top pairs whose side chains lie within 6 Å. Columns that lack their data are left out.
 """
 
 from collections.abc import Callable

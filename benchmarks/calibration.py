@@ -71,14 +71,11 @@ def gibbs() -> None:
     if not KNOWN.is_dir():
         print(f"Skipped: {ABSENT}")
         return
-    found, listed = (
-        discoveries(rescca.analyze(rescca.load(KNOWN / "4q21-gibbs.npz"))),
-        strengths("4q21-gibbs"),
-    )
+    found = discoveries(rescca.analyze(rescca.load(KNOWN / "4q21-gibbs.npz")))
+    listed = strengths("4q21-gibbs")
     true = {pair for pair, strength in listed.items() if strength > COUPLED_KT}
-    print(
-        f"{len(found & true)} of {len(true)} found; {len(found - set(listed))} of {len(found)} unlisted"
-    )
+    print(f"{len(found & true)} of {len(true)} true pairs found")
+    print(f"{len(found - set(listed))} of {len(found)} discoveries are not listed")
 
 
 def trees() -> None:
@@ -153,9 +150,7 @@ def coverage() -> None:
             covered = (
                 mean.between(pairs[f"{score}_low"], pairs[f"{score}_high"]).groupby(keys).mean()
             )
-            print(
-                f"dwell {dwell}, {score}: {covered.mean():.1%} covered; worst pair {covered.min():.1%}"
-            )
+            print(f"dwell {dwell}, {score}: {covered.mean():.1%}; worst pair {covered.min():.1%}")
 
 
 STUDIES = {

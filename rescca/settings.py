@@ -44,7 +44,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Column:
-    """One number per frame. `file` is one table, one per replica, or empty for the ensemble's own."""
+    """One number per frame. `file` is one table, one per replica, or none: the ensemble's."""
 
     file: tuple[Path, ...] = ()
     column: str | None = None

@@ -53,9 +53,8 @@ def matrices() -> None:
             show(f"rescca, {frames:,} frames, {threads} thread(s)", own[threads])
             peer = measure("peers", "weighted_mi", path, threads=threads)
             show("  enspara weighted_mi", peer, own[threads])
-        print(
-            f"  {THREADS} threads are {own[1]['seconds'] / own[THREADS]['seconds']:.2f} times faster"
-        )
+        gain = own[1]["seconds"] / own[THREADS]["seconds"]
+        print(f"  {THREADS} threads are {gain:.2f} times faster")
     show_stages(angle_table(100_000))
     own, peer = (
         measure(*tool, angle_table(2000)) for tool in (("own", "library"), ("peers", "kcca"))
@@ -98,9 +97,7 @@ def scaling() -> None:
                 show(f"{name}, {count:,} {label}", figures)
             last = max(found)
             ratio = found[last]["seconds"] / found[last // 10]["seconds"]
-            print(
-                f"  ten times as many take {ratio:.1f} times as long: exponent {np.log10(ratio):.2f}"
-            )
+            print(f"  ten times as many: {ratio:.1f} times as long, exponent {np.log10(ratio):.2f}")
             axes.loglog(list(found), [f["seconds"] for f in found.values()], style, label=name)
         axes.set(xlabel=label, ylabel=f"seconds on {THREADS} cores")
         axes.set_xticks(list(paths), [f"{count:,}" for count in paths])

@@ -121,7 +121,7 @@ def _failure(study: Study, folder: Path, since: float, log: Path) -> str:
         return f"{folder}: another run is writing these results.\nWait for it, or use --out."
     if rules := re.findall(r"^Error in rule (\w+):", said, re.MULTILINE):
         return (
-            f"the {rules[0]} job ended without a message, perhaps killed for lack of memory or time.\n"
+            f"the {rules[0]} job ended without a message, perhaps for lack of memory or time.\n"
             f"The same command repeats only the missing work. Details: {log}"
         )
     return "\n".join(["Snakemake stopped.", *said.strip().splitlines()[-3:], f"Details: {log}"])
