@@ -207,7 +207,8 @@ class CoordinatePart:
             check_coordinates(xyz, self.reader, frame, self.kept)
             other = describe(atoms, xyz, box, path)
             if difference := sequence_difference(self.template.as_written, other):
-                remedy = f"Every model must have the residues of the first, in {self.template.path.name}."
+                first = self.template.path.name
+                remedy = f"Every model must have the residues of the first, in {first}."
                 raise InputError(
                     path,
                     f"the sequences differ: {name} {difference}",

@@ -124,6 +124,7 @@ def _parts(name: str) -> tuple[str, ...]:
 def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str] | None:
     """Match by step or by time; None where the files do not record enough for either."""
     steps = _saved_steps(table, origin)
+    moment: Callable[[float], str]
     if steps is not None and table.steps is not None:
         clock, wanted = table.steps, steps.start + steps.step * np.asarray(origin.kept, np.float64)
         tolerance, moment, how = np.zeros(len(wanted)), _step, "step"
