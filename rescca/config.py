@@ -1,6 +1,8 @@
 """Reading a protein's config into settings, and refusing those that would have no effect."""
 
 import os
+import re
+import reprlib
 import warnings
 from collections.abc import Iterator
 from dataclasses import fields
@@ -30,6 +32,17 @@ MAX_CONFIG_BYTES = 1_000_000
 
 _ANALYSIS_KEYS = tuple(field.name for field in fields(Analysis))
 _INIT = "`rescca init FILE...` writes a config for your files."
+# Faults that YAML reads as part of a value, or reports at another line than the one to mend.
+_NO_BREAK_SPACE = (
+    "[^#]*\N{NO-BREAK SPACE}",
+    "has a no-break space, as text copied from a web page may",
+    "Retype the spaces of that line.",
+)
+_STRAY_TEXT = (
+    r"[\w`=][^:#]*$",
+    "is not a setting",
+    "Write `key: value`, or start the line with # if it is a title.",
+)
 
 
 def read_protein(path: str | Path) -> Protein:
@@ -76,8 +89,11 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise InputError(path, "this is larger than a config may be (1 MB)", _INIT)
+        data = path.read_bytes()
+        lines = data.decode("utf-8-sig", "replace").splitlines()
+        _refuse(path, lines, *_NO_BREAK_SPACE)
         with warnings.catch_warnings(action="ignore"):
-            config = YAML(typ="base", pure=True).load(path.read_bytes())
+            config = YAML(typ="base", pure=True).load(data)
     except OSError as error:
         cause = f"the config cannot be read ({error.strerror})"
         raise InputError(path, cause, f"Check the path. {_INIT}") from error
@@ -86,6 +102,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         cause = f"line {error.problem_mark.line + 1} sets {key} a second time"
         raise InputError(path, cause, "Keep one of the two.") from error
     except MarkedYAMLError as error:
+        _refuse(path, lines, *_STRAY_TEXT)
         raise InputError(
             path,
             f"line {error.problem_mark.line + 1} is not valid YAML: {error.problem}",
@@ -100,6 +117,13 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise InputError(path, "this holds no `key: value` lines, so it is not a config", _INIT)
     return config
+
+
+def _refuse(path: Path, lines: list[str], pattern: str, fault: str, remedy: str) -> None:
+    """Name the first line that matches `pattern`, if any does."""
+    for number, line in enumerate(lines, start=1):
+        if re.match(pattern, line):
+            raise InputError(path, f"line {number}, {reprlib.repr(line)}, {fault}", remedy)
 
 
 def _protein(config: dict[str, Any], path: Path) -> Protein:

@@ -113,6 +113,9 @@ def test_sampling_settings(read):
         ("seed: 1\nseed: 2", 'line 3 sets "seed" a second time'),
         ("topology: *.gro", "line 2 is not valid YAML"),
         ("select:\n\tchains: A", "line 3"),
+        ("topology = a.gro\nseed: 1", "line 2, 'topology = a.gro', is not a setting"),
+        ("frames:\n\xa0\xa0start: 5", "line 3.*no-break space"),
+        ("topology: a.gro\xa0", "line 2.*no-break space"),
         ("network: {pathways: {a: {from: 1}}}", "lacks `to`"),
         ("structure: b.pdb", "both"),
         ("sampling: {protocol: gibbs}", "without `structure`"),
@@ -150,6 +153,12 @@ def test_faults_of_sampling_are_named(read, text, message):
 def test_what_is_no_config(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_title_must_be_a_comment(read):
+    with pytest.raises(InputError, match=r"(?s)line 1, 'Ras with GDP'.*start the line with #"):
+        read("Ras with GDP\n\nensemble: a.pdb\n")
+    assert read("# Ras with\xa0GDP\n\nensemble: a.pdb\n") == read("ensemble: a.pdb\n")
 
 
 def test_a_missing_config(tmp_path):

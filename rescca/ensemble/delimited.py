@@ -68,19 +68,22 @@ class Layout:
             if not any(cells) or (self.has_header and cells[:width] == names):
                 continue
             if len(cells) < width or any(cells[width:]):
-                raise ragged(self.path, number, len(cells), width)
+                raise ragged(self.path, number, cells, width)
             if cells[0].lower().rstrip(":") in _SUMMARIES:
                 cause = f"line {number} is a summary ({cells[0]}), not a conformation"
                 raise InputError(self.path, cause, "Remove that line.")
             yield number, cells[:width]
 
 
-def ragged(path: Path, line: int, found: int, expected: int) -> InputError:
+def ragged(path: Path, line: int, cells: Sequence[str], expected: int) -> InputError:
     """The error for a row of another width than its table."""
+    found = f"{len(cells)} value{'s' * (len(cells) != 1)}"
     return InputError(
         path,
-        f"line {line} has {found} values, where the table has {expected} columns",
-        "Repair or remove that line. In a comma-separated file, decimals take a point.",
+        f"line {line} has {found}, where the table has {expected} columns: "
+        f"{reprlib.repr(' '.join(cells))}",
+        "Repair or remove that line, or start it with # if it is a title or a note. In a "
+        "comma-separated file, decimals take a point.",
     )
 
 

@@ -161,6 +161,7 @@ def test_plain_tables_as_people_save_them(read, text):
         ("a,a\n1,2\n3,4\n", "a", "several columns"),
         (XVG, "Potental", "Did you mean `Potential`"),
         (XVG + "0.003 30", None, "line 9 has 2 values"),
+        ("Production\n" + XVG, None, "line 1 has 1 value,.*'Production'.*title"),
         (AMBER + " NSTEP = 1500 TIME", None, "ends within"),
         ("Info: NAMD 2.14\nFATAL ERROR\n", None, "no rows"),
         ('{"decoy": "a", "score": 1}\n{"decoy": "b", "sc', None, "line 2"),

@@ -114,6 +114,19 @@ def test_a_run_appended_to_a_cut_frame(runs, tmp_path, suffix):
         load(path, TOPOLOGY)
 
 
+@pytest.mark.parametrize("suffix", ["xtc", "trr", "dcd", "nc"])
+@pytest.mark.parametrize("written", [0.3, 0.6, 0.8, 0.9])
+def test_a_crash_that_leaves_zeros_from_mid_frame(runs, tmp_path, suffix, written):
+    data = runs[suffix].read_bytes()
+    start, end = (save(trp_cage()[:n], tmp_path, suffix).stat().st_size for n in (10, 11))
+    path = tmp_path / f"zeros.{suffix}"
+    path.write_bytes(data[: start + int(written * (end - start))].ljust(len(data), b"\0"))
+    with pytest.raises(InputError, match=r"stop: 10\b"):
+        load(path, TOPOLOGY)
+    found = load(path, TOPOLOGY, frames={"stop": 10})
+    assert np.array_equal(found.degrees, load(runs[suffix], TOPOLOGY).degrees[:10])
+
+
 @pytest.mark.parametrize("suffix", ["trr", "dcd", "nc", "h5", "pdb"])
 @pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (0, "all zero")])
 def test_bad_coordinates(tmp_path, suffix, value, cause):

@@ -77,7 +77,7 @@ def _headed(path: Path, header: str, row: str) -> Iterator[Record]:
                 cause = f"no line names the columns of the values in line {number}"
                 raise InputError(path, cause, "Keep the header that the program wrote.")
             if len(cells) != len(names):
-                raise delimited.ragged(path, number, len(cells), len(names))
+                raise delimited.ragged(path, number, cells, len(names))
             yield number, names, cells
 
 
@@ -105,7 +105,7 @@ def _xvg(path: Path) -> Table:
                 names = [x_label or "1", *legends]
                 names += [str(i + 1) for i in range(len(names), len(cells))]
             if len(cells) != len(names):
-                raise delimited.ragged(path, number, len(cells), len(names))
+                raise delimited.ragged(path, number, cells, len(names))
             yield number, names, cells
 
     table = _table(path, "GROMACS XVG file", records)

@@ -104,6 +104,12 @@ class Dcd(Trajectory):
 
     def read(self, file: Any, frames: range) -> Chunk:
         records = read_records(file, self.start + self.shift, self.later, frames)
+        # Each axis lies between two counts of its bytes. A crash can leave the rest of a frame as
+        # zeros, which flattens the protein without breaking a bond.
+        counts = records["axes"][:, :, [0, -1]].view(f"{self.order}i4")
+        later = slice(int(self.free is not None and frames[0] == 0), None)
+        if (counts[later] != 4 * (self.later["axes"].shape[1] - 2)).any():
+            raise ValueError("a frame is incomplete or written over")
         xyz = records["axes"][:, :3, 1:-1].transpose(0, 2, 1)
         cells = records["cell"].copy() if self.has_cell else None
         if self.free is not None:
@@ -112,7 +118,6 @@ class Dcd(Trajectory):
                 xyz,
                 np.repeat(first["axes"][:, :3, 1:-1].transpose(0, 2, 1), len(frames), 0),
             )
-            later = slice(int(frames[0] == 0), None)
             xyz[later, self.free] = moving[later]
             if cells is not None and frames[0] == 0:
                 cells[0] = first["cell"][0]
