@@ -17,7 +17,8 @@ def node_places(graph: nx.Graph) -> dict[str, list[float]]:
     parts.sort(key=len, reverse=True)
     sides = [sqrt(len(part)) + _MARGIN for part in parts]
     width = sqrt(sum(side**2 for side in sides))
-    places, left, top, height = {}, 0.0, 0.0, 0.0
+    places: dict[str, list[float]] = {}
+    left, top, height = 0.0, 0.0, 0.0
     for part, side in zip(parts, sides, strict=True):
         if left + side / 2 > width:
             left, top, height = 0.0, top - height, 0.0

@@ -2,7 +2,7 @@
 
 # Lightness falls steadily along the sequential ramp, so it also reads in grey.
 SEQUENTIAL = ("#fbfdfe", "#cfe6ec", "#86c1d4", "#3f8fc0", "#25579f", "#14235c")
-DIVERGING = ("#17457f", "#4b93c7", "#b9d8ea", "#fdfdfd", "#f9d1a3", "#e2822b", "#8a3b04")
+DIVERGING = ("#17457f", "#4b93c7", "#b1d1ee", "#fdfdfd", "#f9d1a3", "#e2822b", "#8a3b04")
 
 # Heatmaps keep full colour for significant pairs, however weak, and mute those that may be chance.
 SUPPORTED = ("#62b9f5", "#2b93d8", "#1657b0", "#101f66")

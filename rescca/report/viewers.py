@@ -107,8 +107,9 @@ def _by_chain(residues: Iterable[Residue]) -> dict[str, list[str]]:
 
 
 def _pymol_selection(*residues: Residue) -> str:
+    """Without the backtick, PyMOL reads an escaped negative number as a residue's name."""
     return " or ".join(
-        f"/rescca//{chain}/" + "+".join(numbers).replace("-", "\\-") + "/"
+        f"/rescca//{chain}/`" + "+".join(numbers).replace("-", "\\-") + "/"
         for chain, numbers in _by_chain(residues).items()
     )
 

@@ -216,7 +216,7 @@ def test_a_pair_chosen_in_one_view_is_chosen_in_all(page, result):
     assert_chosen(0, 8)
 
     page.get_by_label("Zoom in").click()
-    assert page.locator("#pair-heatmap .ytick").count() < len(result.direct)
+    expect(page.locator("#pair-heatmap .ytick text")).to_have_count(9)
     click_at(page, "#pair-heatmap", 9, 2)
     assert_chosen(2, 9)
 
