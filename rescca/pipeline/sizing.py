@@ -97,6 +97,15 @@ class Size:
         return self.memory_mb(1 + 4 * held, threads, shifts + SUBSETS)
 
 
+# What a dry run shows for a protein whose basis is not yet fitted.
+UNKNOWN = Size(frames=1, residues=1, features=1, table_entries=0, chunks=1)
+
+
+def threads(flops: float) -> int:
+    """One thread for each second of work, up to `MOST_THREADS`."""
+    return max(1, min(ceil(flops / FLOPS_PER_CORE), MOST_THREADS))
+
+
 def minutes(flops: float, threads: int = 1) -> int:
     """The time to ask for, with five minutes for starting up and compiling."""
     return 5 + ceil(flops / FLOPS_PER_CORE / threads / 60)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -51,6 +52,17 @@ def all_files(protein: Protein) -> list[Path]:
     columns: list[Column] = [protein.weights, *protein.observables.values()]
     tables = [path for column in columns for path in input_files(column)]
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
+
+
+def without_braces(path: Path, results: Path) -> Path:
+    """The path, or a link to it if Snakemake would take part of it for a wildcard."""
+    if "{" not in str(path):
+        return path
+    link = results / ".snakemake" / "inputs" / hashlib.sha256(bytes(path)).hexdigest()[:16]
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(path)
+    return link
 
 
 @cache

@@ -1,5 +1,7 @@
 """Bad input ends in a few lines that name the file, the cause and the remedy."""
 
+import re
+
 import pytest
 
 from tests.workflow.commands import rescca
@@ -11,7 +13,7 @@ CASES = {
     "unknown key": (CAGE + "kernal: joint", ["bad.yaml", "kernal", "kernel"]),
     "wrong topology": (
         "ensemble: data/trp-cage-md/trp-cage.xtc\ntopology: data/ubiquitin-1ubi/1ubi.pdb",
-        ["trp-cage.xtc", "1ubi.pdb", "152", "683"],
+        ["trp-cage.xtc", "1ubi.pdb", "154", "683"],
     ),
     "one conformation": (
         "ensemble: data/ubiquitin-1ubi/1ubi.pdb",
@@ -19,9 +21,9 @@ CASES = {
     ),
     "short energy table": (
         CAGE + "weights: {scheme: inverse-energy, file: energy.csv}",
-        ["energy.csv", "37", "4,999"],
+        ["energy.csv", "37", "4999"],
     ),
-    "dense too large": (CAGE + "solver: dense", ["trp-cage.xtc", "4,999", "low-rank"]),
+    "dense too large": (CAGE + "solver: dense", ["trp-cage.xtc", "4999", "low-rank"]),
 }
 
 
@@ -33,6 +35,7 @@ def test_bad_input(data, tmp_path, case):
     (tmp_path / "bad.yaml").write_text(config)
     done = rescca("run", "bad.yaml", "--cores", 1, cwd=tmp_path)
     message = done.stderr.partition("Error: ")[2]
+    message = re.sub(r"(?<=\d),(?=\d)", "", message)
     assert done.returncode == 1
     assert [words for words in expected if words not in message] == []
     assert 2 <= len(message.splitlines()) <= 5

@@ -29,10 +29,6 @@ def test_scattered_jobs_resume_and_merge_to_the_numbers_of_one(data, tmp_path):
 
     run(*arguments, cwd=tmp_path)
     after = rules_in((folder / "logs/snakemake.log").read_text())
-    assert [after.count(rule) for rule in ("extract", "basis", "moments", "resample")] == [
-        0,
-        0,
-        0,
-        1,
-    ]
+    assert not {"extract", "basis", "moments"} & set(after)
+    assert after.count("resample") == 1
     assert_same_numbers(folder, rescca.analyze(rescca.load(trajectory, topology), shifts=6))

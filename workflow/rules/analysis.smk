@@ -9,7 +9,7 @@ checkpoint basis:
         dimensions=out("work/size.json"),
     log:
         log_file("basis"),
-    threads: sizing.MOST_THREADS
+    threads: basis_threads
     resources:
         mem_mb=basis_memory,
         runtime=20,
@@ -26,12 +26,10 @@ rule moments:
         out("work/moments/{part}-of-{parts}.npz"),
     log:
         log_file("moments-{part}-of-{parts}"),
-    threads: sizing.MOST_THREADS
+    threads: threads_for(moment_flops)
     resources:
         mem_mb=sized(lambda size, threads, _: size.memory_mb(1, chunks=threads)),
-        runtime=sized(
-            lambda size, threads, w: sizing.minutes(size.pass_flops / int(w.parts), threads)
-        ),
+        runtime=minutes_for(moment_flops),
     params:
         **settings(),
     script:
@@ -46,10 +44,10 @@ rule solve:
         out("work/scores.npz"),
     log:
         log_file("solve"),
-    threads: sizing.MOST_THREADS
+    threads: threads_for(solve_flops)
     resources:
         mem_mb=sized(solve_memory),
-        runtime=sized(solve_minutes),
+        runtime=minutes_for(solve_flops),
     params:
         **settings(analysis=["direct_regularization", "solver"]),
     script:
@@ -64,14 +62,10 @@ rule resample:
         out("work/resampled/{part}-of-{parts}.npz"),
     log:
         log_file("resample-{part}-of-{parts}"),
-    threads: sizing.MOST_THREADS
+    threads: threads_for(resample_flops)
     resources:
         mem_mb=sized(lambda size, threads, w: size.resampling_mb(shifts_of(w), threads)),
-        runtime=sized(
-            lambda size, threads, w: sizing.minutes(
-                size.resampling_flops(shifts_of(w)) / int(w.parts), threads
-            )
-        ),
+        runtime=minutes_for(resample_flops),
     params:
         **settings(analysis=["direct_regularization", "shifts", "seed"]),
     script:

@@ -11,7 +11,7 @@ from snakemake.utils import validate
 from rescca.ensemble.columns import input_files
 from rescca.errors import InputError
 from rescca.pipeline.study import all_files, by_file_name, closing_lines, code_version
-from rescca.pipeline.study import read_study, source_files
+from rescca.pipeline.study import read_study, source_files, without_braces
 from rescca.settings import Analysis
 
 # Snakemake puts this path in shell commands without quoting it.
@@ -69,7 +69,7 @@ def settings(*names, analysis=(), **derived):
 
 
 def user_files(paths):
-    return [str(path) for path in paths]
+    return [str(without_braces(path, RESULTS)) for path in paths]
 
 
 def dihedrals_of(folder):

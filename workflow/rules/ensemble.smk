@@ -95,5 +95,7 @@ rule checksums:
     resources:
         mem_mb=sizing.BASE_MB,
         runtime=time_by_input(0.1),
+    params:
+        **settings(files=lambda protein, _: all_files(protein)),
     script:
         "../scripts/checksums.py"

@@ -11,14 +11,39 @@ def size_of(wildcards):
     return sizing.Size.open(path)
 
 
+def size_so_far(wildcards):
+    """The dimensions, once the basis is fitted. Snakemake asks again before it starts a job."""
+    path = Path(out("work/size.json", wildcards.protein))
+    return sizing.Size.open(path) if path.exists() else sizing.UNKNOWN
+
+
 def sized(estimate):
-    """A resource from the analysis's dimensions, which are known once the basis is fitted."""
+    """A resource that follows the dimensions, and grows with each retry."""
+    return lambda wildcards, threads, attempt: attempt * estimate(
+        size_so_far(wildcards), threads, wildcards
+    )
 
-    def resource(wildcards, threads, attempt):
-        size = sizing.Size.open(out("work/size.json", wildcards.protein))
-        return attempt * estimate(size, threads, wildcards)
 
-    return resource
+def threads_for(flops):
+    """Threads that follow a job's operations, so that small jobs run side by side."""
+    return lambda wildcards: sizing.threads(flops(size_so_far(wildcards), wildcards))
+
+
+def moment_flops(size, wildcards):
+    return size.pass_flops / int(wildcards.parts)
+
+
+def solve_flops(size, wildcards):
+    dense = protein_of(wildcards).analysis.solver == "dense"
+    return size.solve_flops + dense * size.dense_flops
+
+
+def resample_flops(size, wildcards):
+    return size.resampling_flops(shifts_of(wildcards)) / int(wildcards.parts)
+
+
+def minutes_for(flops):
+    return sized(lambda size, threads, wildcards: sizing.minutes(flops(size, wildcards), threads))
 
 
 def bytes_of(files):
@@ -67,14 +92,15 @@ def shifts_of(wildcards):
     return protein_of(wildcards).analysis.shifts
 
 
+def basis_threads(wildcards):
+    """Fitting costs about as much as 20,000 operations for each byte of a short ensemble."""
+    stored = Path(dihedrals_of(wildcards.protein))
+    return sizing.threads(2e4 * bytes_of([stored])) if stored.exists() else 1
+
+
 def basis_memory(wildcards, threads):
     per_thread = 1000 if protein_of(wildcards).analysis.solver == "dense" else 100
     return sizing.BASE_MB + 500 + per_thread * threads
-
-
-def solve_minutes(size, threads, wildcards):
-    dense = protein_of(wildcards).analysis.solver == "dense"
-    return sizing.minutes(size.solve_flops + dense * size.dense_flops, threads)
 
 
 def solve_memory(size, threads, wildcards):

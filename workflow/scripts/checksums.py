@@ -1,6 +1,5 @@
 """Fingerprint the input files."""
 
-from pathlib import Path
 from typing import Any
 
 from rescca.pipeline.job import job
@@ -9,4 +8,4 @@ from rescca.report.provenance import checksums, write_json
 snakemake: Any
 
 with job(snakemake, "taking checksums"):
-    write_json(checksums(map(Path, snakemake.input)), snakemake.output[0])
+    write_json(checksums(snakemake.params.files), snakemake.output[0])
