@@ -112,7 +112,7 @@ def workflow(path: str, shifts: str, folder: str) -> dict:
                     memory, words = process.memory_info().rss / 1e6, process.cmdline()
                     total += memory
                     if script := re.search(r"scripts/tmp\w+\.(\w+)\.py$", "".join(words)):
-                        rule = rules[script[1]]
+                        rule = rules[script[1].removeprefix("write_")]
                         rule["MB"] = max(rule["MB"], memory)
                         rule["s"] = max(rule["s"], time.time() - process.create_time())
             peak = max(peak, total)

@@ -62,6 +62,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--scatter-frames", type=_positive, metavar="N", help="frames per job; default: by size"
     )
+    run.add_argument(
+        "--report", type=Path, metavar="FILE", help="after a run, write Snakemake's own report"
+    )
     return parser
 
 

@@ -4,6 +4,7 @@ import argparse
 import fcntl
 import hashlib
 import json
+import os
 import re
 import shutil
 import signal
@@ -23,7 +24,7 @@ from rescca.pipeline.study import Study, closing_lines, read_study
 # With one of these, Snakemake's own output is what the user asked for.
 _INFORMATIVE = re.compile(
     r"-[a-zA-Z]*n[a-zA-Z]*|-[SDl]|--(dry-?run|dag|rulegraph|filegraph|d3dag|summary|"
-    r"detailed-summary|list.*|lint|report|unlock|delete-.*-output|cleanup-.*|touch)(=.*)?"
+    r"detailed-summary|list.*|lint|unlock|delete-.*-output|cleanup-.*|touch)(=.*)?"
 )
 _STEPS = re.compile(r"\d+ of \d+ steps .* done")
 
@@ -41,6 +42,8 @@ def _command(arguments: argparse.Namespace, study: Study, others: Sequence[str])
     write_text(path, text)
     command = [sys.executable, "-m", "snakemake", "--snakefile", workflow_folder() / "Snakefile"]
     command += ["--configfile", path, "--directory", folder, *others]
+    if arguments.report:
+        command += ["--report", os.path.relpath(arguments.report.resolve(), folder)]
     if arguments.slurm:
         if find_spec("snakemake_executor_plugin_slurm") is None:
             remedy = "Run `pip install snakemake-executor-plugin-slurm`."
@@ -132,7 +135,7 @@ def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
     study, folder = read_study(arguments.configs), arguments.out
     command = _command(arguments, study, others)
     with _occupying(folder) as mark:
-        if any(map(_INFORMATIVE.fullmatch, others)):
+        if arguments.report or any(map(_INFORMATIVE.fullmatch, others)):
             return subprocess.run(command, check=False, pass_fds=[mark.fileno()]).returncode
         log = (
             folder / study.listed[0] if len(study.listed) == 1 else folder

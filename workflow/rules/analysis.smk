@@ -94,4 +94,4 @@ rule tables:
     params:
         **settings(analysis=vars(Analysis())),
     script:
-        "../scripts/tables.py"
+        "../scripts/write_tables.py"
