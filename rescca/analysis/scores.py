@@ -1,21 +1,22 @@
 """Dependence and direct coupling of all pairs, from the moments."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from scipy.linalg import lapack
 
+from rescca.analysis.inversion import invert_lower
 from rescca.analysis.pair_solvers import block_norms, partial_norms
 from rescca.archive import read_archive, write_archive
 from rescca.errors import InputError
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments
 from rescca.kernel.von_mises import Array
-from rescca.parallel import parallel_list
+from rescca.parallel import blas_threads, parallel_list
 
 # ε stays above the rounding error of single-precision moments, unless γ itself is smaller.
 SMALLEST_RIDGE = 1e-5
@@ -102,17 +103,16 @@ def dependence_scores(correlation: Array, offsets: Array, threads: int = 1) -> A
     return _all_pairs(lambda *rest: block_norms(correlation, *rest), offsets, threads)
 
 
-def _inverse(matrix: Array) -> Array:
-    """Invert a positive definite matrix in place; only the lower triangle is read or valid."""
-    potrf, potri = lapack.get_lapack_funcs(("potrf", "potri"), (matrix,))
-    factor, failed = potrf(matrix.T, overwrite_a=True, clean=False)
-    if failed:
+def _inverse(matrix: Array, threads: int) -> Array:
+    try:
+        with blas_threads(threads) if threads > 1 else nullcontext():
+            return invert_lower(matrix)
+    except np.linalg.LinAlgError:
         raise InputError(
             None,
             "the residues' features are too nearly collinear for this `direct_regularization`",
             "Raise it, or set it to auto.",
-        )
-    return potri(factor, overwrite_c=True)[0].T
+        ) from None
 
 
 def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int = 1) -> Array:
@@ -134,7 +134,7 @@ def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int
     if epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE:
         correlation = correlation.astype(np.float32)
     correlation[np.diag_indices_from(correlation)] += epsilon
-    precision = _inverse(correlation)
+    precision = _inverse(correlation, threads)
     # Change each residue's basis so that Ωₐₐ = I and the damping is diagonal. No score changes.
     transforms, ridge = [], np.empty(len(precision))
     for start, stop in pairwise(offsets):
@@ -144,7 +144,6 @@ def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int
         transform = root[:, None] * vectors / np.sqrt(ridge[start:stop])
         transforms.append(transform.astype(precision.dtype))
     _transform_lower(precision, offsets, transforms)
-    precision = precision.astype(np.float64, copy=False)
     return _all_pairs(lambda *rest: partial_norms(precision, ridge, *rest), offsets, threads)
 
 
@@ -152,8 +151,11 @@ def solve(
     moments: Moments, model: Model, gamma: float | Literal["auto"] = "auto", threads: int = 1
 ) -> Scores:
     """Both scores of all pairs. The automatic γ is trace(C)/nₖ."""
-    correlation = correlation_matrix(moments, model)
-    if gamma == "auto":
-        gamma = max(float(np.trace(correlation) + model.dropped_trace) / moments.kish, 1e-9)
-    dependence = dependence_scores(correlation, model.offsets, threads)
-    return Scores(dependence, direct_scores(correlation, model.offsets, gamma, threads), gamma)
+    # All products but the inversion are thin, and BLAS's threads would only slow them.
+    with blas_threads(1) if threads > 1 else nullcontext():
+        correlation = correlation_matrix(moments, model)
+        if gamma == "auto":
+            gamma = max(float(np.trace(correlation) + model.dropped_trace) / moments.kish, 1e-9)
+        dependence = dependence_scores(correlation, model.offsets, threads)
+        direct = direct_scores(correlation, model.offsets, gamma, threads)
+    return Scores(dependence, direct, gamma)
