@@ -6,19 +6,10 @@ from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import solve_triangular
 
+from rescca.kernel.landmarks import pivoted_cholesky
 from rescca.kernel.von_mises import Array, Kernel, centred_gram
-
-MOST_LANDMARKS = 1024
-
-# The kernel that the landmarks miss is held below these multiples of √λ, in Frobenius norm
-# (which catches a missed rotamer) and in trace (which catches a diffuse loss).
-RESIDUAL_NORM = 0.3
-RESIDUAL_TRACE = 4.0
-
-# Fewer landmarks than this are cheap, and the residual is held lower in proportion.
-CHEAP_LANDMARKS = 128
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
 CUTOFF = 0.2
@@ -94,74 +85,6 @@ def subsample(probabilities: Array, size: int, seed: int) -> tuple[Array, Array]
     return frames, counts / size
 
 
-def pivoted_cholesky(
-    kernel: Kernel, points: Array, weights: Array, scale: float, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Factor K ≈ LᵀL with random pivots (Chen, Epperly, Tropp and Webber, 2022), in blocks.
-
-    Parameters
-    ----------
-    points
-        Shape (p, n, 2), from `Kernel.embed`.
-    weights
-        Shape (n,), sum 1.
-    scale
-        √λ, the size of eigenvalue that matters; see `RESIDUAL_NORM` and `RESIDUAL_TRACE`.
-
-    Returns
-    -------
-    pivots, factor
-        Shapes (m,) and (m, n); ``factor[:, pivots]`` is upper triangular.
-    """
-    n = points.shape[1]
-    most = min(n, MOST_LANDMARKS)
-    factor = np.empty((most, n), dtype=points.dtype)
-    pstrf, trtri = lapack.get_lapack_funcs(("pstrf", "trtri"), (factor,))
-    residual = np.full(n, kernel.diagonal)
-    pivots = np.empty(0, dtype=np.intp)
-    noise = 1000 * np.finfo(points.dtype).eps * kernel.diagonal
-    while (m := len(pivots)) < most:
-        cumulative = np.cumsum(weights * residual)
-        trace = cumulative[-1]
-        size = scale * np.clip(m / CHEAP_LANDMARKS, 0.1, 1)
-        if m and trace < RESIDUAL_NORM * size:
-            break
-        count = min(max(16, m // 3), most - m)
-        drawn = np.searchsorted(
-            cumulative, (np.arange(3 * count) + rng.random()) * trace / count / 3
-        )
-        candidates, known = points[:, drawn], factor[:m, drawn]
-        block = kernel.between(candidates, candidates) - known.T @ known
-        # Of the frames drawn, keep the most distinct: near twins would amplify rounding errors.
-        floor = max(noise, RESIDUAL_NORM * size / 2)
-        if m and (block.diagonal().max() <= floor or _is_small(block, trace / size, noise)):
-            break
-        lower, order, rank, _ = pstrf(block, tol=floor, lower=1)
-        rank = min(max(rank, 1), count)
-        chosen = drawn[order[:rank] - 1]
-        rows = kernel.between(points[:, chosen], points)
-        rows -= factor[:m, chosen].T @ factor[:m]
-        new = factor[m : m + rank]
-        np.matmul(np.tril(trtri(lower[:rank, :rank], lower=1)[0]), rows, out=new)
-        residual = np.maximum(residual - np.einsum("ij,ij->j", new, new), 0)
-        pivots = np.concatenate([pivots, chosen])
-    return pivots, factor[: len(pivots)]
-
-
-def _is_small(block: Array, trace: float, noise: float) -> bool:
-    """Whether a residual kernel of this trace, in units of √λ, may be left.
-
-    `block` holds the residual between frames drawn in proportion to their share of the trace.
-    The residual's Frobenius norm is then the trace times the root mean square of their
-    correlations.
-    """
-    if trace > RESIDUAL_TRACE:
-        return False
-    inverse = 1 / np.maximum(block.diagonal(), noise)
-    mean_square = (inverse @ block**2 @ inverse - len(block)) / (len(block) * (len(block) - 1))
-    return bool(trace**2 * mean_square < RESIDUAL_NORM**2)
-
-
 @numba.njit(cache=True, nogil=True)
 def _eigh(matrix: Array) -> tuple[Array, Array]:
     """NumPy would widen single precision, and SciPy would keep other threads waiting."""
@@ -188,17 +111,16 @@ def fit_basis(
         From `allowed_slack`. The residual that may be left goes with its square.
     """
     dtype = np.float32 if regularization >= SINGLE_PRECISION_LAMBDA else np.float64
-    points = kernel.embed(degrees, dtype)
     scale = slack**2 * regularization**0.5
-    pivots, factor = pivoted_cholesky(kernel, points, weights, scale, rng)
-    upper = np.triu(factor[:, pivots]).astype(np.float64)
+    pivots, factor = pivoted_cholesky(kernel, degrees, weights, scale, rng, dtype)
+    upper = factor[:, pivots].astype(np.float64)
     mean = factor @ weights.astype(dtype)
     factor -= mean[:, None]
     factor *= np.sqrt(weights).astype(dtype)
     eigenvalues, vectors = _eigh(factor @ factor.T)
     spectrum = shrinkage(eigenvalues[::-1], regularization)
     vectors = vectors[:, ::-1][:, spectrum > FAINTEST]
-    projection = (lapack.dtrtri(upper)[0] @ vectors).astype(dtype)
+    projection = (solve_triangular(upper, vectors, check_finite=False)).astype(dtype)
     landmarks = np.asarray(degrees[pivots], dtype=np.float64)
     return Basis(kernel, landmarks, projection, mean @ vectors, spectrum)
 

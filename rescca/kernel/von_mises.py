@@ -46,10 +46,16 @@ class Kernel:
     folds: tuple[int, ...]
 
     @property
+    def shares(self) -> tuple[float, float, float]:
+        """The coefficients of ∏ kₜ, Σ kₜ and Σ cos mₜΔₜ."""
+        name = self.name
+        return float(name != "linear"), float(name == "joint+single"), float(name == "linear")
+
+    @property
     def diagonal(self) -> float:
         """k(x, x), which is the same for every x."""
-        angles = len(self.kappa)
-        return float({"joint": 1, "joint+single": 1 + angles, "linear": angles}[self.name])
+        product, single, linear = self.shares
+        return product + (single + linear) * len(self.kappa)
 
     def embed(self, degrees: Array, dtype: type = np.float64) -> Array:
         """(n, p) angles in degrees to the (p, n, 2) cosines and sines of the folded angles."""
