@@ -12,7 +12,7 @@ from rescca.sampling.model import Model
 from rescca.sampling.plan import make_plan
 from rescca.sampling.sites import make_sites
 from rescca.sampling.tables import tabulate
-from rescca.settings import Selection
+from rescca.settings import Sampling, Selection
 
 # Neighbours in the hydrophobic core and around it, by residue number.
 CLUSTER = (3, 5, 13, 15, 26, 30, 43, 67, 69)
@@ -82,7 +82,7 @@ def main() -> None:
     print(f"  packer: {both[0] - both[1]:.4f} kT above the minimum")
     blocks, found, best = grow_blocks(whole, rng), [], []
     for _ in range(CLAMPS):
-        single = protocols.clamped(whole, round(0.2 * len(whole.sizes)), rng)
+        single = protocols.clamped(whole, Sampling.fixed_fraction, rng)
         found.append(protocols.Walker(whole, blocks, single, rng).minimise())
         best.append(exact_minimum(whole, single))
     excesses = whole.energies(np.array(found)) - whole.energies(np.array(best))

@@ -78,10 +78,14 @@ def pack(model: Model, seed: int = 0) -> State:
     return runs[model.energies(runs).argmin()]
 
 
-def clamped(model: Model, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    """Single energies that hold `count` random sites at one uniformly drawn rotamer each."""
+def clamped(model: Model, share: float, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Single energies that hold each site, with probability `share`, at a uniformly drawn rotamer.
+
+    Sites are chosen independently. With an exact count, fixing one site would make every other
+    less likely to be fixed, and the analysis would find that as coupling at any distance.
+    """
     sizes = model.sizes
-    forbidden = np.repeat(rng.permutation(len(sizes)) < count, sizes)
+    forbidden = np.repeat(rng.random(len(sizes)) < share, sizes)
     forbidden[model.first[:-1] + rng.integers(sizes)] = False
     return model.single + FORBIDDEN * forbidden
 
@@ -91,17 +95,15 @@ def clamp(
 ) -> States:
     """Fix a random share of the sites at uniformly drawn rotamers, pack the rest, and repeat.
 
-    At least one site is fixed. Returns shape (conformations, sites).
+    Returns shape (conformations, sites).
     """
     blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
-    sites = len(model.sizes)
-    count = max(1, round(fixed_fraction * sites))
-    states = np.empty((conformations, sites), dtype=np.uint8)
+    states = np.empty((conformations, len(model.sizes)), dtype=np.uint8)
 
     def fill(batch: int) -> None:
         rng = Stream.CLAMP.generator(seed, batch)
         for row in states[batch * BATCH : (batch + 1) * BATCH]:
-            row[:] = Walker(model, blocks, clamped(model, count, rng), rng).minimise()
+            row[:] = Walker(model, blocks, clamped(model, fixed_fraction, rng), rng).minimise()
 
     batches = range(-(-conformations // BATCH))
     list(

@@ -116,18 +116,25 @@ def test_the_packer_finds_the_exact_minimum(seed):
 
 
 def test_clamp_matches_the_enumerated_protocol():
-    tables = random_tables(3, 8, spread=2.0)
+    tables = random_tables(3, 7, spread=2.0)
     states, energies = enumerate_states(*tables)
     sizes = states.max(axis=0) + 1
     expected = np.zeros(len(states))
-    for i, j in combinations(range(8), 2):
-        for r, s in product(range(sizes[i]), range(sizes[j])):
-            allowed = (states[:, i] == r) & (states[:, j] == s)
-            expected[np.where(allowed, energies, np.inf).argmin()] += 1 / (28 * sizes[i] * sizes[j])
+    for held in map(np.array, product(*(range(-1, size) for size in sizes))):
+        allowed = ((states == held) | (held < 0)).all(axis=1)
+        chance = np.where(held < 0, 0.75, 0.25 / sizes).prod()
+        expected[np.where(allowed, energies, np.inf).argmin()] += chance
     sample = protocols.clamp(Model.from_tables(*tables), 4000, 0.25)
     found = np.bincount(np.ravel_multi_index(sample.T, sizes), minlength=len(states)) / 4000
     assert found[expected == 0].sum() < 0.005
     assert np.abs(found - expected).max() < 0.02
+
+
+def test_clamp_does_not_couple_sites_that_do_not_interact():
+    # Fixing exactly two of the four would give a correlation of -1/4.
+    sample = protocols.clamp(Model.from_tables([np.arange(7.0)] * 4, {}), 3000, 0.5)
+    assert (sample > 0).mean() == pytest.approx(0.5 * 6 / 7, abs=0.02)
+    assert np.abs(np.corrcoef(sample.T > 0) - np.eye(4)).max() < 0.07
 
 
 def test_sites_without_neighbours_follow_their_own_energies():
