@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from rescca.analysis.result import SUPPORTED_Q
 from rescca.report.markup import write_page
 from rescca.report.summary import analysed
 
@@ -20,4 +19,4 @@ def write_index(entries: Sequence[tuple[str, Mapping[str, Any]]], path: str | Pa
         }
         for folder, record in entries
     ]
-    write_page("index.html", path, proteins=proteins, supported_q=SUPPORTED_Q)
+    write_page("index.html", path, proteins=proteins)

@@ -51,6 +51,7 @@ def provenance(
 ) -> dict[str, Any]:
     """The record of a result. `weights` holds resolved settings, and `inputs` are `checksums`."""
     from rescca.analysis.result import SUPPORTED_Q
+    from rescca.report.summary import adequacy, findings
 
     counts = {
         key: int((q < SUPPORTED_Q).sum()) if q.notna().any() else None
@@ -59,6 +60,7 @@ def provenance(
             ("dependent_pairs", result.pairs.dependence_q),
         )
     }
+    words = {"findings": findings(result).sentence, "adequacy": adequacy(result).verdict}
     stated = asdict(protein)
     settings = stated["source"] | result.settings | {"weights": weights}
     settings |= {key: stated[key] for key in ("sampling", "network", "observables", "compare")}
@@ -67,7 +69,7 @@ def provenance(
         "name": protein.name,
         "config": protein.path,
         "settings": settings,
-        "summary": result.summary | counts,
+        "summary": result.summary | counts | words,
         "inputs": inputs,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         "warnings": result.warnings,

@@ -293,6 +293,19 @@ def test_a_pair_is_explained_by_both_angles_that_act_together(page):
     np.testing.assert_allclose(np.sort(observed), [0] * 4 + [25] * 4, atol=3)
     np.testing.assert_allclose(expected, 12.5, atol=2)
     expect(page.locator("#pair-functions .side").first.locator(".hm")).to_have_count(1)
+    expect(page.locator("#pair-rotamers")).not_to_contain_text("small part")
+
+
+def test_rotamers_that_explain_little_of_the_dependence_say_so(page):
+    # Rotamers of 50% each that meet in 30% of the frames correlate at 0.2.
+    sentence = """(dependence) => {
+        const [rows, observed] = [["a", "b"], [[0.3, 0.2], [0.2, 0.3]]];
+        const expected = observed.map((line) => line.map(() => 0.25));
+        const table = { rows, columns: rows, observed, expected };
+        return rotamerPanel(table, rows, dependence)[0].textContent;
+    }"""
+    assert "small part" not in page.evaluate(sentence, 0.39)
+    assert "small part" in page.evaluate(sentence, 0.41)
 
 
 def test_pathways_are_listed_and_drawn(page, result):
@@ -388,5 +401,10 @@ def test_the_index_links_each_report(visit, folder, states, tmp_path):
     write_index(records, tmp_path / "index.html")
     page = visit(tmp_path / "index.html")
     expect(page.locator("h2")).to_have_text(["example", MARKUP + QUOTES])
+    report = visit(folder / "report.html")
+    for part in ("#findings > p", "#adequacy .verdict"):
+        expect(page.locator("article").first).to_contain_text(
+            report.locator(part).first.inner_text()
+        )
     links = page.locator("h2 a").evaluate_all("(links) => links.map((link) => link.href)")
     assert links == [(tmp_path / name / "report.html").as_uri() for name in entries]

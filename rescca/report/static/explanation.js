@@ -58,15 +58,26 @@ function rotamerTable(caption, { rows, columns }, shares, high) {
   return element("div", { class: "scroll", style: `--least: ${3.4 * (columns.length + 1)}rem` }, table);
 }
 
-function rotamerPanel(explanation, names) {
+/** The correlation between being in one row's rotamer and being in one column's. */
+function cellCorrelation({ observed, expected }, i, j) {
+  const variance = (shares) => {
+    const share = shares.reduce((sum, part) => sum + part);
+    return share * (1 - share);
+  };
+  return (observed[i][j] - expected[i][j]) / Math.sqrt(variance(observed[i]) * variance(observed.map((line) => line[j])));
+}
+
+function rotamerPanel(explanation, names, dependence) {
   const { rows, columns, observed, expected } = explanation;
   const cells = observed.flatMap((line, i) => line.map((share, j) => ({ i, j, excess: share - expected[i][j] })));
   const { i, j, excess } = cells.reduce((best, cell) => (cell.excess > best.excess ? cell : best));
+  const minor = cellCorrelation(explanation, i, j) < dependence / 2;
+  const rest = minor ? " That is a small part of their dependence: the plots below show the finer motions." : "";
   const sentence =
     excess < 0.005
       ? "Their rotamers combine about as often as those of independent residues would; any coupling lies within the wells or in rare states."
       : `${names[0]} near ${rows[i]} goes with ${names[1]} near ${columns[j]} in ${percent(observed[i][j])} ` +
-        `of the ensemble; independent residues would give ${percent(expected[i][j])}.`;
+        `of the ensemble; independent residues would give ${percent(expected[i][j])}.${rest}`;
   const high = largest([...observed.flat(), ...expected.flat()]);
   const tables = [
     rotamerTable("Observed", explanation, observed, high),
@@ -127,7 +138,7 @@ function explainPair(row) {
   const names = row < 0 ? [] : pairLabels(row);
   const prompt = element("p", { class: "note" }, "Choose a pair to see its evidence, its rotamers and its motions.");
   byId("pair-facts").replaceChildren(...(row < 0 ? [prompt] : pairFacts(row, names)));
-  byId("pair-rotamers").replaceChildren(...(explanation ? rotamerPanel(explanation, names) : []));
+  byId("pair-rotamers").replaceChildren(...(explanation ? rotamerPanel(explanation, names, data.pairs.dependence[row]) : []));
   byId("unexplained").hidden = row < 0 || Boolean(explanation);
   byId("pair-functions").hidden = !explanation;
   const doubt = row >= 0 && DOUBTS[data.pairs.verdicts[data.pairs.evidence[row]]];

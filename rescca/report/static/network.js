@@ -10,7 +10,7 @@ function showNetwork() {
   const strongest = largest(edges.map(([, , score]) => score));
   const rods = edges
     .map(([a, b, score]) => {
-      const colour = community.get(a) === community.get(b) ? colourOf(a) : colours.muted;
+      const colour = community.get(a) === community.get(b) ? colourOf(a) : colours.structure[0];
       return { a, b, colour, size: score / strongest };
     })
     .sort((one, other) => other.size - one.size);
@@ -52,7 +52,7 @@ function showNetwork() {
     button.onclick = () => highlight(labels, joins, button);
   }
   const many = Math.max(...hubs.community) > colours.categorical.length;
-  const caption = `Each ${many ? `of the ${colours.categorical.length} largest communities` : "community"} has a colour. Black marks your choice.`;
+  const caption = `Each ${many ? `of the ${colours.categorical.length} largest communities` : "community"} has a colour, and pale grey joins two communities. Black marks your choice.`;
   view.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), rods, caption);
   view.select([]);
 }
