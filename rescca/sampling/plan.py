@@ -15,6 +15,7 @@ from rescca.errors import InputError
 from rescca.sampling.prepare import complete, drop
 from rescca.sampling.sites import linked, unbuildable
 from rescca.settings import Selection
+from rescca.wording import listing
 
 MOST_NAMED = 12
 
@@ -88,11 +89,13 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
 
     has_oxygen = set(structure.atom_residue[structure.atom_names == "O"].tolist())
     lists = {
-        "Missing side-chain atoms were rebuilt in": rebuilt,
-        "Held fixed, because they cannot be built from the rotamer library:": sorted(unusual),
-        "The backbone O is missing, and is not rebuilt, in": sorted(free - has_oxygen),
+        "Missing side-chain atoms were rebuilt in": [labels[i] for i in rebuilt],
+        "These side chains are held fixed:": [f"{labels[i]} ({unusual[i]})" for i in unusual],
+        "The backbone O is missing, and is not rebuilt, in": [
+            labels[i] for i in sorted(free - has_oxygen)
+        ],
     }
-    warnings = [f"{what} {_named([labels[i] for i in of])}." for what, of in lists.items() if of]
+    warnings = [f"{what} {listing(of, MOST_NAMED)}." for what, of in lists.items() if of]
     if Models(path, most=2).total > 1:
         warnings.append(
             f"{path.name} holds several models, and sampling uses only the first. "
@@ -122,8 +125,3 @@ def _read(path: Path) -> Structure:
 
 def _protein_labels(structure: Structure) -> dict[int, str]:
     return {i: r.label for i, r in enumerate(structure.residues) if structure.parents[i]}
-
-
-def _named(labels: list[str]) -> str:
-    more = len(labels) - MOST_NAMED
-    return ", ".join(labels[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

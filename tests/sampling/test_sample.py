@@ -193,7 +193,7 @@ def test_unusual_residues_stay_fixed_and_are_listed(lines, write):
     assert "SE" in dihedrals.structure.elements
     rebuilt, fixed = dihedrals.warnings
     assert "rebuilt in A:MSE:1." in rebuilt
-    assert "A:GLN:2, A:SEP:65" in fixed
+    assert "A:GLN:2 (its backbone lacks N), A:SEP:65 (the rotamer library lacks SEP)" in fixed
 
 
 @pytest.mark.parametrize("without", ["", "SG"])
