@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from math import log, prod
+from math import comb, log, prod
 
 import networkx as nx
 import pandas as pd
@@ -93,12 +93,23 @@ def find_communities(graph: nx.Graph) -> list[list[str]]:
     return [[labels[i] for i in group] for group in ordered]
 
 
+def betweenness(graph: nx.Graph) -> dict[str, float]:
+    """For each residue, the share of the best routes between other residues that pass through it.
+
+    Only pairs that have a route count, so that a network in many pieces does not give all zeros.
+    """
+    sources = max(10, MOST_VISITS // max(graph.number_of_edges(), 1))
+    passing = nx.betweenness_centrality(
+        graph, sources if sources < len(graph) else None, normalized=False, weight="length", seed=0
+    )
+    pieces = list(nx.connected_components(graph))
+    routes = sum(comb(len(piece), 2) for piece in pieces)
+    return {a: passing[a] / max(routes - (len(piece) - 1), 1) for piece in pieces for a in piece}
+
+
 def hub_table(graph: nx.Graph, communities: Sequence[Sequence[str]]) -> pd.DataFrame:
     """Each residue's partners, summed direct score, and share of the best routes through it."""
-    sources = max(10, MOST_VISITS // max(graph.number_of_edges(), 1))
-    between = nx.betweenness_centrality(
-        graph, k=sources if sources < len(graph) else None, weight="length", seed=0
-    )
+    between = betweenness(graph)
     number = {label: n for n, group in enumerate(communities, start=1) for label in group}
     table = pd.DataFrame(
         [(a, graph.degree(a), graph.degree(a, "weight"), between[a], number[a]) for a in graph],

@@ -8,7 +8,7 @@ import pytest
 
 import rescca
 from benchmarks import synthetic
-from rescca.analysis.network import best_routes, coupling_graph, find_network
+from rescca.analysis.network import best_routes, betweenness, coupling_graph, find_network
 from rescca.errors import InputError
 from rescca.settings import Network, Pathway
 
@@ -97,6 +97,13 @@ def test_routes_are_the_best_of_all_simple_paths(seed):
     ]
     found = [route.strength for route in best_routes(graph, start, end, 4)]
     assert found == pytest.approx(sorted(strengths, reverse=True)[:4])
+
+
+def test_betweenness_counts_only_pairs_that_have_a_route():
+    scores = {(0, 1): 0.9, (1, 2): 0.9, (0, 2): 0.1, (3, 4): 0.5}
+    graph = coupling_graph(pair_table(scores), [label(i) for i in range(5)], 0.05)
+    # Without residue 1 as an end, the routes are 0-1-2 and 3-4.
+    assert betweenness(graph) == {label(i): 0.5 * (i == 1) for i in range(5)}
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ function showNetwork() {
   const figure = byId("network-view");
   const choices = document.querySelectorAll("#network .choice");
   const community = new Map(hubs.residue.map((label, i) => [label, hubs.community[i]]));
-  const colourOf = (label) => colours.categorical[community.get(label) - 1] ?? colours.muted;
+  const colourOf = (label) => colours.categorical[community.get(label) - 1] ?? colours.faint;
   const strongest = largest(edges.map(([, , score]) => score));
   const rods = edges
     .map(([a, b, score]) => {
-      const colour = community.get(a) === community.get(b) ? colourOf(a) : colours.structure[0];
+      const colour = community.get(a) === community.get(b) ? colourOf(a) : colours.faint;
       return { a, b, colour, size: score / strongest };
     })
     .sort((one, other) => other.size - one.size);
@@ -52,7 +52,8 @@ function showNetwork() {
     button.onclick = () => highlight(labels, joins, button);
   }
   const many = Math.max(...hubs.community) > colours.categorical.length;
-  const caption = `Each ${many ? `of the ${colours.categorical.length} largest communities` : "community"} has a colour, and pale grey joins two communities. Black marks your choice.`;
+  const coloured = many ? `of the ${colours.categorical.length} largest communities` : "community";
+  const caption = `Each ${coloured} has a colour, and all other couplings are grey. Black marks your choice.`;
   view.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), rods, caption);
   view.select([]);
 }
