@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from rescca.cli.survey import Survey, survey
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import TABLE, kind_of, stem
+from rescca.ensemble.file_kinds import STRUCTURES, TABLE, has_several_models, kind_of, stem
 from rescca.ensemble.load import read
 from rescca.ensemble.readers.opening import open_reader, read_atoms
 from rescca.ensemble.residue import Residue
@@ -23,11 +24,23 @@ from rescca.ensemble.selection import describe_chains
 from rescca.ensemble.sources import replica_files
 from rescca.errors import InputError
 from rescca.files import atomic
-from rescca.settings import Analysis, AngleSet, Frames, Sampling, Source
+from rescca.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
 from rescca.wording import listing
 
 _LISTED_FILES = 5
 _SPOT_CHECKS = 8
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """What the files hold. `totals` are the frames of each replica; `stop` precedes any damage."""
+
+    residues: Sequence[str]
+    with_angles: int
+    warnings: Sequence[str]
+    totals: Sequence[int] = (1,)
+    backbone: bool = False
+    stop: int | None = None
 
 
 def write_config(files: Sequence[Path], topology: Path | None, output: Path | None) -> str:
@@ -43,31 +56,23 @@ def write_config(files: Sequence[Path], topology: Path | None, output: Path | No
         )
 
     table = kind_of(found.ensemble[0]) == TABLE
-    angles: AngleSet = "all" if table else "sidechain"
-    first = read(Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1)))
-    totals = [origin.total for origin in first.origins]
-    single = sum(totals) == 1
-    if single and table:
-        cause = "the table has one row, and analysis needs an ensemble"
-        raise InputError(found.ensemble[0], cause, "Give a row per conformation.")
-    stop = None if table else _sound_frames(found, first.origins)
-    if not (table or single):
-        _spot_check(found, ensemble, stop, max(totals))
-    residues = [Residue.parse(label) for label in first.residues or first.spans]
-    summary = [_printable(line) for line in _summary(found, first, residues, totals)]
+    single = _is_one_structure(found)
+    contents = _to_sample(found.ensemble[0]) if single else _to_analyse(found, ensemble, table)
+    residues = [Residue.parse(label) for label in contents.residues]
+    summary = [_printable(line) for line in _summary(found, contents, residues)]
     folder = output.parent.resolve()
     text = _render(
         summary=summary,
         name=output.stem,
         single=single,
         table=table,
-        backbone=any(column.endswith(("phi", "psi")) for column in first.columns),
+        backbone=contents.backbone,
         ensemble=[_relative(item, folder) for item in ensemble],
         topology=found.topology and _relative(found.topology, folder),
         chain=residues[0].chain,
         residues=describe_chains([r for r in residues if r.chain == residues[0].chain]),
-        stop=stop,
-        weights=_weights(found, len(totals), folder),
+        stop=contents.stop,
+        weights=_weights(found, len(contents.totals), folder),
         sampling=Sampling(),
         analysis=Analysis(),
     )
@@ -78,8 +83,46 @@ def write_config(files: Sequence[Path], topology: Path | None, output: Path | No
         cause = f"the config cannot be written ({error.strerror})"
         raise InputError(output, cause, "Choose another place with -o.") from error
     command = shlex.join(["rescca", "run", re.sub("^-", "./-", str(output))])
-    notes = [*found.notes, *(f"Warning: {warning}" for warning in first.warnings)]
+    notes = [*found.notes, *(f"Warning: {warning}" for warning in contents.warnings)]
     return "\n".join([*summary, *notes, "", f"Wrote {output}. Next:", f"  {command}"])
+
+
+def _is_one_structure(found: Survey) -> bool:
+    path, *others = found.ensemble
+    named = kind_of(path) in STRUCTURES and found.topology is None
+    return named and not others and not has_several_models(path)
+
+
+def _to_sample(path: Path) -> _Contents:
+    """One structure, checked as sampling will check it, so its side chains may be missing."""
+    # Imported here, as sampling brings a compiler that an ensemble does not need.
+    from rescca.sampling.plan import make_plan
+
+    plan = make_plan(path, Selection(), ())
+    return _Contents(plan.residues, len(plan.moving), plan.warnings)
+
+
+def _to_analyse(found: Survey, ensemble: list[Path], table: bool) -> _Contents:
+    """An ensemble, from the first frame of each replica and a few later ones."""
+    angles: AngleSet = "all" if table else "sidechain"
+    first = read(Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1)))
+    totals = [origin.total for origin in first.origins]
+    if sum(totals) == 1 and table:
+        cause = "the table has one row, and analysis needs an ensemble"
+        raise InputError(found.ensemble[0], cause, "Give a row per conformation.")
+    if sum(totals) == 1:
+        raise InputError(
+            found.ensemble[0],
+            "the file has one conformation, and analysis needs an ensemble",
+            "Give a trajectory. To sample an ensemble from this conformation, give it alone as "
+            "a .pdb or .cif file.",
+        )
+    stop = None if table else _sound_frames(found, first.origins)
+    if not table:
+        _spot_check(found, ensemble, stop, max(totals))
+    backbone = any(column.endswith(("phi", "psi")) for column in first.columns)
+    residues = first.residues or tuple(first.spans)
+    return _Contents(residues, len(first.spans), first.warnings, totals, backbone, stop)
 
 
 def _absolute(path: Path) -> Path:
@@ -128,9 +171,8 @@ def _spot_check(found: Survey, ensemble: list[Path], stop: int | None, longest: 
         found.notes.append(f"Warning: the run will stop at {error.source}: {error.cause}.")
 
 
-def _summary(
-    found: Survey, first: Dihedrals, residues: list[Residue], totals: list[int]
-) -> list[str]:
+def _summary(found: Survey, contents: _Contents, residues: list[Residue]) -> list[str]:
+    totals = contents.totals
     frames = f"{sum(totals):,}"
     if sum(totals) == 1:
         frames += ", so an ensemble will be sampled from it"
@@ -140,7 +182,7 @@ def _summary(
         "Files": listing([file.name for file in found.ensemble], 3),
         "Topology": found.topology and found.topology.name,
         "Chains": listing(describe_chains(residues).split(", "), 12),
-        "Residues": f"{len(residues):,}, of which {len(first.spans):,} have angles",
+        "Residues": f"{len(residues):,}, of which {contents.with_angles:,} have angles",
         "Frames": frames,
     }
     tables = [("within the ensemble", found.own)] if found.own else []

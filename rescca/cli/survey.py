@@ -43,7 +43,7 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     files = list(dict.fromkeys(file for item in named for file in _expand(item)))
     kinds = {file: kind_of(file) for file in files}
     trajectories = [file for file in files if kinds[file] in TRAJECTORIES]
-    structures = [file for file in files if kinds[file] in STRUCTURES and file != topology]
+    structures = _models([file for file in files if kinds[file] in STRUCTURES and file != topology])
     angles = [file for file in files if kinds[file] == TABLE and holds_angles(file)]
     chosen = [file for file in angles if file in named]
     found = Survey(_one_form(trajectories) or chosen or _one_form(structures) or angles, topology)
@@ -85,6 +85,13 @@ def _expand(item: Path) -> list[Path]:
 
 def _contents(folder: Path) -> list[Path]:
     return natsorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+
+
+def _models(structures: list[Path]) -> list[Path]:
+    """Beside a series of Amber restarts, a PDB file is their topology and no conformation."""
+    restarts = [file for file in structures if not _names_atoms(file)]
+    others = [file for file in structures if _names_atoms(file)]
+    return restarts if len(restarts) > len(others) else others
 
 
 def _one_form(files: list[Path]) -> list[Path]:

@@ -92,6 +92,32 @@ def test_one_structure_is_sampled(md):
     assert uncommented().sampling.trajectory
 
 
+def test_a_backbone_is_enough_to_sample_from_but_a_trace_is_not(md, run):
+    for name, atoms in {"backbone": "backbone", "trace": "name CA"}.items():
+        run[0].atom_slice(run.topology.select(atoms)).save(f"{name}.pdb")
+    text, protein = init("backbone.pdb")
+    assert protein.sampling is not None
+    assert "20, of which 17 have angles" in text and "rebuilt" in text
+    with pytest.raises(InputError, match="only CA atoms"):
+        init("trace.pdb", output="q.yaml")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_structure_beside_restarts_is_their_topology(md, run, order):
+    for i in range(3):
+        run[i].save(f"{i}.rst7")
+    source = init(*["md/start.pdb", "0.rst7", "1.rst7", "2.rst7"][::order])[1].source
+    assert (source.topology.name, read(source).n_frames) == ("start.pdb", 3)
+
+
+@pytest.mark.parametrize("name", ["one.rst7", "one.xtc"])
+def test_one_frame_that_needs_a_topology_gives_no_config(md, run, name):
+    run[0].save(name)
+    with pytest.raises(InputError, match=r"(?s)one conformation.*\.pdb"):
+        init(name, topology=md / "start.pdb")
+    assert not Path("p.yaml").exists()
+
+
 def test_many_models_are_written_as_a_glob_of_exactly_them(md, run):
     for i in range(11):
         run[i].save(f"md/model_{i}.pdb")
