@@ -1,4 +1,4 @@
-"""How far a ridge fit can lie from its infinite-data limit (Smale and Zhou, 2007).
+"""How far a ridge fit can lie from its infinite-data limit (Smale and Zhou).
 
 Both bounds assume independent samples, and are loose: see ``docs/comparing.md``.
 """

@@ -1,4 +1,4 @@
-"""Kernel ridge regression on arrays (Smale and Zhou, Constructive Approximation 26, 153, 2007).
+"""Kernel ridge regression on arrays (Smale and Zhou; see ``docs/comparing.md``).
 
 It minimises Σ pᵢ (f(xᵢ) − yᵢ)² + λ‖f‖², with Σ pᵢ = 1. This λ is called the penalty, to tell it
 from the λ of kernel CCA.

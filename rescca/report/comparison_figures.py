@@ -63,11 +63,15 @@ def _distributions(comparison: "Comparison", names: tuple[str, str], folder: Pat
         for panels, row in zip(grid, shown.itertuples(), strict=True):
             for axes, angle in zip(panels, angles, strict=True):
                 found = table[(table.residue == row.residue) & (table.angle == angle)]
-                for state, shares in zip(found.state, found.iloc[:, 3:].to_numpy(), strict=True):
+                # Chi angles run from 0 to 360°, so that no edge cuts the well at 180°.
+                offset = 180 if angle.startswith("chi") else 0
+                curves = np.roll(found.iloc[:, 3:].to_numpy(), offset // BIN_DEGREES, axis=1)
+                edges = EDGES + offset
+                for state, shares in zip(found.state, curves, strict=True):
                     colour = (palette.BLUE, palette.ORANGE)[state]
-                    axes.stairs(shares, EDGES, fill=True, color=colour, alpha=0.2)
-                    axes.stairs(shares, EDGES, color=colour, linestyle=("-", "--")[state])
-                axes.set(xlim=(-180, 180), xticks=[-120, 0, 120], yticks=[])
+                    axes.stairs(shares, edges, fill=True, color=colour, alpha=0.2)
+                    axes.stairs(shares, edges, color=colour, linestyle=("-", "--")[state])
+                axes.set(xlim=edges[[0, -1]], xticks=edges[0] + [60, 180, 300], yticks=[])
                 axes.tick_params(length=2, labelsize=7)
                 axes.text(0.03, 0.95, angle, va="top", transform=axes.transAxes)
                 axes.margins(y=0.3)

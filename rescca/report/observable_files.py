@@ -37,6 +37,8 @@ def _draw(explanation: "Explanation", key: str, path: Path) -> None:
             points = predictions.observed, predictions[column]
             axes.scatter(*points, 5, palette.BLUE, alpha=alpha, linewidths=0)
             axes.set(title=title, xlabel="Observed", ylabel="Predicted, held out")
+        note = "An R² of 1 is a perfect prediction. At 0 or below, it is no better than the mean."
+        figure.supxlabel(note, fontsize=8, color=palette.MUTED)
 
 
 def write_observable(explanation: "Explanation", key: str, path: str | Path) -> None:

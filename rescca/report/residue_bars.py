@@ -44,6 +44,7 @@ def draw_residue_bars(axes: Axes, table: pd.DataFrame, column: str, labels: Sequ
     # A few very negative values are cut off, so that they do not flatten the rest.
     bottom = max(min(values.min(), 0), min(-top / 2, 1.5 * np.median(values)))
     axes.set(xlim=(-1, len(labels)), ylim=(1.05 * bottom, 1.3 * top))
+    axes.set_yticks([y for y in axes.get_yticks() if 1.05 * bottom <= y <= min(1.3 * top, 1.001)])
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
     residue_axis(axes, labels)
     clearance = 0.2 if len(chain_spans(labels)) > 1 else 0  # inches, for the chains' names

@@ -40,7 +40,10 @@ rule compare:
         residues=described(out("compare/{key}/residues.csv"), "compare", "Comparisons", "residues"),
         pairs=described(out("compare/{key}/pairs.csv"), "compare", "Comparisons", "pairs"),
         figure=described(out("compare/{key}/difference.png"), "compare", "Comparisons", "figure"),
-        distributions=out("compare/{key}/distributions.csv"),
+        drawing=out("compare/{key}/difference.svg"),
+        separation=out("compare/{key}/separation.png"),
+        distributions=multiext(out("compare/{key}/distributions"), ".csv", ".png"),
+        tsybakov=multiext(out("compare/{key}/tsybakov"), ".csv", ".png"),
         facts=out("compare/{key}/summary.json"),
         summary=out("work/compare-{key}.txt"),
     log:
