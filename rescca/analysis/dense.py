@@ -34,7 +34,7 @@ def check_dense_size(dihedrals: Dihedrals, residues: int) -> None:
             dihedrals.source,
             f"the dense solver handles at most {most:,} conformations of {residues} residues, "
             f"and there are {dihedrals.n_frames:,}",
-            "Use `solver: low-rank`, which agrees within 0.01, or thin the frames with a stride.",
+            "Use `solver: low-rank`, which agrees to about 0.01, or thin the frames with a stride.",
         )
 
 
