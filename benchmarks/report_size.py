@@ -24,7 +24,9 @@ FRAMES = 1000
 SPACING = 32.0
 REPEATS = 5
 
-STRUCTURE_DRAWN = "document.getElementById('pair-structure').view.viewer !== undefined"
+# Functions, since the page's security policy forbids evaluating an expression again and again.
+STRUCTURE_DRAWN = "() => document.getElementById('pair-structure').view.viewer !== undefined"
+TABLE_FILTERED = "() => document.getElementById('pair-table').view.rows.length < 2000"
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -61,6 +63,8 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
         def opening() -> None:
             page.goto(path.as_uri())
             page.wait_for_selector("body.ready", state="attached")
+
+        def structure() -> None:
             page.evaluate("document.getElementById('pair-structure').scrollIntoView()")
             page.wait_for_function(STRUCTURE_DRAWN)
 
@@ -69,12 +73,12 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
 
         def searching() -> None:
             page.fill("[name=search]", "A:42")
-            page.wait_for_function("document.getElementById('pair-table').view.rows.length < 2000")
+            page.wait_for_function(TABLE_FILTERED)
 
         page.set_default_timeout(120_000)
         page.wait_for_timeout(2000)
         seconds = {}
-        for step in (opening, choosing, searching):
+        for step in (opening, structure, choosing, searching):
             start = clocks()
             step()
             page.evaluate(NEXT_FRAME)
