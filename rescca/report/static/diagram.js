@@ -3,6 +3,13 @@
 
 const MOST_NAMED_NODES = 60;
 
+/** Such as K16, or A:K16 where there are several chains. Whole labels would overlap. */
+function shortName(label) {
+  const { chain, name, number, insertion } = parseResidue(label);
+  const several = data.residues.some((residue) => residue.chain !== chain);
+  return `${several ? `${chain}:` : ""}${data.letters[name]}${number}${insertion}`;
+}
+
 /** Takes the calls of a `StructureView`. `places` maps labels to [x, y]. */
 class Diagram {
   constructor(figure, places, onResidue) {
@@ -48,7 +55,7 @@ class Diagram {
       x: labels.map((label) => this.places[label][0]),
       y: labels.map((label) => this.places[label][1]),
       customdata: labels,
-      text: labels.map((label) => (named(label) ? plainText(label) : "")),
+      text: labels.map((label) => (named(label) ? plainText(shortName(label)) : "")),
       hovertext: labels.map(plainText),
       hoverinfo: "text",
       mode: "markers+text",
