@@ -20,7 +20,7 @@ from rescca.ensemble.distances import side_chain_distances
 from rescca.ensemble.weights import default_zero, inverse_energy
 
 KNOWN = REFERENCE_DATA / "known-couplings"
-RIDGES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)
+RIDGES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 COUPLED_KT = 0.1
 
 

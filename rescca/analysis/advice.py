@@ -80,7 +80,7 @@ def locked_groups(labels: Sequence[str], scores: Scores, pairs: pd.DataFrame) ->
     graph = coo_array((np.ones(both.sum()), (a[both], b[both])), shape=dependence.shape)
     component = connected_components(graph, directed=False)[1]
     large = np.flatnonzero(np.bincount(component) >= 3)
-    return [[labels[i] for i in np.flatnonzero(component == number)] for number in large]
+    return [[labels[i] for i in np.flatnonzero(component == number).tolist()] for number in large]
 
 
 def locked_warning(group: Sequence[str]) -> str:

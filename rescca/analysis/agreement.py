@@ -26,7 +26,8 @@ def _overlap(first: Array, second: Array) -> float:
     if not (first.any() and second.any()):
         return np.nan
     top = top_count(len(first))
-    return len(np.intersect1d(*(np.argpartition(-s, top - 1)[:top] for s in (first, second)))) / top
+    a, b = (np.argpartition(-scores, top - 1)[:top] for scores in (first, second))
+    return len(np.intersect1d(a, b)) / top
 
 
 def measures(first: Array, second: Array) -> list[float]:

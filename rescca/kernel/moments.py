@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import iadd
 from pathlib import Path
 from typing import Self
 
@@ -66,10 +68,7 @@ class Moments:
     def open(cls, *paths: str | Path) -> Self:
         """The sum of the moments in files that `save` wrote."""
         parts = (cls(**facts, **arrays) for facts, arrays in map(read_archive, paths))
-        total = next(parts)
-        for part in parts:
-            total += part
-        return total
+        return reduce(iadd, parts)
 
 
 def chunks_of(frames: range) -> list[range]:

@@ -140,6 +140,8 @@ def _draw_convergence(axes: Axes, result: "Result", measure: str, label: str) ->
         values = table[f"{score}_{measure}"]
         axes.plot(table.frames, values, style, color=colour, markersize=3, lw=1.2, label=title)
     axes.set(xlabel="Conformations used", ylabel=label, xlim=(0, None))
+    axes.locator_params(axis="x", nbins=4, integer=True)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_ylim(min(axes.get_ylim()[0], 0), 1.04)
     axes.legend(loc="best")
 

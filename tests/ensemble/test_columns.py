@@ -320,6 +320,9 @@ def test_pose_tables(tmp_path):
     assert (series.values.tolist(), series.unit) == ([-1, -2], "REU")
     with pytest.raises(InputError, match=r"0\.pdb\.gz: this holds no energies"):
         read_column(Column(), ensemble(models(*files)))
+    files[0].write_bytes(gzip.compress(b"END\nlabel fa_atr total\npose 5\n"))
+    with pytest.raises(InputError, match="line 3 has 1 value, where the table has 2 columns"):
+        read_column(Column(), ensemble(models(*files)))
 
 
 def test_energies_within_hdf5_and_npz(tmp_path):

@@ -60,7 +60,7 @@ def _poses(path: Path) -> list[Record]:
         elif line.startswith("pose ") and names:
             cells = line.split()[1:]
             if len(cells) != len(names):
-                raise delimited.ragged(path, number, len(cells), len(names))
+                raise delimited.ragged(path, number, cells, len(names))
             found.append((number, names, cells))
     if not found:
         raise InputError(path, "this holds no energies (no Rosetta pose table)", NAME_A_FILE)
