@@ -23,6 +23,9 @@ from rescca.settings import Frames, Sampling, Source
 SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000
 
+# Proline's ring cannot close at a pucker more than so many deviations from a rotamer's mean.
+MOST_PUCKER = 2.0
+
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
@@ -123,7 +126,8 @@ def _jitter(sites: Sequence[Site], states: protocols.States, seed: int) -> NDArr
     for site, rotamer, start, stop in zip(sites, states.T, bounds[:-1], bounds[1:], strict=True):
         noise = rng.standard_normal((len(states), stop - start))
         if site.kind == "PRO":  # the ring puckers as one, with chi2 opposed to chi1
-            noise[:, 1] = -noise[:, 0]
+            pucker = np.clip(noise[:, 0], -MOST_PUCKER, MOST_PUCKER)
+            noise = np.column_stack([pucker, -pucker])
         chi = site.rotamers.chi[rotamer] + noise * site.rotamers.deviation[rotamer]
         degrees[:, start:stop] = (chi + 180.0) % 360.0 - 180.0
     return degrees
