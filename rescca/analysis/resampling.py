@@ -101,6 +101,8 @@ def run_tasks(
     labels = list(stream.dihedrals.spans)
     side_by_side = len(tasks) >= threads and 4 * total.second.nbytes < SIDE_BY_SIDE_BYTES
     outer, inner = (threads, 1) if side_by_side else (1, threads)
+    if tasks:
+        stream.keep_features(threads)
 
     def run(task: Task) -> Array:
         turns = shift_turns(labels, settings.seed, task.number) if task.kind == "shift" else None

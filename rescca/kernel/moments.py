@@ -24,6 +24,9 @@ CHUNK_FRAMES = 8192
 # Above this, threads share one chunk and do not take one each.
 WORKSPACE_BYTES = 2**30
 
+# The features of all frames are kept between passes only if they fit in this.
+KEPT_BYTES = 2**28
+
 
 @dataclass(eq=False)
 class Moments:
@@ -78,21 +81,20 @@ def chunks_of(frames: range) -> list[range]:
     return [range(a, b) for a, b in pairwise(edges) if b > a]
 
 
-def shifted_angles(dihedrals: Dihedrals, columns: slice, frames: range, turn: float) -> Array:
-    """Angles at `frames`, with each replica of length m rotated in time by ⌊turn · m⌋ frames."""
+def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
+    """Where `frames` come from, once each replica of length m is rotated in time by ⌊turn · m⌋."""
     if turn == 0:
-        return dihedrals.degrees[frames.start : frames.stop, columns]
-    bounds = dihedrals.replica_bounds
+        return [slice(frames.start, frames.stop)]
     first, last = np.searchsorted(bounds, [frames.start, frames.stop - 1], side="right")
-    pieces = []
+    runs = []
     for low, high in pairwise(bounds[first - 1 : last + 1].tolist()):
         start, stop = max(frames.start, low), min(frames.stop, high)
         source = low + (start - low + int(turn * (high - low))) % (high - low)
         overflow = source + stop - start - high
-        pieces.append(dihedrals.degrees[source : min(source + stop - start, high), columns])
+        runs.append(slice(source, min(source + stop - start, high)))
         if overflow > 0:
-            pieces.append(dihedrals.degrees[low : low + overflow, columns])
-    return np.concatenate(pieces)
+            runs.append(slice(low, low + overflow))
+    return runs
 
 
 class Stream:
@@ -104,22 +106,49 @@ class Stream:
         self.dihedrals, self.probabilities, self.model = dihedrals, probabilities, model
         self._maps = parallel_list(FeatureMap, model.bases, threads)
         self._size = int(model.offsets[-1])
+        self._dtype = model.bases[0].projection.dtype
+        self._spans = list(dihedrals.spans.values())
+        self._kept: Array | None = None
+
+    def keep_features(self, threads: int = 1) -> None:
+        """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
+        frames = self.dihedrals.n_frames
+        if self._kept is not None or self._size * frames * self._dtype.itemsize > KEPT_BYTES:
+            return
+        kept = np.empty((self._size, frames), dtype=self._dtype)
+
+        def fill(index: int) -> None:
+            degrees = self.dihedrals.degrees[0:frames, self._spans[index]]
+            self._maps[index].fill(degrees, kept[self.model.blocks[index]])
+
+        parallel_list(fill, range(len(self._maps)), threads)
+        self._kept = kept
 
     def features(self, angles: Iterable[Array], frames: int) -> Array:
         """Shape (D, frames), from each residue's (frames, p) angles in degrees."""
-        out = np.empty((self._size, frames), dtype=self.model.bases[0].projection.dtype)
+        out = np.empty((self._size, frames), dtype=self._dtype)
         for feature_map, block, degrees in zip(self._maps, self.model.blocks, angles, strict=True):
             feature_map.fill(degrees, out[block])
         return out
 
+    def _shifted_features(self, frames: range, turns: Array) -> Array:
+        bounds, degrees = self.dihedrals.replica_bounds, self.dihedrals.degrees
+        sources = [shifted_runs(bounds, frames, turn) for turn in turns]
+        if self._kept is None:
+            angles = (
+                np.concatenate([degrees[run, span] for run in runs])
+                for span, runs in zip(self._spans, sources, strict=True)
+            )
+            return self.features(angles, len(frames))
+        out = np.empty((self._size, len(frames)), dtype=self._dtype)
+        for block, runs in zip(self.model.blocks, sources, strict=True):
+            np.concatenate([self._kept[block, run] for run in runs], axis=1, out=out[block])
+        return out
+
     def chunk(self, frames: range, turns: Array | None = None) -> Moments:
         """The moments of one chunk. `turns` (R,) shifts each residue; the weights stay put."""
-        spans = self.dihedrals.spans.values()
-        angles = (
-            shifted_angles(self.dihedrals, span, frames, 0.0 if turns is None else turns[index])
-            for index, span in enumerate(spans)
-        )
-        features = self.features(angles, len(frames))
+        turns = np.zeros(len(self._spans)) if turns is None else turns
+        features = self._shifted_features(frames, turns)
         p = self.probabilities[frames.start : frames.stop]
         # Scaled by the largest, so that tiny probabilities do not underflow in single precision.
         scale = float(p.max()) or 1.0

@@ -22,8 +22,11 @@ JOB_FLOPS = 2e13
 JOB_BYTES = 2**30
 
 MOST_THREADS = 8
-SIDE_BY_SIDE_FEATURES = 8192
 BASE_MB = 700
+
+# These follow `resampling.SIDE_BY_SIDE_BYTES` and `moments.KEPT_BYTES`, which are slow to import.
+SIDE_BY_SIDE_FEATURES = 8192
+KEPT_MB = 270
 
 # Resampling beside the shifts: subsets to solve, and passes over the frames that they add up to.
 SUBSETS, SUBSET_PASSES = 16, 4
@@ -94,7 +97,8 @@ class Size:
     def resampling_mb(self, shifts: int, threads: int) -> int:
         """For the shifts and subsets, of which each thread holds one if they are small."""
         held = threads if self.features <= SIDE_BY_SIDE_FEATURES else 1
-        return self.memory_mb(1 + 4 * held, threads, shifts + SUBSETS)
+        kept = min(ceil(4e-6 * self.features * self.frames), KEPT_MB)
+        return self.memory_mb(1 + 4 * held, threads, shifts + SUBSETS) + kept
 
 
 # What a dry run shows for a protein whose basis is not yet fitted.

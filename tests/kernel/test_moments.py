@@ -27,7 +27,11 @@ def test_parts_merge_exactly_on_any_number_of_threads(stream, tmp_path):
     np.testing.assert_allclose(merged.second, whole.second, rtol=0, atol=1e-14)
 
 
-def test_a_shift_rotates_each_replica_and_leaves_the_weights(stream):
+@pytest.mark.parametrize("kept", [False, True])
+def test_a_shift_rotates_each_replica_and_leaves_the_weights(stream, kept):
+    stream = Stream(stream.dihedrals, stream.probabilities, stream.model)
+    if kept:
+        stream.keep_features(threads=2)
     dihedrals, turns = stream.dihedrals, np.array([0.0, 0.37, 0.99])
     rolled = dihedrals.degrees.copy()
     for span, turn in zip(dihedrals.spans.values(), turns, strict=True):
