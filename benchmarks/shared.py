@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OUTPUT = ROOT / "benchmarks" / "output"
-REFERENCE_DATA = Path(os.environ.get("RESCCA_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
+REFERENCE_DATA = Path(os.environ.get("RESCCA_REFERENCE_DATA", OUTPUT / "reference-data"))
 ABSENT = "needs the reference data; set RESCCA_REFERENCE_DATA to the folder that holds it"
 
 

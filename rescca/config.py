@@ -216,6 +216,7 @@ def _conflicts(protein: Protein) -> Iterator[tuple[str, str]]:
 
     sampled = "on an ensemble that is sampled from `structure`"
     yield from _unused("weights.", weights, table, sampled)
+    yield from _unused("", source, ["topology", "reference"], sampled)
     yield from _unused("frames.", source.frames, ["start", "stop", "stride"], sampled)
     others = ["temperature", "chains"] if sampling.protocol == "clamp" else ["fixed_fraction"]
     yield from _unused("sampling.", sampling, others, f"with the {sampling.protocol} protocol")

@@ -139,6 +139,10 @@ def test_faults_are_named(read, text, message):
         ("sampling: {protocol: gibbs, temperature: 300}", "not in kelvin"),
         ("weights: {file: e.csv}", "`weights.file` has no effect"),
         ("angles: all", "backbone fixed"),
+        ("reference: r.pdb", "`reference` has no effect"),
+        ("frames: {stride: 2}", "`frames.stride` has no effect"),
+        ("sampling: {fixed_fraction: 20}", "fixed_fraction"),
+        ("sampling: {protocol: gibbs, conformations: 3}", "cannot share"),
     ],
 )
 def test_faults_of_sampling_are_named(read, text, message):

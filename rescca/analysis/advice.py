@@ -15,6 +15,7 @@ from rescca.wording import listing
 
 FEW_SAMPLES = 200
 FEW_INDEPENDENT = 20
+FEW_SHIFTS = 8
 
 # A residue is locked if its closest partner has this dependence, yet their direct score keeps
 # less than this share of what an isolated pair would.
@@ -46,16 +47,30 @@ def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:
     return found
 
 
+def shifts_warning(shifts: int) -> str:
+    """A null too small to standardise every score against."""
+    return (
+        f"Too few shifts: with {shifts}, some or all pairs cannot be tested, and get p = 1 however "
+        f"strong they are. Set `shifts` to at least {FEW_SHIFTS}, or leave it at its default."
+    )
+
+
 def relaxation_warning(dihedrals: Dihedrals, relaxation: Relaxation) -> str:
     """Name the drifting residues, and the setting that discards the drift."""
     kept = dihedrals.origins[0].kept if dihedrals.origins else range(0)
     where = " of each replica" if len(dihedrals.replicas) > 1 else ""
+    remedy = (
+        f"Discard the first {relaxation.discard} frames{where} with "
+        f"`frames: {{start: {kept.start + relaxation.discard * kept.step}}}`; if this warning "
+        "comes back, extend the run."
+    )
+    was_sampled = dihedrals.structure is not None and not dihedrals.origins
+    if was_sampled:
+        remedy = "Raise `sampling.conformations`, or `sampling.temperature`."
     return (
         f"Still relaxing: {len(relaxation.residues)} residues drift from their starting state "
         f"({listing(relaxation.residues, 4)}), which makes them look coupled whatever their "
-        f"q-values. Discard the first {relaxation.discard} frames{where} with "
-        f"`frames: {{start: {kept.start + relaxation.discard * kept.step}}}`; if this warning "
-        "comes back, extend the run."
+        f"q-values. {remedy}"
     )
 
 

@@ -75,6 +75,8 @@ def assess(
     effective = residues.set_index("residue").effective_samples.dropna()
 
     warnings = [*dihedrals.warnings, *advice.size_warnings(dihedrals.n_frames, kish, effective)]
+    if 0 < settings.shifts < advice.FEW_SHIFTS:
+        warnings.append(advice.shifts_warning(settings.shifts))
     if relaxation := find_relaxation(motions):
         warnings.append(advice.relaxation_warning(dihedrals, relaxation))
     if stuck:

@@ -16,7 +16,7 @@ from rescca.analysis.excerpts import by_replica, excerpt
 from rescca.analysis.regression import equal_blocks
 from rescca.analysis.resampling import SIDE_BY_SIDE_BYTES, shift_turns
 from rescca.analysis.scores import solve
-from rescca.analysis.significance import ALIGNED
+from rescca.analysis.significance import apart
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments, Stream, chunks_of
@@ -168,8 +168,7 @@ def _measure_window(
 
     def shifted(number: int) -> tuple[Array, Array]:
         turns = shift_turns(list(state.dihedrals.spans), seed, number)
-        apart = np.abs(np.abs(turns[a] - turns[b]) - 0.5) < 0.5 - ALIGNED
-        return scores(_whole(stream, inner, turns), inner), apart
+        return scores(_whole(stream, inner, turns), inner), apart(turns[a], turns[b])
 
     observed = scores(total, threads)
     blocks = _jackknife_blocks(stream, max(BLOCKS // len(state.windows), FEWEST_BLOCKS))

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rescca.analysis.excerpts import stacked
 from rescca.ensemble.alignment import align_residues
-from rescca.ensemble.chemistry import parent_name
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.residue import Residue
 from rescca.errors import InputError
@@ -44,8 +43,9 @@ class Correspondence:
     pooled: Dihedrals
 
 
-def _alike(a: Residue, b: Residue) -> bool:
-    return (parent_name(a.name) or a.name) == (parent_name(b.name) or b.name)
+def _standard(dihedrals: Dihedrals, residue: Residue) -> Residue:
+    """The residue under the name of its standard amino acid, where that is known."""
+    return replace(residue, name=dihedrals.parents[residue.label] or residue.name)
 
 
 def _pair_up(first: list[Residue], second: list[Residue]) -> tuple[dict[int, int], str]:
@@ -55,7 +55,7 @@ def _pair_up(first: list[Residue], second: list[Residue]) -> tuple[dict[int, int
     numbered = {i: j for i, j in found if j is not None}
 
     def identical(pairs: dict[int, int]) -> int:
-        return sum(_alike(first[i], second[j]) for i, j in pairs.items())
+        return sum(first[i].name == second[j].name for i, j in pairs.items())
 
     smaller = min(len(first), len(second))
     if identical(numbered) >= min(SAME_NUMBERING * smaller, max(smaller - 1, 2)):
@@ -71,7 +71,7 @@ def _counterparts(first: Dihedrals, a: Residue, second: Dihedrals, b: Residue) -
 
     A residue that has lost its angles in one state, say to a missing atom, counts as unmatched.
     """
-    alike = _alike(a, b)
+    alike = _standard(first, a).name == _standard(second, b).name
     ours = first.angle_names(a.label) if a.label in first.spans else ()
     theirs = second.angle_names(b.label) if b.label in second.spans else ()
     angles = tuple(name for name in ours if name in theirs and (alike or name in ("phi", "psi")))
@@ -115,7 +115,9 @@ def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
     ours, theirs = _present(first), _present(second)
     other = first.source or "the first state"
     try:
-        pairs, matched_by = _pair_up(ours, theirs)
+        pairs, matched_by = _pair_up(
+            [_standard(first, a) for a in ours], [_standard(second, b) for b in theirs]
+        )
     except InputError as error:
         cause = f"this cannot be compared with {other}, as {error.cause}"
         raise InputError(second.source, cause, error.remedy) from None

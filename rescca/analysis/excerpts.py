@@ -67,6 +67,7 @@ def excerpt(
         tuple(columns or dihedrals.columns),
         tuple(map(len, runs)),
         protonated=dihedrals.protonated,
+        structure=dihedrals.structure,
         source=dihedrals.source,
     )
 
@@ -88,5 +89,6 @@ def stacked(
         tuple(names),
         tuple(lengths.tolist()),
         protonated=protonated,
+        structure=ensembles[0].structure,
         source=ensembles[0].source,
     )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from math import comb, log, prod
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
@@ -144,12 +145,14 @@ def best_routes(
     return tuple(routes)
 
 
-def pathway_ends(labels: Sequence[str], name: str, pathway: Pathway) -> list[list[str]]:
+def pathway_ends(
+    labels: Sequence[str], name: str, pathway: Pathway, config: Path | None = None
+) -> list[list[str]]:
     """The residues of `from` and of `to`. An item that matches no label is an `InputError`."""
     try:
         return [select_labels(labels, Selection(residues=s)) for s in (pathway.start, pathway.end)]
     except InputError as error:
-        raise InputError(None, f"in the pathway {name!r}, {error.cause}", error.remedy) from None
+        raise InputError(config, f"in the pathway {name!r}, {error.cause}", error.remedy) from None
 
 
 def _connect(

@@ -28,6 +28,11 @@ class Tested(NamedTuple):
     null: Array
 
 
+def apart(first: Array, second: Array | float) -> Array:
+    """Whether shifts, as shares of a run in [0, 1), differ by more than `ALIGNED` on the circle."""
+    return np.abs(np.abs(first - second) - 0.5) < 0.5 - ALIGNED
+
+
 def _standardise(values: Array, others: Array, usable: Array) -> Array:
     """The z-scores of (tests,) values against the usable of (shifts, tests) others, or NaN."""
     count = usable.sum(axis=0)
@@ -69,15 +74,11 @@ def shift_test(observed: Array, shifted: Array, lags: Array) -> Tested:
         Shape (shifts, tests): the scores, and the shift of one side against the other as a share
         of the run, in [0, 1).
     """
-
-    def apart(lag: Array | float) -> Array:
-        return np.abs(np.abs(lags - lag) - 0.5) < 0.5 - ALIGNED
-
-    usable = apart(0.0)
+    usable = apart(lags, 0.0)
     roots = np.sqrt(shifted)
     z = _standardise(np.sqrt(observed), roots, usable)
     pool = [
-        _standardise(root, roots, usable & apart(lag))[own & np.isfinite(z)]
+        _standardise(root, roots, usable & apart(lags, lag))[own & np.isfinite(z)]
         for root, lag, own in zip(roots, lags, usable, strict=True)
     ]
     counted = usable | ~usable.any(axis=0)

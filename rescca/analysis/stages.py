@@ -5,13 +5,12 @@ from dataclasses import replace
 from rescca.analysis.dense import check_dense_size, dense_dependence
 from rescca.analysis.scores import Scores, solve
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments
 from rescca.kernel.von_mises import Array
 from rescca.settings import Analysis
-
-MOST_RESIDUES = 3000
 
 
 def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
@@ -30,12 +29,7 @@ def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
             f"a pair needs two residues with angles, and there is {residues}",
             "Widen `select`, or set `angles: all`.",
         )
-    if residues > MOST_RESIDUES:
-        raise InputError(
-            dihedrals.source,
-            f"{residues:,} residues have angles, and the limit is {MOST_RESIDUES:,}",
-            "Choose chains or ranges with `select`.",
-        )
+    check_limit("residues to analyse", residues, dihedrals.source)
     if settings.solver == "dense":
         check_dense_size(dihedrals, residues)
 

@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _write_dihedrals(arguments: argparse.Namespace) -> None:
-    from rescca.ensemble.angle_table import write_table
+    from rescca.ensemble.angle_table import is_npz, write_table
     from rescca.ensemble.load import load
 
     output = arguments.output
@@ -86,7 +86,14 @@ def _write_dihedrals(arguments: argparse.Namespace) -> None:
         by_reason.setdefault(reason, []).append(label)
     for reason, labels in by_reason.items():
         print(f"Left out, {reason}: {listing(labels)}")
-    for warning in dihedrals.warnings:
+    warnings = list(dihedrals.warnings)
+    unsaid = {
+        "where replicas end": dihedrals.replicas[1:],
+        "which acids are protonated": dihedrals.protonated,
+    }
+    if not is_npz(output) and (lost := [what for what, there in unsaid.items() if there]):
+        warnings.append(f"A text table cannot say {' or '.join(lost)}. To analyse it, write .npz.")
+    for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from rescca.cli.survey import Survey, survey
+from rescca.cli.survey import Survey, one_for_each, survey
 from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.energy.table import Table
 from rescca.ensemble.file_kinds import STRUCTURES, TABLE, has_several_models, kind_of, stem
@@ -215,9 +215,17 @@ def _weights(found: Survey, replicas: int, folder: Path) -> dict[str, Any] | Non
     if not offers:
         return None
     scheme, table, column = offers[0]
-    alike = [other for _, other, name in offers if name == column and other is not found.own]
-    chosen = [] if table is found.own else alike if len(alike) == replicas else [table]
-    paths = [_relative(other.path, folder) for other in chosen]
+    alike = [other.path for _, other, name in offers if name == column and other is not found.own]
+    chosen = [] if table is found.own else [table.path]
+    if chosen and replicas > 1 and len(alike) > 1:
+        chosen = one_for_each(found.ensemble, alike)
+        if not chosen:
+            found.notes.append(
+                "The names do not tell which table belongs to which replica. To use them, list "
+                "them under `weights.file` in the order of `ensemble`."
+            )
+            return None
+    paths = [_relative(path, folder) for path in chosen]
     return {"scheme": scheme, "files": paths, "column": column}
 
 

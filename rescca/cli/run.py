@@ -19,6 +19,7 @@ from typing import IO
 from rescca.errors import InputError
 from rescca.files import workflow_folder, write_text
 from rescca.pipeline.job import FAILURE, PROGRESS
+from rescca.pipeline.sizing import extraction_jobs
 from rescca.pipeline.study import Study, closing_lines, read_study
 
 # With one of these, Snakemake's own output is what the user asked for.
@@ -133,6 +134,11 @@ def _failure(study: Study, folder: Path, since: float, log: Path) -> str:
 def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
     """Check the configs, run the workflow, and print its summary. Returns the exit status."""
     study, folder = read_study(arguments.configs), arguments.out
+    if arguments.scatter_frames:
+        # Snakemake counts the frames as it plans, and would bury a bad file's message.
+        for protein in study.proteins.values():
+            if not protein.sampling:
+                extraction_jobs(protein.source, arguments.scatter_frames)
     command = _command(arguments, study, others)
     with _occupying(folder) as mark:
         if arguments.report or any(map(_INFORMATIVE.fullmatch, others)):

@@ -1,7 +1,7 @@
 """Sorting the files that a user names into ensemble, topology and energy tables."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,6 +73,22 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     if unused := [file.name + faults.get(file, "") for file in rest if file not in used]:
         found.notes.append(f"Not used: {listing(unused, 6)}.")
     return found
+
+
+def one_for_each(replicas: Sequence[Path], tables: Sequence[Path]) -> list[Path]:
+    """Each replica's table, told by its name, its folder or its number. Empty if none tells."""
+    clues: list[Callable[[Path], object]] = [
+        lambda path: (path.parent, stem(path)),
+        stem,
+        lambda path: path.parent,
+        lambda path: [int(digits) for digits in re.findall(r"\d+", path.name)],
+    ]
+    for clue in clues:
+        fitting = [[table for table in tables if clue(table) == clue(run)] for run in replicas]
+        chosen = [found[0] for found in fitting if len(found) == 1]
+        if len(set(chosen)) == len(replicas):
+            return chosen
+    return []
 
 
 def _expand(item: Path) -> list[Path]:

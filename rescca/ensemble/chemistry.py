@@ -107,6 +107,12 @@ def parent_name(name: str) -> str:
     return _PARENTS.get(name, "")
 
 
+def is_variant(name: str) -> bool:
+    """Whether a name is that of a protonation state or a modification, such as ``ASH``."""
+    parent = parent_name(name)
+    return bool(parent) and name.upper() not in (parent, f"N{parent}", f"C{parent}")
+
+
 def parent_from_atoms(names: Collection[str]) -> str:
     """The largest standard amino acid whose side chain is among these atom names."""
     fits = [

@@ -115,7 +115,8 @@ class Dihedrals:
     @cached_property
     def parents(self) -> dict[str, str]:
         """By label: the standard amino acid, known from the atoms where the name does not tell."""
-        parents = {label: parent_name(label.split(":")[1]) for label in self.residues or self.spans}
+        labels = (*self.residues, *self.spans)
+        parents = {label: parent_name(label.split(":")[1]) for label in labels}
         if self.structure is not None:
             pairs = zip(self.structure.residues, self.structure.parents, strict=True)
             parents |= {residue.label: parent for residue, parent in pairs if parent}

@@ -7,6 +7,7 @@ from rescca.errors import InputError
 LIMITS = {
     "atoms": (10_000_000, "Write the protein alone, without its solvent."),
     "residues with angles": (10_000, "Keep fewer with `select`."),
+    "residues to analyse": (3_000, "Choose chains or ranges with `select`."),
     "frames": (50_000_000, "Keep fewer with `frames: {stride: N}`."),
     "structure files": (500_000, "Join them into a trajectory."),
     "replicas": (2_000, "Join short runs into longer trajectories."),

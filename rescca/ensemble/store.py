@@ -18,6 +18,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.limits import check_limit
 from rescca.ensemble.parts import Part, Shape, column_order, join
 from rescca.ensemble.residue import Residue
 from rescca.ensemble.structure import Structure
@@ -92,6 +93,7 @@ def extract_part(source: Source, replica: int, part: int, parts: int, path: str 
     from rescca.ensemble.extraction import Extraction
 
     stream = Extraction(source).part(replica, part, parts)
+    check_limit("residues to analyse", len(stream.header.spans), stream.header.source)
     with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for number, block in enumerate(_regrouped(stream.blocks(), len(stream.header.columns))):
             _add(archive, f"block{number}", block)

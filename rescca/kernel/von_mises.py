@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.chemistry import is_variant
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.residue import Residue
 from rescca.settings import KernelName
@@ -15,15 +16,9 @@ Array = NDArray[Any]
 
 BACKBONE_KAPPA = 8.0
 
-# End groups that a turn of 180° maps onto themselves. ASH and GLH are absent on purpose.
-SYMMETRIC_ANGLES = {
-    "ASP": "chi2",
-    "GLU": "chi3",
-    "PHE": "chi2",
-    "PTR": "chi2",
-    "TYR": "chi2",
-    "TYS": "chi2",
-}
+# End groups that a turn of 180° maps onto themselves. An acid is so only while it is charged.
+SYMMETRIC_RINGS = {"PHE": "chi2", "TYR": "chi2"}
+SYMMETRIC_ACIDS = {"ASP": "chi2", "GLU": "chi3"}
 
 
 @dataclass(frozen=True)
@@ -90,9 +85,10 @@ class Kernel:
 
 def angle_folds(dihedrals: Dihedrals, label: str) -> tuple[int, ...]:
     """For each angle of a residue, 2 if a turn of 180° gives the same conformation, else 1."""
-    symmetric = SYMMETRIC_ANGLES.get(Residue.parse(label).name)
-    if label in dihedrals.protonated:
-        symmetric = None
+    parent = dihedrals.parents[label]
+    symmetric = SYMMETRIC_RINGS.get(parent)
+    if label not in dihedrals.protonated and not is_variant(Residue.parse(label).name):
+        symmetric = symmetric or SYMMETRIC_ACIDS.get(parent)
     return tuple(2 if angle == symmetric else 1 for angle in dihedrals.angle_names(label))
 
 

@@ -5,12 +5,12 @@ compares them with measurements.
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from math import ceil
 from pathlib import Path
 from typing import Self
 
+from rescca.ensemble.sources import replica_files
 from rescca.files import atomic
 from rescca.settings import Source
 
@@ -120,10 +120,9 @@ def reading_minutes(size_bytes: float) -> int:
     return 5 + ceil(size_bytes / BYTES_PER_SECOND * 4 / 60)
 
 
-def extraction_jobs(
-    source: Source, replicas: Sequence[tuple[Path, ...]], scatter_frames: int | None
-) -> list[int]:
+def extraction_jobs(source: Source, scatter_frames: int | None) -> list[int]:
     """Jobs for each replica; none at all where one job should read everything."""
+    replicas = replica_files(source.ensemble)
     if scatter_frames:
         # Counting frames needs the readers, which are slow to import.
         from rescca.ensemble.extraction import Extraction

@@ -13,6 +13,7 @@ from rescca.ensemble.columns import input_files
 from rescca.ensemble.sources import replica_files
 from rescca.errors import InputError
 from rescca.settings import Column, Protein, Source
+from rescca.wording import listing
 
 LONGEST_NAME_BYTES = 200
 
@@ -54,6 +55,13 @@ def all_files(protein: Protein) -> list[Path]:
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
 
 
+@cache
+def stamp(*files: Path) -> str:
+    """A digest of sizes and times, since Snakemake misses an input replaced by an older file."""
+    facts = [(found.st_size, found.st_mtime_ns) for found in map(Path.stat, files)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
 def without_braces(path: Path, results: Path) -> Path:
     """The path, or a link to it if Snakemake would take part of it for a wildcard."""
     if "{" not in str(path):
@@ -87,6 +95,12 @@ class Study:
         """The folder of the protein that a config describes."""
         return next(name for name, p in self.proteins.items() if p.path.samefile(config))
 
+    def recorded_files(self, protein: Protein) -> list[Path]:
+        """A protein's own input files, and those of the states that it is compared with."""
+        others = [self.proteins[self.folder_of(config)] for config in protein.compare.values()]
+        files = [path for other in others for path in (other.path, *all_files(other))]
+        return list(dict.fromkeys([*all_files(protein), *files]))
+
 
 def read_study(configs: Iterable[str | Path]) -> Study:
     """Read the configs and those that they are compared with, and check that all files exist."""
@@ -116,6 +130,18 @@ def read_study(configs: Iterable[str | Path]) -> Study:
     return Study(proteins, listed)
 
 
+def leftovers(protein: Protein, folder: Path) -> list[str]:
+    """Results in `folder` that the config no longer asks for, and that are thus not kept fresh."""
+    sampling = protein.sampling
+    wanted = {"sampled.npz"} if sampling else set()
+    wanted |= {"sampled.dcd"} if sampling and sampling.trajectory else set()
+    wanted |= {f"compare/{file_name(key)}" for key in protein.compare}
+    wanted |= {f"observables/{file_name(key)}.csv" for key in protein.observables}
+    patterns = ("sampled.npz", "sampled.dcd", "compare/*/", "observables/*.csv")
+    present = {path.relative_to(folder).as_posix() for p in patterns for path in folder.glob(p)}
+    return sorted(present - wanted)
+
+
 def closing_lines(study: Study, results: Path) -> str:
     """What a run ends with: the summary of each finished protein, and where its results are."""
     parts = []
@@ -123,6 +149,8 @@ def closing_lines(study: Study, results: Path) -> str:
         folder = results / name
         if (summary := folder / "work" / "summary.txt").exists():
             where = f"Results: {folder}/ (start with report.html)"
+            if old := leftovers(study.proteins[name], folder):
+                where += f"\nLeft there from earlier settings, and out of date: {listing(old)}."
             parts.append(f"{summary.read_text(encoding='utf-8')}\n{where}")
     if len(parts) > 1:
         parts.append(f"All proteins: {results / 'index.html'}")

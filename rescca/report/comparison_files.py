@@ -8,7 +8,8 @@ import pandas as pd
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.archive import FORMAT_VERSION
 from rescca.report.comparison_figures import write_comparison_figures
-from rescca.report.facts import indented, write_json
+from rescca.report.facts import indented
+from rescca.report.provenance import write_json
 from rescca.report.summary import counted, q_text
 from rescca.report.tables import write_csv
 
@@ -16,14 +17,9 @@ if TYPE_CHECKING:
     from rescca.analysis.compare import Comparison
 
 
-def state_names(names: tuple[str, str]) -> tuple[str, str]:
-    """The names, told apart if they are the same."""
-    return (f"{names[0]} (first)", f"{names[1]} (second)") if names[0] == names[1] else names
-
-
 def write_comparison(comparison: "Comparison", names: tuple[str, str], folder: str | Path) -> None:
     """Write the tables, ``summary.json`` and the figures. ``docs/comparing.md`` lists them."""
-    folder, names, residues = Path(folder), state_names(names), comparison.residues
+    folder, residues = Path(folder), comparison.residues
     write_csv(residues, folder / "residues.csv")
     write_csv(comparison.pairs, folder / "pairs.csv")
     write_csv(comparison.tsybakov, folder / "tsybakov.csv")
@@ -75,7 +71,7 @@ def _pair_line(pairs: pd.DataFrame) -> str:
 
 def comparison_summary(comparison: "Comparison", names: tuple[str, str]) -> str:
     """Three lines and any warnings, without a final line break."""
-    names, status = state_names(names), comparison.residues.status.value_counts()
+    status = comparison.residues.status.value_counts()
     odd = "".join(
         f", {status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if kind in status
     )

@@ -1,20 +1,9 @@
-"""What comparisons and observables report alike: a JSON summary, and lines for the terminal."""
+"""Lines for the terminal, as comparisons and observables both print them."""
 
-import json
 import textwrap
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
-from rescca.files import atomic
 from rescca.report.summary import WIDTH
-
-
-def write_json(facts: Mapping[str, Any], path: Path) -> None:
-    """Write strict JSON in UTF-8."""
-    with atomic(path) as draft:
-        text = json.dumps(facts, indent=2, ensure_ascii=False, allow_nan=False)
-        draft.write_text(text + "\n", encoding="utf-8")
 
 
 def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str:

@@ -24,8 +24,8 @@ PACKAGES = (
 
 
 def write_json(content: Any, path: str | Path) -> None:
-    """Write indented JSON, with paths as text."""
-    write_text(path, json.dumps(content, indent=2, default=str) + "\n")
+    """Write strict, indented JSON, with paths as text."""
+    write_text(path, json.dumps(content, indent=2, default=str, allow_nan=False) + "\n")
 
 
 def read_json(path: str | Path) -> Any:

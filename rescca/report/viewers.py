@@ -24,10 +24,7 @@ MOST_COMMUNITIES = 30
 _MODEL = "#100"
 
 _FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
-_NO_COORDINATES = (
-    "There are no viewer scripts, because an angle table has no coordinates.\n"
-    "Name a structure of the protein under `reference` in the config to get them.\n"
-)
+_NO_COORDINATES = "There are no viewer scripts, because an angle table has no coordinates.\n"
 
 
 @dataclass(frozen=True)

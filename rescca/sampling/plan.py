@@ -62,6 +62,7 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
     free = {index for index in labels if structure.residues[index].chain in chains}
     rigid = {index for index in free if structure.parents[index] in ("GLY", "ALA")}
     check_limit("residues with angles", len(free - rigid), path)
+    check_limit("residues to analyse", sum(labels[i] in selected for i in free - rigid), path)
 
     structure, rebuilt = complete(structure)
     unusual = unbuildable(structure)

@@ -18,7 +18,7 @@ from rescca.sampling.model import Model
 from rescca.sampling.plan import annotate, make_plan
 from rescca.sampling.sites import Site, make_sites
 from rescca.sampling.tables import WINDOW, tabulate
-from rescca.settings import Frames, Sampling, Source
+from rescca.settings import Sampling, Source
 
 SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000
@@ -64,10 +64,9 @@ class Sampled:
 def sample(source: Source, settings: Sampling, seed: int = 0, threads: int = 1) -> Sampled:
     """Sample side chains on the fixed backbone of the one structure in `source.ensemble`.
 
-    The result depends on `seed`, and not on `threads`.
+    The settings are as `read_protein` checks them. The result depends on `seed`, not on `threads`.
     """
-    path = _only_structure(source)
-    _check_settings(settings, path)
+    (path,) = source.ensemble
     plan = make_plan(path, source.select, settings.drop)
     structure = plan.structure
     sites = list(make_sites(structure, plan.moving))
@@ -131,43 +130,3 @@ def _jitter(sites: Sequence[Site], states: protocols.States, seed: int) -> NDArr
         chi = site.rotamers.chi[rotamer] + noise * site.rotamers.deviation[rotamer]
         degrees[:, start:stop] = (chi + 180.0) % 360.0 - 180.0
     return degrees
-
-
-def _only_structure(source: Source) -> Path:
-    if len(source.ensemble) != 1:
-        raise InputError(
-            None,
-            f"sampling starts from one structure, but {len(source.ensemble)} were given",
-            "Name one PDB or mmCIF file.",
-        )
-    path = Path(source.ensemble[0])
-    if source.angles != "sidechain":
-        raise InputError(
-            path,
-            f"`angles` is {source.angles}, but sampling keeps the backbone fixed",
-            "Use `angles: sidechain`.",
-        )
-    unused = {
-        "topology": source.topology is not None,
-        "reference": source.reference is not None,
-        "frames": source.frames != Frames(),
-    }
-    for key, is_set in unused.items():
-        if is_set:
-            raise InputError(path, f"`{key}` has no effect on a sampled ensemble", "Remove it.")
-    return path
-
-
-def _check_settings(settings: Sampling, path: Path) -> None:
-    most_chains = settings.conformations if settings.protocol == "gibbs" else np.inf
-    rules = {
-        "protocol": (settings.protocol in ("clamp", "gibbs"), "clamp or gibbs"),
-        "conformations": (settings.conformations >= 2, "at least 2"),
-        "fixed_fraction": (0 < settings.fixed_fraction < 1, "a share between 0 and 1"),
-        "temperature": (0 < settings.temperature < np.inf, "a positive multiple of the model's kT"),
-        "chains": (1 <= settings.chains <= most_chains, "from 1 to the number of conformations"),
-    }
-    for key, (holds, expected) in rules.items():
-        if not holds:
-            cause = f"`sampling.{key}` is {getattr(settings, key)}"
-            raise InputError(path, cause, f"Make it {expected}.")

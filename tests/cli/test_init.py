@@ -87,6 +87,19 @@ def test_energies_are_offered_and_every_comment_can_be_switched_on(md, run):
     assert weighting.probabilities[:12].argmax() == 11
 
 
+@pytest.mark.parametrize("name", ["run{}.xvg", "energy-0{}.xvg"])
+def test_each_replica_is_offered_its_own_table(md, run, name):
+    (md / "run.xtc").unlink()
+    for number in (1, 2, 10):
+        run.save(f"md/run{number}.xtc")
+        (md / name.format(number)).write_text('@ s0 legend "Potential"\n0 -1\n2 -2\n')
+    init("md/run10.xtc", "md/run1.xtc", "md/run2.xtc")
+    assert [path.name for path in uncommented().weights.file] == [*map(name.format, (10, 1, 2))]
+    (md / name.format(2)).rename(md / "other.xvg")
+    assert "which table belongs to which replica" in init(md, output="q.yaml")[0]
+    assert "other.xvg" not in Path("q.yaml").read_text().partition("ensemble:")[2]
+
+
 def test_one_structure_is_sampled(md):
     assert init("md/start.pdb")[1].sampling is not None
     assert uncommented().sampling.trajectory

@@ -143,3 +143,10 @@ def test_memory_does_not_follow_the_frames(tmp_path, monkeypatch):
         tracemalloc.stop()
     more_angles = 4 * 4999 * 36 * 4
     assert peaks[2] - peaks[1] < more_angles / 4
+
+
+def test_too_many_residues_are_refused_before_their_frames_are_read(tmp_path):
+    columns = [f"A:SER:{number}:chi1" for number in range(3001)]
+    np.savez(tmp_path / "wide.npz", degrees=np.full((2, 3001), 60.0), columns=columns)
+    with pytest.raises(InputError, match="3,001 residues to analyse"):
+        extract_part(Source((tmp_path / "wide.npz",)), 0, 0, 1, tmp_path / "part.npz")

@@ -264,7 +264,9 @@ def test_each_trajectory_is_a_replica(runs):
     assert "more than once" in load([runs["xtc"]] * 2, TOPOLOGY).warnings[0]
 
 
-@pytest.mark.parametrize("what", sorted(set(limits.LIMITS) - {"structure files"}))
+@pytest.mark.parametrize(
+    "what", sorted(set(limits.LIMITS) - {"structure files", "residues to analyse"})
+)
 def test_input_past_a_limit_is_refused(runs, monkeypatch, what):
     monkeypatch.setitem(limits.LIMITS, what, (1, "Less."))
     with pytest.raises(InputError, match=f"{what} are more than the limit of 1"):

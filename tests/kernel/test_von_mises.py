@@ -35,6 +35,10 @@ def test_kernels_are_built_from_gaussians_on_the_circle():
         ("ASP", False, (8, 8, 2), (1, 1, 2)),
         ("ASP", True, (8, 8, 8), (1, 1, 1)),
         ("ASH", False, (8, 8, 8), (1, 1, 1)),
+        ("CASP", False, (8, 8, 2), (1, 1, 2)),
+        ("NPHE", False, (8, 8, 2), (1, 1, 2)),
+        ("TYM", False, (8, 8, 2), (1, 1, 2)),
+        ("ASPP", False, (8, 8, 8), (1, 1, 1)),
         ("HIS", False, (8, 8, 8), (1, 1, 1)),
     ],
 )

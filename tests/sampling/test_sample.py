@@ -10,7 +10,7 @@ from rescca.errors import InputError
 from rescca.sampling import mixing, trajectory
 from rescca.sampling.sample import sample
 from rescca.sampling.sites import positions
-from rescca.settings import Frames, Sampling, Selection, Source
+from rescca.settings import Sampling, Selection, Source
 
 
 @pytest.fixture(scope="module")
@@ -234,15 +234,9 @@ def test_structures_that_cannot_be_sampled_are_refused(lines, write):
 @pytest.mark.parametrize(
     ("source", "settings", "message"),
     [
-        ({"angles": "backbone"}, {}, "keeps the backbone fixed"),
-        ({"frames": Frames(stride=2)}, {}, "`frames` has no effect"),
-        ({"ensemble": ()}, {}, "one structure"),
         ({"select": Selection(chains=("Z",))}, {}, "1ubi.pdb: there is no chain Z"),
         ({}, {"drop": ("GDP",)}, r"'GDP'.*\n.*ligands, ions, chain A"),
         ({}, {"drop": ("chain A",)}, "dropped before sampling"),
-        ({}, {"fixed_fraction": 20}, "fixed_fraction` is 20"),
-        ({}, {"protocol": "gibbs", "temperature": 0}, "temperature` is 0"),
-        ({}, {"protocol": "gibbs", "conformations": 3}, "chains` is 4"),
         ({}, {"conformations": 10**8}, "exceed the limit"),
     ],
 )

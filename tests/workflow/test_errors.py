@@ -23,6 +23,10 @@ CASES = {
         CAGE + "weights: {scheme: inverse-energy, file: energy.csv}",
         ["energy.csv", "37", "4999"],
     ),
+    "unknown pathway end": (
+        CAGE + "network: {pathways: {gate: {from: [999], to: [5]}}}",
+        ["bad.yaml", "gate", "999"],
+    ),
     "dense too large": (CAGE + "solver: dense", ["trp-cage.xtc", "4999", "low-rank"]),
 }
 
@@ -41,6 +45,15 @@ def test_bad_input(data, tmp_path, case):
     assert 2 <= len(message.splitlines()) <= 5
     assert "Traceback" not in done.stdout + done.stderr
     assert [path for path in tmp_path.glob("results/bad/*") if path.is_file()] == []
+
+
+def test_a_bad_file_is_named_when_its_frames_are_counted_for_scattering(data, tmp_path):
+    (tmp_path / "data").symlink_to(data)
+    (tmp_path / "bad.yaml").write_text(CASES["wrong topology"][0])
+    done = rescca("run", "bad.yaml", "--scatter-frames", 1000, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "683" in done.stderr
+    assert "Snakemake" not in done.stderr
 
 
 def test_two_proteins_cannot_share_a_folder(data, tmp_path):

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,8 @@ import pytest
 
 import rescca
 from benchmarks.shared import ROOT
+from rescca.config import read_protein
+from rescca.pipeline.study import leftovers
 from tests.workflow.commands import assert_same_numbers, rules_in, run
 
 ENERGIES = np.random.default_rng(0).normal(-500, 20, 4999).round(3)
@@ -28,6 +32,7 @@ PACKED = """
 structure: trp-cage.pdb
 sampling: {conformations: 300, trajectory: true}
 shifts: 0
+observables: {strain: {column: energy}}
 """
 ARGUMENTS = ("l'été {1}.yaml", "packed.yaml", "--out", 'out "a" {b}')
 
@@ -62,7 +67,8 @@ def test_the_files_hold_the_numbers_of_the_library(home, results):
 def test_every_promised_file_is_written(results):
     names = "residues.csv dependence.png dependence.svg direct.png direct.svg report.html "
     names += "observables/energy.csv compare/packed/residues.csv compare/packed/pairs.csv "
-    names += "../index.html ../packed/sampled.npz ../packed/sampled.dcd ../packed/report.html"
+    names += "../index.html ../packed/sampled.npz ../packed/sampled.dcd ../packed/report.html "
+    names += "../packed/observables/strain.csv"
     assert [name for name in names.split() if not (results / name).stat().st_size] == []
     assert list(results.parent.rglob(".partial-*")) == []
     residues = pd.read_csv(results / "residues.csv").set_index("residue")
@@ -76,7 +82,7 @@ def test_provenance_has_checksums_and_resolved_settings(home, results):
     assert record["name"] == "l'été {1}"
     assert record["settings"]["regularization"] == 0.01
     digests = {entry["path"]: entry["sha256"] for entry in record["inputs"]}
-    files = [home / name for name in ("trp-cage.xtc", "trp-cage.pdb", "energy.csv")]
+    files = [home / name for name in ("trp-cage.xtc", "trp-cage.pdb", "energy.csv", "packed.yaml")]
     assert digests == {str(f): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
 
 
@@ -104,10 +110,44 @@ def test_snakemake_builds_its_own_report(home, done):
 )
 def test_a_changed_setting_reruns_only_the_later_stages(home, done, setting, rerun, kept):
     (home / ARGUMENTS[0]).write_text(CONFIG + setting)
-    planned = run(*ARGUMENTS, "--dry-run", cwd=home)
-    rules = set(rules_in(planned.stdout + planned.stderr))
+    rules = planned_rules(home)
     assert rules >= set(rerun.split())
     assert not rules & set(kept.split())
+
+
+def planned_rules(home):
+    planned = run(*ARGUMENTS, "--dry-run", cwd=home)
+    return set(rules_in(planned.stdout + planned.stderr))
+
+
+def test_an_input_replaced_by_an_older_file_is_read_again(home, done):
+    (home / ARGUMENTS[0]).write_text(CONFIG)
+    table = (home / "energy.csv").rename(home / "kept.csv")
+    pd.DataFrame({"Potential": ENERGIES[::-1]}).to_csv(home / "energy.csv", index=False)
+    os.utime(home / "energy.csv", (1e9, 1e9))
+    rules = planned_rules(home)
+    table.replace(home / "energy.csv")
+    assert rules >= {"weights", "observable", "checksums"}
+    assert "dihedrals" not in rules
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("residues.csv", "tables"), ("compare/packed/pairs.csv", "compare")]
+)
+def test_a_deleted_result_is_made_again(home, results, name, rule):
+    (home / ARGUMENTS[0]).write_text(CONFIG)
+    aside = (results / name).rename(home / "aside")
+    rules = planned_rules(home)
+    aside.rename(results / name)
+    assert rule in rules
+    assert "basis" not in rules
+
+
+def test_results_that_the_config_no_longer_asks_for_are_named(home, results):
+    (home / ARGUMENTS[0]).write_text(CONFIG)
+    protein = read_protein(home / ARGUMENTS[0])
+    assert leftovers(protein, results) == []
+    assert leftovers(replace(protein, compare={}), results) == ["compare/packed"]
 
 
 def test_snakemake_alone_finds_the_examples(tmp_path):

@@ -10,8 +10,8 @@ from snakemake.utils import validate
 
 from rescca.ensemble.columns import input_files
 from rescca.errors import InputError
-from rescca.pipeline.study import all_files, by_file_name, closing_lines, code_version
-from rescca.pipeline.study import read_study, source_files, without_braces
+from rescca.pipeline.study import by_file_name, closing_lines, code_version
+from rescca.pipeline.study import read_study, source_files, stamp, without_braces
 from rescca.settings import Analysis
 
 # Snakemake puts this path in shell commands without quoting it.
@@ -72,6 +72,10 @@ def user_files(paths):
     return [str(without_braces(path, RESULTS)) for path in paths]
 
 
+def source_stamp(protein, _):
+    return stamp(*source_files(protein.source))
+
+
 def dihedrals_of(folder):
     return out("work/sampled" if STUDY.proteins[folder].sampling else "work/dihedrals", folder)
 
@@ -94,12 +98,16 @@ def keys_of(protein, section):
     return by_file_name(getattr(protein, section), protein.path)
 
 
+def column_inputs(column, wildcards):
+    """The tables that a column is read from. A sampled ensemble brings its own."""
+    if protein_of(wildcards).sampling and not column.file:
+        return {"sampled": out("sampled.npz", wildcards.protein)}
+    return {"tables": user_files(input_files(column))}
+
+
 def weights_inputs(wildcards):
-    protein = protein_of(wildcards)
-    inputs = {"dihedrals": dihedrals_of(wildcards.protein)}
-    if protein.sampling:
-        return inputs | {"sampled": out("sampled.npz", wildcards.protein)}
-    return inputs | {"tables": user_files(input_files(protein.weights))}
+    inputs = column_inputs(protein_of(wildcards).weights, wildcards)
+    return inputs | {"dihedrals": dihedrals_of(wildcards.protein)}
 
 
 def observable_of(wildcards):
@@ -119,6 +127,25 @@ def section_summaries(section, rule):
     ]
 
 
+def outputs_of(rule, **wildcards):
+    return [str(path).format(**wildcards) for path in rule.output]
+
+
+def state_outputs(folder):
+    """Every file of a protein's observables and comparisons."""
+    return [
+        path
+        for section, rule in (("observables", rules.observable), ("compare", rules.compare))
+        for key in keys_of(STUDY.proteins[folder], section)
+        for path in outputs_of(rule, protein=folder, key=key)
+    ]
+
+
+def checked_pathways(wildcards):
+    asked = protein_of(wildcards).network.pathways
+    return [out("work/pathways.checked", wildcards.protein)] if asked else []
+
+
 def described(path, caption, category, content):
     """Mark an output for ``snakemake --report``."""
     labels = {"protein": "{protein}", "content": content}
@@ -135,8 +162,9 @@ def table(name):
 def final_outputs():
     files = [str(RESULTS / "index.html")] if len(STUDY.listed) > 1 else []
     for folder in STUDY.listed:
-        names = ["pairs.csv", "direct.png", "network/hubs.csv", "report.html", "work/summary.txt"]
+        stages = [rules.tables, rules.figures, rules.network, rules.page]
         if sampling := STUDY.proteins[folder].sampling:
-            names += ["sampled.npz", "sampled.dcd"] if sampling.trajectory else ["sampled.npz"]
-        files += [out(name, folder) for name in names]
+            stages += [rules.sample, *[rules.sampled_trajectory] * sampling.trajectory]
+        files += [path for rule in stages for path in outputs_of(rule, protein=folder)]
+        files += state_outputs(folder)
     return files

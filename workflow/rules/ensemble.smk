@@ -13,7 +13,7 @@ rule extract:
         mem_mb=memory_by_input(20, 3000),
         runtime=lambda _, attempt: attempt * sizing.reading_minutes(4 * sizing.JOB_BYTES),
     params:
-        **settings("source"),
+        **settings("source", stamp=source_stamp),
     script:
         "../scripts/extract.py"
 
@@ -31,7 +31,7 @@ rule dihedrals:
         mem_mb=memory_by_input(20, 3000),
         runtime=time_by_input(),
     params:
-        **settings("source"),
+        **settings("source", stamp=source_stamp),
     script:
         "../scripts/dihedrals.py"
 
@@ -52,6 +52,7 @@ rule sample:
         **settings(
             "source",
             analysis=["seed"],
+            stamp=source_stamp,
             sampling=lambda protein, _: replace(protein.sampling, trajectory=False),
         ),
     script:
@@ -79,14 +80,14 @@ rule weights:
         mem_mb=memory_by_input(10, 3000),
         runtime=time_by_input(0.1),
     params:
-        **settings("weights"),
+        **settings("weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))),
     script:
         "../scripts/weights.py"
 
 
 rule checksums:
     input:
-        lambda wildcards: user_files(all_files(protein_of(wildcards))),
+        lambda wildcards: user_files(STUDY.recorded_files(protein_of(wildcards))),
     output:
         out("work/checksums.json"),
     log:
@@ -96,6 +97,9 @@ rule checksums:
         mem_mb=sizing.BASE_MB,
         runtime=time_by_input(0.1),
     params:
-        **settings(files=lambda protein, _: all_files(protein)),
+        **settings(
+            files=lambda protein, _: STUDY.recorded_files(protein),
+            stamp=lambda protein, _: stamp(*STUDY.recorded_files(protein)),
+        ),
     script:
         "../scripts/checksums.py"

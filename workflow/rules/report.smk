@@ -21,9 +21,30 @@ rule figures:
         "../scripts/figures.py"
 
 
+# A residue that does not exist is refused before the analysis, and not after it.
+rule pathways:
+    input:
+        lambda wildcards: dihedrals_of(wildcards.protein),
+    output:
+        touch(out("work/pathways.checked")),
+    log:
+        log_file("pathways"),
+    priority: 2
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=sizing.BASE_MB,
+        runtime=5,
+    params:
+        **settings("path", "network"),
+    script:
+        "../scripts/pathways.py"
+
+
 rule network:
     input:
         unpack(result_inputs),
+        checked=checked_pathways,
     output:
         hubs=described(out("network/hubs.csv"), "network", "Networks", "hubs"),
         communities=described(out("network/communities.csv"), "network", "Networks", "communities"),
@@ -45,7 +66,9 @@ rule network:
 rule page:
     input:
         unpack(result_inputs),
+        checked=checked_pathways,
         checksums=out("work/checksums.json"),
+        states=lambda wildcards: state_outputs(wildcards.protein),
         observables=section_summaries("observables", "observable"),
         comparisons=section_summaries("compare", "compare"),
     output:

@@ -2,7 +2,6 @@
 
 from math import ceil
 
-from rescca.ensemble.sources import replica_files
 from rescca.pipeline import sizing
 
 
@@ -65,8 +64,7 @@ def time_by_input(factor=1):
 
 def extracted_parts(wildcards):
     """The scattered pieces of a large ensemble. A small one has none, and is read in one job."""
-    replicas = replica_files(protein_of(wildcards).source.ensemble)
-    counts = sizing.extraction_jobs(protein_of(wildcards).source, replicas, SCATTER_FRAMES)
+    counts = sizing.extraction_jobs(protein_of(wildcards).source, SCATTER_FRAMES)
     return [
         out(f"work/parts/{replica}-{part}-of-{parts}", wildcards.protein)
         for replica, parts in enumerate(counts)
@@ -106,6 +104,13 @@ def basis_memory(wildcards, threads):
 def solve_memory(size, threads, wildcards):
     dense = protein_of(wildcards).analysis.solver == "dense"
     return size.memory_mb(4) + dense * ceil(8e-6 * (size.residues + 8) * size.frames**2)
+
+
+def comparison_minutes(wildcards, input, threads, attempt):
+    """Three analyses of the larger state."""
+    larger = max(1, bytes_of([input.other_dihedrals]) / bytes_of([input.dihedrals]))
+    flops = size_so_far(wildcards).resampling_flops(shifts_of(wildcards))
+    return attempt * sizing.minutes(3 * larger * flops, threads)
 
 
 def sampling_memory(wildcards, input):

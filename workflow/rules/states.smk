@@ -4,7 +4,7 @@
 rule observable:
     input:
         unpack(ensemble_inputs),
-        tables=lambda wildcards: user_files(input_files(observable_of(wildcards))),
+        unpack(lambda wildcards: column_inputs(observable_of(wildcards), wildcards)),
         dimensions=out("work/size.json"),
     output:
         table=described(out("observables/{key}.csv"), "observable", "Observables", "table"),
@@ -25,6 +25,7 @@ rule observable:
             "analysis",
             key=lambda protein, w: keys_of(protein, "observables")[w.key],
             column=lambda _, w: observable_of(w),
+            stamp=lambda _, w: stamp(*input_files(observable_of(w))),
         ),
     script:
         "../scripts/observable.py"
@@ -52,11 +53,7 @@ rule compare:
     threads: sizing.MOST_THREADS
     resources:
         mem_mb=sized(lambda size, threads, w: 2 * size.resampling_mb(shifts_of(w), threads)),
-        runtime=sized(
-            lambda size, threads, w: sizing.minutes(
-                3 * size.resampling_flops(shifts_of(w)), threads
-            )
-        ),
+        runtime=comparison_minutes,
     params:
         **settings("analysis", "name", other=lambda _, w: STUDY.proteins[other_state(w)].name),
     script:

@@ -6,6 +6,7 @@ from typing import Any
 
 from rescca.analysis.observables import explain
 from rescca.ensemble.columns import read_column
+from rescca.ensemble.load import load
 from rescca.files import write_text
 from rescca.parallel import blas_threads
 from rescca.pipeline.job import job, open_ensemble
@@ -16,7 +17,8 @@ snakemake: Any
 params = snakemake.params
 with job(snakemake, f"explaining {params.key}"), blas_threads(snakemake.threads):
     dihedrals, probabilities = open_ensemble(snakemake.input.dihedrals, snakemake.input.weights)
-    series = read_column(params.column, dihedrals)
+    sampled = snakemake.input.get("sampled")
+    series = read_column(params.column, load(sampled) if sampled else dihedrals)
     source = f"{series.files[0]}, column {series.name}"
     explanation = explain(
         dihedrals, series.values, probabilities, source=source, **asdict(params.analysis)
