@@ -147,3 +147,9 @@ def test_no_shifts_leaves_the_evidence_empty():
     pairs = rescca.analyze(synthetic.slow_chain(300, 1, np.random.default_rng(12)), shifts=0).pairs
     assert pairs[["direct_p", "direct_q", "dependence_p", "dependence_q"]].isna().all(axis=None)
     assert set(pairs.evidence) == {"not tested"}
+
+
+@pytest.mark.parametrize("shifts", [0, 3, 8])
+def test_a_null_too_small_to_test_against_draws_a_warning(shifts):
+    run = synthetic.independent(3, 300, np.random.default_rng(0))
+    assert warned(rescca.analyze(run, shifts=shifts), "Too few shifts") == (shifts == 3)

@@ -164,3 +164,11 @@ def test_an_unknown_suffix_writes_nothing(tmp_path):
     with pytest.raises(InputError, match="End it in"):
         write_table(Dihedrals(angles(2), COLUMNS), tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_repeated_table_and_a_needless_topology_draw_warnings(tmp_path, data):
+    table = tmp_path / "a.csv"
+    table.write_text(CLEAN)
+    warnings = " ".join(load([table, table], data / "trp-cage-md/trp-cage.pdb").warnings)
+    assert "more than once" in warnings
+    assert "trp-cage.pdb is not used" in warnings

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from rescca import InputError, load
+from rescca.analysis.correspondence import correspond
+from rescca.analysis.excerpts import excerpt
 from rescca.ensemble.chemistry import parent_name
 from rescca.ensemble.structure_files import read_structure
+from rescca.kernel.von_mises import angle_folds
 from tests.ensemble.molecules import (
     UBIQUITIN,
     Atom,
@@ -80,6 +83,9 @@ def test_variants_keep_their_name_and_their_angles(read, number, name, atom_name
     assert np.array_equal(found.degrees, plain.degrees)
     assert found.residues[number - 1] == f"A:{name}:{number}"
     assert found.parents[f"A:{name}:{number}"] == plain.residues[number - 1].split(":")[1]
+    labels = found.residues[number - 1], plain.residues[number - 1]
+    assert angle_folds(excerpt(found), labels[0]) == angle_folds(plain, labels[1])
+    assert {pair.status for pair in correspond(found, plain).residues} == {"matched"}
 
 
 def test_parent_names():
