@@ -1,7 +1,7 @@
 """How many jobs a stage is cut into, and what each asks of a scheduler.
 
-The estimates assume a slow core, and leave about a factor of two in hand. ``docs/cluster.md``
-compares them with measurements.
+The estimates assume a slow core, and leave room. ``docs/performance.md`` compares them with
+measurements.
 """
 
 import json
