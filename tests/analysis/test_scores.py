@@ -202,7 +202,7 @@ def test_canonical_functions_reach_the_dependence():
     [
         (1, 3, {}, "only one conformation"),
         (50, 1, {}, "two residues"),
-        (2, 3001, {}, "limit is 3,000"),
+        (2, 3001, {}, "limit of 3,000"),
         (6000, 3, {"solver": "dense"}, "solver: low-rank"),
         (50, 3, {"regularization": 0}, "regularization"),
         (50, 3, {"probabilities": np.ones(49)}, "49"),
