@@ -96,7 +96,7 @@ def adequacy(result: "Result") -> Adequacy:
         shared = round(worst.direct_overlap * top)
         detail += (
             f" {worst.comparison.capitalize()}: direct scores correlate at "
-            f"{worst.direct_correlation:.2f}, with {shared} of the top {top} in common."
+            f"{worst.direct_correlation:z.2f}, with {shared} of the top {top} in common."
         )
     few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
     if few:
