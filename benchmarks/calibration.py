@@ -78,6 +78,16 @@ def gibbs() -> None:
     print(f"{len(found - set(listed))} of {len(found)} discoveries are not listed")
 
 
+def shifts() -> None:
+    """Discoveries in 2,000 frames of H-Ras, against the size of the null."""
+    if not KNOWN.is_dir():
+        print(f"Skipped: {ABSENT}")
+        return
+    dihedrals = rescca.load(KNOWN / "4q21-gibbs.npz", frames={"stop": 2000})
+    for count in (8, 12, 16, 24):
+        print(f"{count} shifts: {len(discoveries(rescca.analyze(dihedrals, shifts=count)))}")
+
+
 def trees() -> None:
     """Five planted trees at each length."""
     for frames in (FRAMES, 50_000):
@@ -154,7 +164,8 @@ def coverage() -> None:
 
 
 STUDIES = {
-    study.__name__: study for study in (null, halves, gibbs, trees, lone, warnings, coverage)
+    study.__name__: study
+    for study in (null, halves, gibbs, shifts, trees, lone, warnings, coverage)
 }
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from rescca.wording import listing
 
 FEW_SAMPLES = 200
 FEW_INDEPENDENT = 20
-FEW_SHIFTS = 8
+FEW_SHIFTS = 16
 
 # A residue is locked if its closest partner has this dependence, yet their direct score keeps
 # less than this share of what an isolated pair would.
@@ -48,10 +48,10 @@ def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:
 
 
 def shifts_warning(shifts: int) -> str:
-    """A null too small to standardise every score against."""
+    """A null whose spread is so uncertain that its tail hides real pairs."""
     return (
-        f"Too few shifts: with {shifts}, some or all pairs cannot be tested, and get p = 1 however "
-        f"strong they are. Set `shifts` to at least {FEW_SHIFTS}, or leave it at its default."
+        f"Too few shifts: with {shifts}, the null is so rough that even the strongest pairs may not "
+        f"be significant. Set `shifts` to at least {FEW_SHIFTS}, or leave it at its default."
     )
 
 

@@ -149,7 +149,7 @@ def test_no_shifts_leaves_the_evidence_empty():
     assert set(pairs.evidence) == {"not tested"}
 
 
-@pytest.mark.parametrize("shifts", [0, 3, 8])
+@pytest.mark.parametrize("shifts", [0, 8, 16])
 def test_a_null_too_small_to_test_against_draws_a_warning(shifts):
     run = synthetic.independent(3, 300, np.random.default_rng(0))
-    assert warned(rescca.analyze(run, shifts=shifts), "Too few shifts") == (shifts == 3)
+    assert warned(rescca.analyze(run, shifts=shifts), "Too few shifts") == (shifts == 8)
