@@ -50,7 +50,7 @@ def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:
 def shifts_warning(shifts: int) -> str:
     """A null whose spread is so uncertain that its tail hides real pairs."""
     return (
-        f"Too few shifts: with {shifts}, the null is so rough that even the strongest pairs may not "
+        f"Too few shifts: with {shifts}, the null is so rough that even strong pairs may not "
         f"be significant. Set `shifts` to at least {FEW_SHIFTS}, or leave it at its default."
     )
 
