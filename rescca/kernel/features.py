@@ -82,11 +82,13 @@ class FeatureMap:
             for start in range(0, len(degrees), TILE):
                 out[:, start : start + TILE] = basis(degrees[start : start + TILE]).T
         elif basis.size:
+            # The linear kernel's table holds its cosines, so they are summed like single terms.
+            product, single, linear = basis.kernel.shares
             _fill(
                 np.array(degrees, dtype=np.float32, order="C"),
                 self._table,
-                np.float32(basis.kernel.name != "linear"),
-                np.float32(basis.kernel.name != "joint"),
+                np.float32(product),
+                np.float32(single + linear),
                 np.ascontiguousarray(basis.projection),
                 basis.mean.astype(np.float32),
                 out,

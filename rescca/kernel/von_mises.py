@@ -67,9 +67,9 @@ class Kernel:
         values -= kappa
         return np.exp(values, out=values)
 
-    def between(self, x: Array, y: Array) -> Array:
-        """The kernel matrix, shape (n, m), between two results of `embed`."""
-        factors = self.factors(x, y)
+    def __call__(self, x: Array, y: Array) -> Array:
+        """The kernel matrix, shape (n, m), between (n, p) and (m, p) angles in degrees."""
+        factors = self.factors(self.embed(x), self.embed(y))
         if self.name == "linear":
             return factors.sum(axis=0)
         values = factors.prod(axis=0)
@@ -77,10 +77,6 @@ class Kernel:
             for factor in factors:
                 values += factor
         return values
-
-    def __call__(self, x: Array, y: Array) -> Array:
-        """The kernel matrix, shape (n, m), between (n, p) and (m, p) angles in degrees."""
-        return self.between(self.embed(x), self.embed(y))
 
 
 def angle_folds(dihedrals: Dihedrals, label: str) -> tuple[int, ...]:
