@@ -8,9 +8,8 @@ import pandas as pd
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.archive import FORMAT_VERSION
 from rescca.report.comparison_figures import write_comparison_figures
-from rescca.report.facts import indented
 from rescca.report.provenance import write_json
-from rescca.report.summary import counted, q_text
+from rescca.report.summary import counted, indented, q_text
 from rescca.report.tables import write_csv
 
 if TYPE_CHECKING:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.archive import FORMAT_VERSION
 from rescca.report import palette
-from rescca.report.facts import indented
 from rescca.report.figures import figure_files
 from rescca.report.provenance import write_json
 from rescca.report.residue_bars import draw_residue_bars
-from rescca.report.summary import counted
+from rescca.report.summary import counted, indented
 from rescca.report.tables import write_csv
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """A result in plain words, for the terminal and the top of the report."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -125,17 +125,21 @@ def pair_evidence(pair: Any, score: str) -> str:
     return ", ".join(parts)
 
 
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="    ")
+
+
+def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str:
+    """A heading over wrapped lines and warnings, without a final line break."""
+    body = [*lines, *(f"Warning: {warning}" for warning in warnings)]
+    return "\n".join([heading, *map(_wrapped, body)])
+
+
 def terminal_summary(result: "Result", name: str) -> str:
     """The lines that a run ends with, without a final line break."""
-
-    def wrapped(text: str) -> str:
-        return textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="    ")
-
     found, enough = findings(result), adequacy(result)
-    lines = [f"{name}: {analysed(result.summary)}.", wrapped(found.sentence)]
+    lines = [f"{name}: {analysed(result.summary)}.", _wrapped(found.sentence)]
     names = [f"{pair.residue_a} – {pair.residue_b}" for pair in found.pairs.itertuples()]
     for text, pair in zip(names, found.pairs.itertuples(), strict=True):
         lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
-    lines.append(wrapped(f"{enough.verdict} {enough.detail}"))
-    lines += [wrapped(f"Warning: {warning}") for warning in result.warnings]
-    return "\n".join(lines)
+    return indented("\n".join(lines), [f"{enough.verdict} {enough.detail}"], result.warnings)
