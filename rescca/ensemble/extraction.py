@@ -59,12 +59,10 @@ class Extraction:
             raise ValueError(f"there is no part {part} of {parts} of replica {replica}")
         place, path = (replica, len(self.replicas), part, parts), self.replicas[replica][0]
         if kind_of(path) == TABLE:
-            table = TablePart(self.source, path, self.name, place)
-            warnings = [*table.header.warnings, *_repeats((path,), self.replicas[:replica])]
+            warnings = _repeats((path,), self.replicas[:replica])
             if self.source.topology and all(kind_of(f[0]) == TABLE for f in self.replicas):
                 warnings.append(f"{self.source.topology} is not used: an angle table needs none.")
-            table.header = replace(table.header, warnings=tuple(warnings))
-            return table
+            return TablePart(self.source, path, self.name, place, warnings)
         return CoordinatePart(self, place)
 
     @cached_property

@@ -1,6 +1,6 @@
 """An angle table as a replica, under the same choices as a trajectory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -24,7 +24,12 @@ class TablePart:
     """`header` describes the part. A table that records replicas has an origin for each."""
 
     def __init__(
-        self, source: Source, path: Path, name: str, place: tuple[int, int, int, int]
+        self,
+        source: Source,
+        path: Path,
+        name: str,
+        place: tuple[int, int, int, int],
+        source_warnings: Sequence[str],
     ) -> None:
         self.path, self.place = path, place
         names, self.total, self._blocks = table_chunks(path)
@@ -72,7 +77,7 @@ class TablePart:
                 if label not in used
             },
             protonated=frozenset(labels[label] for label in details["protonated"] & labels.keys()),
-            warnings=(*details["warnings"], *warnings),
+            warnings=(*details["warnings"], *warnings, *source_warnings),
             source=name,
             origins=origins,
         )
