@@ -155,7 +155,8 @@ def _measure_window(
 ) -> tuple[Array, Array, list[tuple[Array, Array]]]:
     """The scores, their jackknife variance, and each shift's scores with the pairs it can serve."""
     stream, (a, b) = state.stream(window, threads), state.pairs
-    stream.keep_features(threads)
+    if shifts:
+        stream.keep_features(threads)
     total = _whole(stream, threads)
     outer, inner = (threads, 1) if 4 * total.second.nbytes < SIDE_BY_SIDE_BYTES else (1, threads)
 
