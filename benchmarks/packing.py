@@ -4,7 +4,6 @@ FASPR is installed into a virtual environment of this benchmark's own, which nee
 """
 
 import subprocess
-import venv
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.shared import OUTPUT, ROOT, shared_data
+from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
 from rescca.ensemble.chemistry import CHI_ATOMS
 from rescca.ensemble.structure import Structure
 from rescca.ensemble.structure_files import read_structure
@@ -39,16 +38,6 @@ def structures() -> dict[str, Path]:
         "1BE9": reference / "pdz3/1be9.pdb",
         "5QK8": reference / "nudt5-5qk8/5qk8.pdb.gz",
     }
-
-
-def faspr_python() -> Path:
-    """The interpreter of an environment that has pyfaspr."""
-    python, ready = FOLDER / "venv/bin/python", FOLDER / "venv/ready"
-    if not ready.exists():
-        venv.create(FOLDER / "venv", with_pip=True, clear=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "pyfaspr==0.3.1"], check=True)
-        ready.touch()
-    return python
 
 
 def stripped(crystal: Structure, names: tuple[str, ...], ligands: bool) -> Structure:
@@ -90,7 +79,7 @@ def recovery(crystal: Structure, packed: Structure) -> dict[str, float]:
 
 
 def main() -> None:
-    paths, python, rows = structures(), faspr_python(), {}
+    paths, python, rows = structures(), tool_python(FOLDER / "venv", ("pyfaspr==0.3.1",)), {}
     for name, path in paths.items():
         crystal = read_structure(path)
         backbone = stripped(crystal, MAIN_CHAIN, ligands=False)

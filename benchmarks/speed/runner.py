@@ -4,34 +4,18 @@ import json
 import os
 import subprocess
 import sys
-import venv
 from functools import cache
-from pathlib import Path
 
-from benchmarks.shared import OUTPUT, ROOT
+from benchmarks.shared import OUTPUT, ROOT, tool_python
 
-PEERS = ("enspara==0.3.1", "cca-zoo==4.0.1", "mdtraj", "tqdm")
+PEERS = (("enspara==0.3.1", "cca-zoo==4.0.1", "mdtraj", "tqdm"), ("--no-deps", "mdpath==1.1.0"))
 THREADS = 2
-
-
-@cache
-def peers_python() -> Path:
-    """The interpreter of the peers' environment, which is made on first use."""
-    folder = OUTPUT / "peers"
-    python, ready = folder / "bin" / "python", folder / "ready"
-    if not ready.exists():
-        venv.create(folder, with_pip=True)
-        install = [python, "-m", "pip", "install", "--quiet"]
-        subprocess.run([*install, *PEERS], check=True)
-        subprocess.run([*install, "--no-deps", "mdpath==1.1.0"], check=True)
-        ready.touch()
-    return python
 
 
 @cache
 def measure(side: str, name: str, *arguments: object, threads: int = THREADS) -> dict:
     """The figures of a function of `own` or `peers`: at least ``seconds`` and ``megabytes``."""
-    python = peers_python() if side == "peers" else sys.executable
+    python = tool_python(OUTPUT / "peers", *PEERS) if side == "peers" else sys.executable
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     done = subprocess.run(
         [python, "-m", f"benchmarks.speed.{side}", name, *map(str, arguments)],
