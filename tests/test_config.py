@@ -141,6 +141,7 @@ def test_faults_are_named(read, text, message):
         ("angles: all", "backbone fixed"),
         ("reference: r.pdb", "`reference` has no effect"),
         ("frames: {stride: 2}", "`frames.stride` has no effect"),
+        ("sampling: {protocol: gibbs, temperature: 0}", "temperature"),
         ("sampling: {fixed_fraction: 20}", "fixed_fraction"),
         ("sampling: {protocol: gibbs, conformations: 3}", "cannot share"),
     ],
