@@ -14,7 +14,7 @@ import rescca
 from benchmarks import synthetic
 from benchmarks.accuracy import KNOWN
 from benchmarks.shared import ROOT
-from rescca.analysis.scores import Scores, solve
+from rescca.analysis.scores.solving import Scores, solve
 from rescca.kernel.basis import fit_basis
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Stream, chunks_of

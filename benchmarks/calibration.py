@@ -13,8 +13,8 @@ import rescca
 from benchmarks import synthetic
 from benchmarks.accuracy import COUPLED_KT, KNOWN, strengths
 from benchmarks.shared import ABSENT, ROOT
-from rescca.analysis.motion import all_motions
-from rescca.analysis.stationarity import find_relaxation
+from rescca.analysis.diagnostics.motion import all_motions
+from rescca.analysis.diagnostics.stationarity import find_relaxation
 
 SCORES = ("dependence", "direct")
 FRAMES = 5000

@@ -5,10 +5,10 @@ python -m benchmarks.comparison_real
 
 from benchmarks.shared import OUTPUT, shared_data
 from rescca import Dihedrals, compare, load
-from rescca.ensemble.distances import side_chain_distances
-from rescca.report.comparison_files import comparison_summary, write_comparison
+from rescca.config.settings import Sampling, Source
+from rescca.ensemble.protein.distances import side_chain_distances
+from rescca.report.files.comparison import comparison_summary, write_comparison
 from rescca.sampling.sample import sample
-from rescca.settings import Sampling, Source
 
 
 def report(first: Dihedrals, second: Dihedrals, names: tuple[str, str]) -> None:

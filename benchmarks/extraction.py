@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.shared import OUTPUT, ROOT
-from rescca.ensemble.load import load
-from rescca.ensemble.store import extract_part, merge_parts
-from rescca.settings import Source
+from rescca.config.settings import Source
+from rescca.ensemble.extraction.load import load
+from rescca.ensemble.extraction.store import extract_part, merge_parts
 
 TOPOLOGY = ROOT / "data" / "trp-cage-md" / "trp-cage.pdb"
 EXAMPLE_FRAMES, ANGLES, REPEATS = 4999, 36, 5

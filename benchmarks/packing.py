@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
-from rescca.ensemble.chemistry import CHI_ATOMS
-from rescca.ensemble.structure import Structure
-from rescca.ensemble.structure_files import read_structure
+from rescca.ensemble.protein.chemistry import CHI_ATOMS
+from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.structure_files import read_structure
 from rescca.sampling.geometry import SIDE_CHAINS, dihedral
 from rescca.sampling.prepare import complete, keep_atoms
 from rescca.sampling.sites import positions

@@ -14,9 +14,9 @@ from playwright.sync_api import sync_playwright
 import rescca
 from benchmarks.shared import ROOT
 from rescca import Dihedrals
-from rescca.ensemble.structure import Structure
+from rescca.config.settings import Sampling, Source
+from rescca.ensemble.protein.structure import Structure
 from rescca.sampling.sample import sample
-from rescca.settings import Sampling, Source
 from tests.report.browser import launch, write_example
 
 CHAINS = "ABCDEFGHIJKLMNO"

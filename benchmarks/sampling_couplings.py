@@ -12,11 +12,11 @@ from scipy import stats
 
 import rescca
 from benchmarks.shared import OUTPUT, ROOT, shared_data
+from rescca.config.settings import Sampling, Source
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.residue import Residue
-from rescca.ensemble.weights import default_zero, inverse_energy
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.series.weights import default_zero, inverse_energy
 from rescca.sampling.sample import sample
-from rescca.settings import Sampling, Source
 
 TOP = 50
 FAR = 10.0

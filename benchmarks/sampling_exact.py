@@ -6,13 +6,13 @@ import numpy as np
 from scipy import optimize, sparse
 
 from benchmarks.shared import ROOT
+from rescca.config.settings import Sampling, Selection
 from rescca.sampling import protocols
 from rescca.sampling.blocks import grow_blocks
 from rescca.sampling.model import Model
 from rescca.sampling.plan import make_plan
 from rescca.sampling.sites import make_sites
 from rescca.sampling.tables import tabulate
-from rescca.settings import Sampling, Selection
 
 # Neighbours in the hydrophobic core and around it, by residue number.
 CLUSTER = (3, 5, 13, 15, 26, 30, 43, 67, 69)

@@ -19,7 +19,7 @@ RUN = """
 import sys
 from pathlib import Path
 from rescca.sampling.sample import sample
-from rescca.settings import Sampling, Source
+from rescca.config.settings import Sampling, Source
 sample(Source((Path(sys.argv[1]),)), Sampling(sys.argv[2]), threads=2).save(sys.argv[3])
 """
 

@@ -12,14 +12,14 @@ from rescca.errors import InputError
 
 if TYPE_CHECKING:
     from rescca.analysis.analyze import analyze
-    from rescca.analysis.bounds import sample_error_bounds
-    from rescca.analysis.classification import classify, tsybakov
-    from rescca.analysis.compare import compare
-    from rescca.analysis.observables import explain
-    from rescca.analysis.regression import regress
+    from rescca.analysis.regression.bounds import sample_error_bounds
+    from rescca.analysis.regression.fitting import regress
+    from rescca.analysis.regression.observables import explain
     from rescca.analysis.result import Result
+    from rescca.analysis.states.classification import classify, tsybakov
+    from rescca.analysis.states.compare import compare
     from rescca.ensemble.dihedrals import Dihedrals
-    from rescca.ensemble.load import load
+    from rescca.ensemble.extraction.load import load
 
 __all__ = [
     "Dihedrals",
@@ -41,13 +41,13 @@ _MODULES = {
     "Dihedrals": "rescca.ensemble.dihedrals",
     "Result": "rescca.analysis.result",
     "analyze": "rescca.analysis.analyze",
-    "classify": "rescca.analysis.classification",
-    "compare": "rescca.analysis.compare",
-    "explain": "rescca.analysis.observables",
-    "load": "rescca.ensemble.load",
-    "regress": "rescca.analysis.regression",
-    "sample_error_bounds": "rescca.analysis.bounds",
-    "tsybakov": "rescca.analysis.classification",
+    "classify": "rescca.analysis.states.classification",
+    "compare": "rescca.analysis.states.compare",
+    "explain": "rescca.analysis.regression.observables",
+    "load": "rescca.ensemble.extraction.load",
+    "regress": "rescca.analysis.regression.fitting",
+    "sample_error_bounds": "rescca.analysis.regression.bounds",
+    "tsybakov": "rescca.analysis.states.classification",
 }
 
 

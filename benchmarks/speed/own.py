@@ -15,12 +15,12 @@ import psutil
 import rescca
 from benchmarks import synthetic
 from benchmarks.speed.timing import best_seconds, serve
-from rescca.analysis.resampling import plan, run_tasks
-from rescca.analysis.scores import solve
+from rescca.analysis.evidence.resampling import plan, run_tasks
+from rescca.analysis.scores.solving import solve
+from rescca.config.settings import Analysis
 from rescca.kernel.model import fit_model
 from rescca.kernel.moments import Stream, chunks_of
 from rescca.parallel import available_threads
-from rescca.settings import Analysis
 
 POLL_SECONDS = 0.2
 

@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rescca.analysis.assess import assess
-from rescca.analysis.resampling import plan, run_tasks
+from rescca.analysis.evidence.resampling import plan, run_tasks
 from rescca.analysis.result import Result
-from rescca.analysis.stages import check_analysable, observed_scores
-from rescca.config import analysis_settings
+from rescca.analysis.scores.stages import check_analysable, observed_scores
+from rescca.config.reading import analysis_settings
+from rescca.config.settings import Analysis, KernelName
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.weights import normalise
+from rescca.ensemble.series.weights import normalise
 from rescca.kernel.model import fit_model
 from rescca.kernel.moments import Stream, chunks_of
 from rescca.parallel import available_threads
-from rescca.settings import Analysis, KernelName
 
 
 def analyze(

@@ -6,19 +6,19 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from rescca.analysis import advice
-from rescca.analysis.agreement import agreement_table, convergence_table
-from rescca.analysis.evidence import pair_table
-from rescca.analysis.motion import Motion, all_motions
-from rescca.analysis.resampling import plan
+from rescca.analysis.diagnostics import advice
+from rescca.analysis.diagnostics.agreement import agreement_table, convergence_table
+from rescca.analysis.diagnostics.motion import Motion, all_motions
+from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
+from rescca.analysis.evidence.pairs import pair_table
+from rescca.analysis.evidence.resampling import plan
 from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.analysis.scores import Scores
-from rescca.analysis.stationarity import find_relaxation, is_stuck
+from rescca.analysis.scores.solving import Scores
+from rescca.arrays import Array
+from rescca.config.settings import Analysis
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.weights import kish_size
+from rescca.ensemble.series.weights import kish_size
 from rescca.kernel.model import Model
-from rescca.kernel.von_mises import Array
-from rescca.settings import Analysis
 
 
 def residue_table(

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rescca.analysis.canonical import Canonical, CanonicalSample
-from rescca.analysis.dense import DualSolution, check_dense_size, kernel_cca
+from rescca.analysis.scores.canonical import Canonical, CanonicalSample
+from rescca.analysis.scores.dense import DualSolution, check_dense_size, kernel_cca
 from rescca.archive import read_archive, write_archive
+from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 from rescca.kernel.model import Model
-from rescca.kernel.von_mises import Array, centred_gram
+from rescca.kernel.von_mises import centred_gram
 
 # The false discovery rate at which a pair counts as supported.
 SUPPORTED_Q = 0.05

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from rescca import __version__
+from rescca.config.settings import AngleSet
 from rescca.errors import InputError
-from rescca.settings import AngleSet
 from rescca.wording import listing
 
 
@@ -69,8 +69,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _write_dihedrals(arguments: argparse.Namespace) -> None:
-    from rescca.ensemble.angle_table import is_npz, write_table
-    from rescca.ensemble.load import load
+    from rescca.ensemble.extraction.load import load
+    from rescca.ensemble.tables.angle_table import is_npz, write_table
 
     output = arguments.output
     if output.exists() and any(path.exists() and path.samefile(output) for path in arguments.files):

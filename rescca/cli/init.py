@@ -14,17 +14,17 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from rescca.cli.survey import Survey, one_for_each, survey
+from rescca.config.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
 from rescca.ensemble.dihedrals import Origin
-from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import STRUCTURES, TABLE, has_several_models, kind_of, stem
-from rescca.ensemble.load import read
-from rescca.ensemble.readers.opening import open_reader, read_atoms
-from rescca.ensemble.residue import Residue
-from rescca.ensemble.selection import describe_chains
-from rescca.ensemble.sources import replica_files
+from rescca.ensemble.extraction.load import read
+from rescca.ensemble.formats.file_kinds import STRUCTURES, TABLE, has_several_models, kind_of, stem
+from rescca.ensemble.formats.opening import open_reader, read_atoms
+from rescca.ensemble.formats.sources import replica_files
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.protein.selection import describe_chains
+from rescca.ensemble.series.table import Table
 from rescca.errors import InputError
 from rescca.files import atomic
-from rescca.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
 from rescca.wording import listing
 
 _LISTED_FILES = 5

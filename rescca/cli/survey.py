@@ -8,15 +8,22 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from rescca.ensemble.angle_table import holds_angles, table_chunks
-from rescca.ensemble.columns import own_table
-from rescca.ensemble.energy.formats import open_table
-from rescca.ensemble.energy.table import Table
-from rescca.ensemble.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of, stem
-from rescca.ensemble.readers.base import Atoms
-from rescca.ensemble.readers.opening import first_model, missing_topology, read_atoms
-from rescca.ensemble.sources import FORMATS, replica_files
-from rescca.ensemble.structure_files import atoms_of
+from rescca.ensemble.formats.base import Atoms
+from rescca.ensemble.formats.file_kinds import (
+    STRUCTURES,
+    TABLE,
+    TOPOLOGIES,
+    TRAJECTORIES,
+    kind_of,
+    stem,
+)
+from rescca.ensemble.formats.opening import first_model, missing_topology, read_atoms
+from rescca.ensemble.formats.sources import FORMATS, replica_files
+from rescca.ensemble.protein.structure_files import atoms_of
+from rescca.ensemble.series.columns import own_table
+from rescca.ensemble.series.formats import open_table
+from rescca.ensemble.series.table import Table
+from rescca.ensemble.tables.angle_table import holds_angles, table_chunks
 from rescca.errors import InputError
 from rescca.wording import listing
 

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.chemistry import parent_name
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.chemistry import parent_name
+from rescca.ensemble.protein.structure import Structure
 
 
 class Angles(Protocol):

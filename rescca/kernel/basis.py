@@ -8,8 +8,9 @@ import numba
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from rescca.arrays import Array
 from rescca.kernel.landmarks import pivoted_cholesky
-from rescca.kernel.von_mises import Array, Kernel, centred_gram
+from rescca.kernel.von_mises import Kernel, centred_gram
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
 CUTOFF = 0.2

@@ -9,7 +9,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from rescca.kernel.von_mises import Array, Kernel
+from rescca.arrays import Array
+from rescca.kernel.von_mises import Kernel
 
 MOST_LANDMARKS = 1024
 

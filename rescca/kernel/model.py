@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from rescca.archive import read_archive, write_archive
+from rescca.arrays import Array
+from rescca.config.settings import Analysis
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 from rescca.kernel import basis as bases
 from rescca.kernel.basis import Basis
-from rescca.kernel.von_mises import Array, Kernel, residue_kernel
+from rescca.kernel.von_mises import Kernel, residue_kernel
 from rescca.parallel import parallel_list
-from rescca.settings import Analysis
 
 # LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
 MOST_FEATURES = 45_000

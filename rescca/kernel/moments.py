@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from rescca.archive import read_archive, write_archive
+from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
-from rescca.kernel.von_mises import Array
 from rescca.parallel import ordered_map, parallel_list
 from rescca.progress import track
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rescca.ensemble.chemistry import is_variant
+from rescca.arrays import Array
+from rescca.config.settings import KernelName
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.residue import Residue
-from rescca.settings import KernelName
-
-Array = NDArray[Any]
+from rescca.ensemble.protein.chemistry import is_variant
+from rescca.ensemble.protein.residue import Residue
 
 BACKBONE_KAPPA = 8.0
 

@@ -13,9 +13,9 @@ from rescca.errors import InputError
 
 if TYPE_CHECKING:
     from rescca.analysis.result import Result
+    from rescca.arrays import Array
     from rescca.ensemble.dihedrals import Dihedrals
     from rescca.kernel.model import Model
-    from rescca.kernel.von_mises import Array
 
 T = TypeVar("T")
 
@@ -66,7 +66,7 @@ def share(items: Sequence[T], wildcards: Any) -> Sequence[T]:
 def open_ensemble(folder: str, weights: str) -> "tuple[Dihedrals, Array]":
     """The stored angles, with the warnings of their weights, and their probabilities."""
     from rescca.archive import read_archive
-    from rescca.ensemble.store import open_stored
+    from rescca.ensemble.extraction.store import open_stored
 
     dihedrals = open_stored(Path(folder))
     facts, arrays = read_archive(weights)

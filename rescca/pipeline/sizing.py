@@ -10,9 +10,9 @@ from math import ceil
 from pathlib import Path
 from typing import Self
 
-from rescca.ensemble.sources import replica_files
+from rescca.config.settings import Source
+from rescca.ensemble.formats.sources import replica_files
 from rescca.files import atomic
-from rescca.settings import Source
 
 FLOPS_PER_CORE = 2e10
 BYTES_PER_SECOND = 2e7
@@ -125,7 +125,7 @@ def extraction_jobs(source: Source, scatter_frames: int | None) -> list[int]:
     replicas = replica_files(source.ensemble)
     if scatter_frames:
         # Counting frames needs the readers, which are slow to import.
-        from rescca.ensemble.extraction import Extraction
+        from rescca.ensemble.extraction.streaming import Extraction
 
         extraction = Extraction(source)
         shares = [extraction.part(i).header.n_frames / scatter_frames for i in range(len(replicas))]

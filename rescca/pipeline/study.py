@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from rescca.config import read_protein
-from rescca.ensemble.columns import input_files
-from rescca.ensemble.sources import replica_files
+from rescca.config.reading import read_protein
+from rescca.config.settings import Column, Protein, Source
+from rescca.ensemble.formats.sources import replica_files
+from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
-from rescca.settings import Column, Protein, Source
 from rescca.wording import listing
 
 LONGEST_NAME_BYTES = 200

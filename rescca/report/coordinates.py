@@ -9,9 +9,9 @@ from string import ascii_lowercase, ascii_uppercase
 import gemmi
 import numpy as np
 
-from rescca.ensemble.naming import unused_chain_names
-from rescca.ensemble.residue import Residue
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.naming import unused_chain_names
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.protein.structure import Structure
 
 # In Å. Successive alpha carbons lie 3.8 apart.
 LONGEST_STEP = 4.5

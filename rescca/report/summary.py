@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from rescca.analysis.advice import FEW_INDEPENDENT, FEW_SAMPLES
-from rescca.analysis.agreement import top_count
+from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
+from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q
 
 if TYPE_CHECKING:

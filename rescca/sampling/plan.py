@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from rescca.ensemble.file_kinds import STRUCTURES, kind_of
+from rescca.config.settings import Selection
+from rescca.ensemble.formats.file_kinds import STRUCTURES, kind_of
+from rescca.ensemble.formats.opening import Models
 from rescca.ensemble.limits import check_limit
-from rescca.ensemble.readers.opening import Models
-from rescca.ensemble.selection import select_labels
-from rescca.ensemble.structure import Structure
-from rescca.ensemble.structure_files import read_structure
+from rescca.ensemble.protein.selection import select_labels
+from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.structure_files import read_structure
 from rescca.errors import InputError
 from rescca.sampling.prepare import complete, drop
 from rescca.sampling.sites import linked, unbuildable
-from rescca.settings import Selection
 from rescca.wording import listing
 
 MOST_NAMED = 12

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.chemistry import C_CAPS, N_CAPS
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.chemistry import C_CAPS, N_CAPS
+from rescca.ensemble.protein.structure import Structure
 from rescca.errors import InputError
 from rescca.sampling import geometry
 from rescca.sampling.geometry import SIDE_CHAINS, Points

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.angle_table import write_table
+from rescca.config.settings import Sampling, Source
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.tables.angle_table import write_table
 from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.sampling import protocols, trajectory
@@ -18,7 +19,6 @@ from rescca.sampling.model import Model
 from rescca.sampling.plan import annotate, make_plan
 from rescca.sampling.sites import Site, make_sites
 from rescca.sampling.tables import WINDOW, tabulate
-from rescca.settings import Sampling, Source
 
 SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000

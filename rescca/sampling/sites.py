@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from rescca.ensemble.chemistry import MAIN_CHAIN
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.chemistry import MAIN_CHAIN
+from rescca.ensemble.protein.structure import Structure
 from rescca.sampling import geometry
 from rescca.sampling.geometry import SIDE_CHAINS, Points
 from rescca.sampling.library import Rotamers, rotamers

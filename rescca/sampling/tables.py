@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.structure import Structure
 from rescca.progress import track
 from rescca.sampling.energy import CUTOFF, Atoms, Kind, describe, interaction, kind_of
 from rescca.sampling.model import Model

@@ -7,7 +7,7 @@ import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.structure import Structure
+from rescca.ensemble.protein.structure import Structure
 from rescca.progress import track
 from rescca.sampling.sites import Site
 

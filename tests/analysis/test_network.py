@@ -9,8 +9,8 @@ import pytest
 import rescca
 from benchmarks import synthetic
 from rescca.analysis.network import best_routes, betweenness, coupling_graph, find_network
+from rescca.config.settings import Network, Pathway
 from rescca.errors import InputError
-from rescca.settings import Network, Pathway
 
 FRAMES = 3000
 

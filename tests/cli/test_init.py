@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from rescca.cli.init import write_config
-from rescca.config import read_protein
-from rescca.ensemble.columns import read_column
-from rescca.ensemble.load import read
-from rescca.ensemble.weights import frame_probabilities
+from rescca.config.reading import read_protein
+from rescca.config.settings import Weights
+from rescca.ensemble.extraction.load import read
+from rescca.ensemble.series.columns import read_column
+from rescca.ensemble.series.weights import frame_probabilities
 from rescca.errors import InputError
-from rescca.settings import Weights
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks import synthetic
+from rescca.config.settings import Analysis
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of
-from rescca.settings import Analysis
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import os
 import shutil
 
-from rescca.report.page import write_report
-from rescca.report.provenance import provenance, read_json, write_json
-from rescca.settings import Network, Protein, Source
+from rescca.config.settings import Network, Protein, Source
+from rescca.report.files.provenance import provenance, read_json, write_json
+from rescca.report.page.build import write_report
 
 
 def launch(playwright):

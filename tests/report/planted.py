@@ -8,9 +8,9 @@ import rescca
 from benchmarks.shared import ROOT
 from benchmarks.synthetic import copying, hopping, in_wells
 from rescca import Dihedrals
-from rescca.ensemble.residue import Residue
-from rescca.ensemble.structure import Structure
-from rescca.settings import Network, Pathway
+from rescca.config.settings import Network, Pathway
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.protein.structure import Structure
 
 FRAMES = 1500
 PLACES = [

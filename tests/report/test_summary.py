@@ -4,7 +4,7 @@ import numpy as np
 
 import rescca
 from benchmarks import synthetic
-from rescca.report.explain import Explainer
+from rescca.report.page.explain import Explainer
 from rescca.report.summary import adequacy, terminal_summary
 from tests.report import planted
 from tests.report.planted import labels_at

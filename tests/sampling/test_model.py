@@ -7,8 +7,8 @@ import pytest
 from Bio.PDB.vectors import Vector, calc_dihedral
 
 from benchmarks import packing, sampling_exact
-from rescca.ensemble.chemistry import CHI_ATOMS
-from rescca.ensemble.structure_files import read_structure
+from rescca.ensemble.protein.chemistry import CHI_ATOMS
+from rescca.ensemble.protein.structure_files import read_structure
 from rescca.sampling import geometry, library, protocols
 from rescca.sampling.energy import Kind, describe, interaction
 from rescca.sampling.prepare import complete, keep_atoms

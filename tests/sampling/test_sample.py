@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from rescca import load
+from rescca.config.settings import Sampling, Selection, Source
 from rescca.errors import InputError
 from rescca.sampling import mixing, trajectory
 from rescca.sampling.sample import sample
 from rescca.sampling.sites import positions
-from rescca.settings import Sampling, Selection, Source
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ import pytest
 
 import rescca
 from benchmarks.shared import ROOT
-from rescca.config import read_protein
+from rescca.config.reading import read_protein
 from rescca.pipeline.study import leftovers
 from tests.workflow.commands import assert_same_numbers, rules_in, run
 

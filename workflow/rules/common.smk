@@ -8,11 +8,11 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
-from rescca.ensemble.columns import input_files
+from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
 from rescca.pipeline.study import by_file_name, closing_lines, code_version
 from rescca.pipeline.study import read_study, source_files, stamp, without_braces
-from rescca.settings import Analysis
+from rescca.config.settings import Analysis
 
 # Snakemake puts this path in shell commands without quoting it.
 if Path(sys.executable).exists():

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rescca.analysis.stages import check_analysable
+from rescca.analysis.scores.stages import check_analysable
 from rescca.kernel.features import TABLE_STEPS
 from rescca.kernel.model import fit_model
 from rescca.kernel.moments import chunks_of

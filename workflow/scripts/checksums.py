@@ -3,7 +3,7 @@
 from typing import Any
 
 from rescca.pipeline.job import job
-from rescca.report.provenance import checksums, write_json
+from rescca.report.files.provenance import checksums, write_json
 
 snakemake: Any
 

@@ -4,11 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rescca.analysis.compare import compare
+from rescca.analysis.states.compare import compare
 from rescca.files import write_text
 from rescca.parallel import blas_threads
 from rescca.pipeline.job import job, open_ensemble
-from rescca.report.comparison_files import comparison_summary, write_comparison
+from rescca.report.files.comparison import comparison_summary, write_comparison
 
 snakemake: Any
 

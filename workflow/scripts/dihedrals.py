@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from rescca.ensemble.sources import replica_files
-from rescca.ensemble.store import extract_part, merge_parts
+from rescca.ensemble.extraction.store import extract_part, merge_parts
+from rescca.ensemble.formats.sources import replica_files
 from rescca.pipeline.job import job
 
 snakemake: Any

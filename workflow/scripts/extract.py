@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from rescca.ensemble.store import extract_part
+from rescca.ensemble.extraction.store import extract_part
 from rescca.pipeline.job import job
 
 snakemake: Any

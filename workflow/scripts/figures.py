@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from rescca.pipeline.job import job, open_result
-from rescca.report.heatmap import write_heatmaps, write_sampling_plot
+from rescca.report.figures.heatmap import write_heatmaps, write_sampling_plot
 
 snakemake: Any
 

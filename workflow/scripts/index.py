@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from rescca.pipeline.job import job
-from rescca.report.index_page import write_index
-from rescca.report.provenance import read_json
+from rescca.report.files.provenance import read_json
+from rescca.report.page.index import write_index
 
 snakemake: Any
 

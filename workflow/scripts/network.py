@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from rescca.pipeline.job import job, open_result
-from rescca.report.network_files import write_network
-from rescca.report.viewers import write_viewers
+from rescca.report.files.network import write_network
+from rescca.report.files.viewers import write_viewers
 
 snakemake: Any
 

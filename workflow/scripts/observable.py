@@ -4,13 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rescca.analysis.observables import explain
-from rescca.ensemble.columns import read_column
-from rescca.ensemble.load import load
+from rescca.analysis.regression.observables import explain
+from rescca.ensemble.extraction.load import load
+from rescca.ensemble.series.columns import read_column
 from rescca.files import write_text
 from rescca.parallel import blas_threads
 from rescca.pipeline.job import job, open_ensemble
-from rescca.report.observable_files import observable_summary, write_observable
+from rescca.report.files.observable import observable_summary, write_observable
 
 snakemake: Any
 

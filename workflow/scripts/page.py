@@ -7,8 +7,8 @@ from rescca.archive import read_archive
 from rescca.files import write_text
 from rescca.pipeline.job import job, open_result
 from rescca.pipeline.study import file_name
-from rescca.report.page import write_report
-from rescca.report.provenance import provenance, read_json, write_json
+from rescca.report.files.provenance import provenance, read_json, write_json
+from rescca.report.page.build import write_report
 from rescca.report.summary import terminal_summary
 
 snakemake: Any

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rescca.analysis.network import pathway_ends
-from rescca.ensemble.store import open_stored
+from rescca.ensemble.extraction.store import open_stored
 from rescca.pipeline.job import job
 
 snakemake: Any

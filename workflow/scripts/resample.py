@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rescca.analysis.resampling import plan, run_tasks
+from rescca.analysis.evidence.resampling import plan, run_tasks
 from rescca.archive import write_archive
 from rescca.kernel.moments import Moments, Stream
 from rescca.pipeline.job import job, open_model, share

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from rescca.ensemble.store import save_stored
+from rescca.ensemble.extraction.store import save_stored
 from rescca.pipeline.job import job
 from rescca.sampling.sample import sample
 

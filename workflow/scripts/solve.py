@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rescca.analysis.stages import observed_scores
+from rescca.analysis.scores.stages import observed_scores
 from rescca.kernel.moments import Moments
 from rescca.pipeline.job import job, open_model
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rescca.archive import write_archive
-from rescca.ensemble.store import open_stored
-from rescca.ensemble.weights import frame_probabilities
+from rescca.ensemble.extraction.store import open_stored
+from rescca.ensemble.series.weights import frame_probabilities
 from rescca.pipeline.job import job
 
 snakemake: Any

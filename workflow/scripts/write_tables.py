@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from rescca.analysis.assess import assess
-from rescca.analysis.scores import Scores
+from rescca.analysis.scores.solving import Scores
 from rescca.archive import read_archive
 from rescca.pipeline.job import job, open_model
-from rescca.report.tables import write_tables
+from rescca.report.files.tables import write_tables
 
 snakemake: Any
 

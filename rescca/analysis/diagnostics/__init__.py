@@ -1,0 +1,1 @@
+"""An ensemble and its scores in, whether the sampling is enough out."""

@@ -1,0 +1,68 @@
+"""Whether parts of the ensemble give the same answer as each other, and as the whole."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rescca.analysis.evidence.resampling import PREFIXES, Task, of_kind
+from rescca.arrays import Array
+
+MEASURES = ["dependence_correlation", "direct_correlation", "dependence_overlap", "direct_overlap"]
+
+
+def top_count(pairs: int) -> int:
+    """How many pairs count as the top of a ranking: a tenth, but no more than 50."""
+    return max(1, min(50, pairs // 10))
+
+
+def _correlation(first: Array, second: Array) -> float:
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return np.nan
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def _overlap(first: Array, second: Array) -> float:
+    if not (first.any() and second.any()):
+        return np.nan
+    top = top_count(len(first))
+    a, b = (np.argpartition(-scores, top - 1)[:top] for scores in (first, second))
+    return len(np.intersect1d(a, b)) / top
+
+
+def measures(first: Array, second: Array) -> list[float]:
+    """The `MEASURES` of two (2, pairs) sets of scores: Pearson's r, and the shared top pairs."""
+    return [measure(first[i], second[i]) for measure in (_correlation, _overlap) for i in (0, 1)]
+
+
+def convergence_table(
+    observed: Array, frames: int, tasks: Sequence[Task], resampled: Mapping[str, Array]
+) -> pd.DataFrame:
+    """The agreement of the first frames of each replica with all `frames`."""
+    rows = [
+        [sum(map(len, task.frames)), *measures(resampled[task.key], observed)]
+        for task in tasks
+        if task.kind == "prefix"
+    ]
+    if rows:
+        rows.append([frames, *measures(observed, observed)])
+    table = pd.DataFrame(rows, columns=["frames", *MEASURES], dtype=float)
+    return table.astype({"frames": int}).drop_duplicates("frames", ignore_index=True)
+
+
+def agreement_table(
+    replicas: int, tasks: Sequence[Task], resampled: Mapping[str, Array]
+) -> pd.DataFrame:
+    """The first half against the second, and each replica against the mean of the others."""
+    rows = []
+    halves = [resampled.get(key) for key in (f"prefix{PREFIXES.index(1 / 2)}", "second-half0")]
+    if halves[0] is not None and halves[1] is not None:
+        rows.append(["first half against second", *measures(halves[0], halves[1])])
+    groups = of_kind("replica", tasks, resampled)
+    noun = "replica" if len(groups) == replicas else "replica group"
+    for index in range(len(groups) if len(groups) > 2 else len(groups) - 1):
+        others = np.mean(groups[:index] + groups[index + 1 :], axis=0)
+        against = "the others" if len(groups) > 2 else "2"
+        rows.append([f"{noun} {index + 1} against {against}", *measures(groups[index], others)])
+    table = pd.DataFrame(rows, columns=["comparison", *MEASURES])
+    return table.astype({"comparison": str} | dict.fromkeys(MEASURES, float))

@@ -1,0 +1,140 @@
+"""How each residue moves: rotamer populations, transitions and correlation time."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numba
+import numpy as np
+from scipy import fft
+
+from rescca.arrays import Array
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.kernel.von_mises import angle_folds
+from rescca.parallel import parallel_list
+
+# A replica's time series is averaged into at most this many bins.
+MOST_BINS = 1024
+READ_FRAMES = 65_536
+
+# A chi1 angle has changed well once it is this many degrees past the barrier.
+BUFFER = 15
+
+_RADIANS = np.radians(np.arange(360))
+_CIRCLE = np.stack([np.cos(_RADIANS), np.sin(_RADIANS)], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """One residue's motion.
+
+    Attributes
+    ----------
+    populations
+        Shape (3,): the weight in the chi1 wells 0–120°, 120–240° and 240–360°; NaN without chi1.
+    transitions
+        Changes of chi1 well within replicas, or None without chi1.
+    series
+        For each replica, shape (bins, p, 2): the folded angles' (cos, sin), averaged in time bins.
+    bin_frames
+        Frames in a bin.
+    variance
+        Shape (p,): the variance of each angle's (cos, sin) over single frames.
+    """
+
+    populations: Array
+    transitions: int | None
+    series: list[Array]
+    bin_frames: int
+    variance: Array
+
+    @property
+    def inefficiency(self) -> float:
+        """Frames per independent sample, g = 1 + 2 Σ ρ(lag), of the slowest angle."""
+        series = [values for values in self.series if len(values)]
+        mean = np.concatenate(series).mean(axis=0)
+        slow = long_run_variance([values - mean for values in series]) * self.bin_frames
+        moving = self.variance > 1e-9
+        return float(np.max(slow[moving] / self.variance[moving], initial=1))
+
+
+def long_run_variance(series: list[Array]) -> Array:
+    """Σ over all lags of the autocovariance: n times the variance of a mean of n steps.
+
+    `series` holds centred replicas of shape (steps, p, 2); the result has shape (p,). The sum stops
+    where a pair of lags first adds nothing positive (Geyer, Statistical Science 7, 473, 1992).
+    """
+    longest = max(map(len, series))
+    size = fft.next_fast_len(2 * longest + 2, real=True)
+    power = sum((np.abs(fft.rfft(values, size, axis=0)) ** 2).sum(axis=2) for values in series)
+    covariance = fft.irfft(power, size, axis=0)[: longest + longest % 2] / sum(map(len, series))
+    paired = covariance[0::2] + covariance[1::2]
+    total = 2 * (paired * np.cumprod(paired > 0, axis=0)).sum(axis=0) - covariance[0]
+    return np.maximum(total, covariance[0])
+
+
+@numba.njit(cache=True, nogil=True)
+def _scan(
+    degrees: Any, weights: Any, first: int, fold: int, width: int, well: int, sums: Any, wells: Any
+) -> tuple[int, int]:
+    """Add one angle's frames, from `first` on, to its binned (cos, sin) and its well weights.
+
+    Returns the number of well changes and the last well (−1 for none yet), to carry on from.
+    """
+    changes, index, room = 0, first // width, width - first % width
+    for i in range(len(degrees)):
+        angle = int(np.floor(degrees[i])) % 360
+        folded = angle * fold % 360
+        sums[index, 0] += _CIRCLE[folded, 0]
+        sums[index, 1] += _CIRCLE[folded, 1]
+        room -= 1
+        if room == 0:
+            index, room = index + 1, width
+        if len(wells):
+            now = angle // 120
+            wells[now] += weights[i]
+            if BUFFER <= angle % 120 < 120 - BUFFER:
+                changes += well >= 0 and now != well
+                well = now
+    return changes, well
+
+
+def residue_motion(dihedrals: Dihedrals, probabilities: Array, label: str) -> Motion:
+    """Read one residue's angles once, in bounded memory."""
+    names, folds = dihedrals.angle_names(label), angle_folds(dihedrals, label)
+    bounds = dihedrals.replica_bounds
+    width = -(-int(np.diff(bounds).max()) // MOST_BINS)
+    wells, transitions, series, total = np.zeros(3), 0, [], np.zeros((len(names), 2))
+    for low, high in pairwise(bounds.tolist()):
+        sums, well = np.zeros((len(names), (high - low) // width + 1, 2)), -1
+        for start in range(low, high, READ_FRAMES):
+            rows = slice(start, min(start + READ_FRAMES, high))
+            block = np.array(
+                dihedrals.degrees[rows, dihedrals.spans[label]].T, np.float32, order="C"
+            )
+            for t, name in enumerate(names):
+                counted = wells if name == "chi1" else wells[:0]
+                changes, well = _scan(
+                    block[t],
+                    probabilities[rows],
+                    start - low,
+                    folds[t],
+                    width,
+                    well,
+                    sums[t],
+                    counted,
+                )
+                transitions += changes
+        total += sums.sum(axis=1)
+        series.append(sums[:, :-1].transpose(1, 0, 2) / width)
+    variance = 1 - ((total / bounds[-1]) ** 2).sum(axis=1)
+    if "chi1" not in names:
+        return Motion(np.full(3, np.nan), None, series, width, variance)
+    return Motion(wells, transitions, series, width, variance)
+
+
+def all_motions(dihedrals: Dihedrals, probabilities: Array, threads: int = 1) -> dict[str, Motion]:
+    """The `Motion` of every residue, by label."""
+    labels = list(dihedrals.spans)
+    found = parallel_list(lambda a: residue_motion(dihedrals, probabilities, a), labels, threads)
+    return dict(zip(labels, found, strict=True))

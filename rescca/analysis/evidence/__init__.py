@@ -1,0 +1,1 @@
+"""Features and scores in, p-values, q-values and intervals out."""

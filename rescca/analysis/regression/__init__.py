@@ -1,0 +1,1 @@
+"""An ensemble and one number a frame in, held-out fits out."""

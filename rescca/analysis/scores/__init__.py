@@ -1,0 +1,1 @@
+"""Moments in, the strength of each pair's coupling out."""

@@ -1,0 +1,49 @@
+"""The steps of an analysis that depend on the choice of solver."""
+
+from dataclasses import replace
+
+from rescca.analysis.scores.dense import check_dense_size, dense_dependence
+from rescca.analysis.scores.solving import Scores, solve
+from rescca.arrays import Array
+from rescca.config.settings import Analysis
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.limits import check_limit
+from rescca.errors import InputError
+from rescca.kernel.model import Model
+from rescca.kernel.moments import Moments
+
+
+def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
+    """Refuse, before any work, an ensemble that is too small or too large."""
+    residues = len(dihedrals.spans)
+    if dihedrals.n_frames < 2:
+        raise InputError(
+            dihedrals.source,
+            "there is only one conformation, and couplings need an ensemble of many",
+            "Give a trajectory or many models, or name this file under `structure:` in place of "
+            "`ensemble:` to sample its side chains.",
+        )
+    if residues < 2:
+        raise InputError(
+            dihedrals.source,
+            f"a pair needs two residues with angles, and there is {residues}",
+            "Widen `select`, or set `angles: all`.",
+        )
+    check_limit("residues to analyse", residues, dihedrals.source)
+    if settings.solver == "dense":
+        check_dense_size(dihedrals, residues)
+
+
+def observed_scores(
+    dihedrals: Dihedrals,
+    probabilities: Array,
+    model: Model,
+    moments: Moments,
+    settings: Analysis,
+    threads: int = 1,
+) -> Scores:
+    """Both matrices. With the dense solver, dependence comes from the literal formula."""
+    scores = solve(moments, model, settings.direct_regularization, threads)
+    if settings.solver == "dense":
+        return replace(scores, dependence=dense_dependence(dihedrals, probabilities, model))
+    return scores

@@ -1,0 +1,1 @@
+"""Two ensembles in, the residues and couplings that differ out."""

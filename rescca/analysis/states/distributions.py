@@ -1,0 +1,45 @@
+"""Histograms of the angles of two states."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rescca.analysis.diagnostics.motion import READ_FRAMES
+from rescca.analysis.states.correspondence import Counterparts
+from rescca.arrays import Array
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.kernel.von_mises import angle_folds
+
+BIN_DEGREES = 10
+CENTRES = np.arange(-180, 180, BIN_DEGREES) + BIN_DEGREES // 2
+
+
+def histograms(dihedrals: Dihedrals, probabilities: Array, label: str) -> Array:
+    """Shape (p, bins): the weight of each angle of a residue near each of the `CENTRES`.
+
+    A symmetric end group counts half at its angle and half 180° away.
+    """
+    folds = np.array(angle_folds(dihedrals, label))
+    counts = np.zeros((len(folds), len(CENTRES)))
+    for start in range(0, dihedrals.n_frames, READ_FRAMES):
+        rows = slice(start, min(start + READ_FRAMES, dihedrals.n_frames))
+        degrees = dihedrals.degrees[rows, dihedrals.spans[label]]
+        bins = np.floor((degrees + 180) / BIN_DEGREES).astype(np.intp) % len(CENTRES)
+        counts += [np.bincount(own, probabilities[rows], len(CENTRES)) for own in bins.T]
+    flipped = np.roll(counts, len(CENTRES) // 2, axis=1)
+    return np.where(folds[:, None] == 2, (counts + flipped) / 2, counts)
+
+
+def distribution_table(
+    states: Sequence[Dihedrals], probabilities: Sequence[Array], residues: Sequence[Counterparts]
+) -> pd.DataFrame:
+    """A row per angle and state (0 or 1) of each residue of the first state, under that label."""
+    keys, rows = [], []
+    for pair in residues:
+        for number, (dihedrals, p) in enumerate(zip(states, probabilities, strict=True)):
+            if pair.first and (label := (pair.first, pair.second)[number]) in dihedrals.spans:
+                keys += [(pair.first, angle, number) for angle in dihedrals.angle_names(label)]
+                rows.append(histograms(dihedrals, p, label))
+    table = pd.DataFrame(keys, columns=["residue", "angle", "state"])
+    return table.join(pd.DataFrame(np.concatenate(rows), columns=CENTRES.tolist()))

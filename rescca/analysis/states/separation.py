@@ -1,0 +1,208 @@
+"""How well each residue's angles tell two states apart, tested on blocks of time."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import comb
+
+from rescca.analysis.diagnostics.motion import long_run_variance
+from rescca.analysis.evidence.significance import pooled_p_values, q_values
+from rescca.analysis.regression import fitting
+from rescca.analysis.regression.ridge import centred, cross_validate, restricted, total_moments
+from rescca.analysis.scores.canonical import switches
+from rescca.analysis.scores.solving import whitener
+from rescca.analysis.states.classification import Labelled, accuracy, tsybakov
+from rescca.arrays import Array
+from rescca.config.settings import Analysis
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.kernel.basis import label_rng
+from rescca.kernel.model import Model
+from rescca.kernel.moments import Stream
+from rescca.parallel import parallel_list
+
+# Features are summed in about this many bins of time, and more if the shorter state needs them.
+BINS, FEWEST_STATE_BINS, MOST_BINS = 512, 16, 4096
+
+# A block lasts this many times a residue's frames per independent sample, or a whole replica.
+BLOCK_LENGTH = 2.5
+MOST_BLOCKS = 96
+
+DRAWS = 2000
+
+
+class Separation(NamedTuple):
+    """A row per residue; and the held-out R², accuracy and Tsybakov curve of all together."""
+
+    residues: pd.DataFrame
+    r2: float
+    accuracy: float
+    tsybakov: pd.DataFrame
+
+
+class _Bins:
+    """Short stretches of time, of about one length in both states, within replicas."""
+
+    def __init__(self, bounds: Array, data: Labelled) -> None:
+        frames, shorter = len(data.labels), min(map(len, data.states))
+        width = max(min(frames / BINS, shorter / FEWEST_STATE_BINS), frames / MOST_BINS, 1)
+        starts = [
+            np.linspace(low, high, max(round((high - low) / width), 1), endpoint=False).astype(int)
+            for low, high in pairwise(bounds.tolist())
+        ]
+        self._starts, self._p = np.concatenate(starts), data.probabilities
+        self.replica_bounds = np.cumsum([0, *map(len, starts)])
+        self.weights = np.add.reduceat(self._p, self._starts)
+        self.labels = data.labels[self._starts]
+
+    def tally(self, frames: range, features: Array) -> tuple[slice, Array]:
+        """Σ p g over the part of each bin that lies in a chunk."""
+        first, last = np.searchsorted(self._starts, [frames.start, frames.stop - 1], side="right")
+        starts = np.maximum(self._starts[first - 1 : last] - frames.start, 0)
+        weighted = features * self._p[frames.start : frames.stop].astype(features.dtype)
+        return slice(first - 1, last), np.add.reduceat(weighted, starts, axis=1)
+
+    def difference(self, sums: Array) -> Array:
+        """Shape (d,): the second state's mean minus the first's, from (bins, d) sums."""
+        return 2 * self.labels @ sums
+
+    def inefficiency(self, sums: Array) -> float:
+        """Bins per independent sample, in the slower state, about each state's own mean.
+
+        It is measured on all features, and along the direction in which the states differ.
+        """
+        direction = self.difference(sums)
+        along = np.outer(direction, direction) / (direction @ direction or 1)
+        slowest = 1.0
+        for label in (-1, 1):
+            own = self.labels == label
+            residuals = (sums - 2 * np.outer(self.weights, own @ sums))[own]
+            both = np.stack([residuals, residuals @ along], axis=1)
+            cuts = self.replica_bounds[1:-1] - np.argmax(own)
+            series = np.split(both, cuts[(cuts > 0) & (cuts < len(both))])
+            variance = (both**2).sum(axis=2).mean(axis=0)
+            slowest = max(slowest, *(long_run_variance(series) / np.maximum(variance, 1e-30)))
+        return slowest
+
+    def blocks(self, length: float) -> Array:
+        """The first bin of each block of at least `length` bins, or of a whole replica."""
+        starts = [
+            np.linspace(low, high, max(int((high - low) / length), 1), endpoint=False).astype(int)
+            for low, high in pairwise(self.replica_bounds.tolist())
+        ]
+        return np.concatenate(starts)
+
+
+def _tail(observed: float, null: Array, floor: float) -> float:
+    """The share of the null that reaches the observed value, but at least `floor`."""
+    spread = null.std() or 1.0
+    return max(float(pooled_p_values(np.array([observed / spread]), null / spread)[0]), floor)
+
+
+def block_test(
+    sums: Array, weights: Array, labels: Array, inflation: float, rng: np.random.Generator
+) -> float:
+    """The p-value of the squared distance between the two states' mean features.
+
+    Two nulls are drawn, and the larger p counts. Dealing the blocks out anew is exact for one
+    process, however rare a rotamer. Flipping the signs of their residuals also holds where one
+    state is noisier than the other, through its weights or its time step.
+
+    Parameters
+    ----------
+    sums, weights, labels
+        For B blocks: Σ p g, shape (B, d); Σ p, which is ½ in each state; and the state, ±1.
+    inflation
+        The factor by which blocks of this length understate the variance of a mean.
+    """
+    second = labels > 0
+    observed = float(np.sum((2 * labels @ sums) ** 2)) / inflation
+    sizes = np.where(second, second.sum(), np.sum(~second))
+    # On this scale a block weighs about 1, whichever state it is from.
+    sums, weights = sums * 2 * sizes[:, None], weights * 2 * sizes
+    residuals = sums - np.outer(weights, sums.sum(axis=0) / weights.sum())
+
+    dealt = rng.permuted(np.tile(second, (DRAWS, 1)), axis=1)
+    mass = np.maximum(
+        np.where(dealt, (dealt @ weights)[:, None], (~dealt @ weights)[:, None]), 1e-9
+    )
+    permuted = np.where(dealt, 1, -1) / mass
+    flipped = (2 * rng.integers(2, size=dealt.shape) - 1) / sizes
+    ways = comb(len(labels), second.sum()) / (2 if 2 * second.sum() == len(labels) else 1)
+    return max(
+        _tail(observed, np.sum((factors @ residuals) ** 2, axis=1), 1 / ways)
+        for factors in (permuted, flipped)
+    )
+
+
+def _p_value(bins: _Bins, sums: Array, most_blocks: float, rng: np.random.Generator) -> float:
+    """The `block_test` of one residue's whitened (bins, d) sums, in blocks that suit its pace."""
+    if not sums.any():
+        return np.nan
+    g = bins.inefficiency(sums)
+    length = max(BLOCK_LENGTH * g - (BLOCK_LENGTH - 1), len(sums) / min(most_blocks, MOST_BLOCKS))
+    starts = bins.blocks(length)
+    # Under exponential decay, blocks of L bins miss (g² − 1)/(2 g L) of a mean's variance.
+    cut = 1 - (len(bins.replica_bounds) - 1) / len(starts)
+    inflation = 1 / (1 - cut * (g**2 - 1) / (2 * g * length))
+    blocks, weights = np.add.reduceat(sums, starts), np.add.reduceat(bins.weights, starts)
+    return block_test(blocks, weights, bins.labels[starts], inflation, rng)
+
+
+def separate(
+    pooled: Dihedrals,
+    data: Labelled,
+    model: Model,
+    samples: float,
+    independent: bool,
+    settings: Analysis,
+    threads: int,
+) -> Separation:
+    """Regress the state on each residue of `pooled`, and on all of them.
+
+    Parameters
+    ----------
+    samples
+        The effective number of frames.
+    independent
+        Whether the frames are independent draws. Otherwise a residue has no more blocks than it
+        has visits to either side, since a slow one may sit in any well for a whole run by chance.
+    """
+    bins = _Bins(pooled.replica_bounds, data)
+    table = np.zeros((model.offsets[-1], len(bins.weights)))
+    stream = Stream(pooled, data.probabilities, model, threads)
+    folds = fitting.fold_moments(stream, data.labels, data.folds, threads, (bins.tally, table))
+    singles = fitting.single_fits(folds, model, samples, threads)
+    together = cross_validate(folds, samples)
+
+    frames, weights = data.sample(settings.seed)
+    labels, numbers = data.labels[frames], fitting.fold_numbers(data.folds, frames)
+    replica = np.searchsorted(pooled.replica_bounds, frames, side="right")
+    decision, accuracies, transitions = together.held_out[numbers, -1], [], []
+    features = fitting.sampled_features(pooled, model, frames)
+    for fit, block, values in zip(singles, model.blocks, features, strict=True):
+        decision += fitting.held_out_part(together, block, values, numbers)
+        own = fitting.held_out_part(fit, slice(-1), values, numbers) + fit.held_out[numbers, -1]
+        accuracies.append(accuracy(own, labels, weights))
+        transitions.append(switches(fit.coefficients[:-1] @ values, replica))
+
+    def test(index: int) -> float:
+        block = model.blocks[index]
+        mean, covariance = centred(total_moments([restricted(fold, block) for fold in folds]))
+        sums = table[block].T - np.outer(bins.weights, mean[:-1])
+        transform = whitener(covariance[:-1, :-1], model.regularization)
+        if np.trace(covariance[:-1, :-1]) < 1e-6:
+            return np.nan
+        visits = np.inf if independent else len(pooled.replicas) + transitions[index]
+        return _p_value(bins, sums @ transform, visits, label_rng(settings.seed, names[index]))
+
+    names = list(pooled.spans)
+    r2 = [max(fit.r2, 0.0) for fit in singles]
+    residues = pd.DataFrame({"separation": r2, "p": np.nan, "q": np.nan})
+    if settings.shifts:
+        p = np.array(parallel_list(test, range(len(names)), threads))
+        residues["p"], residues["q"] = np.nan_to_num(p, nan=1.0), q_values(p)
+    residues["accuracy"], residues["transitions"] = accuracies, pd.array(transitions, "Int64")
+    overall = accuracy(decision, labels, weights)
+    return Separation(residues, max(together.r2, 0.0), overall, tsybakov(decision, weights))

@@ -1,0 +1,1 @@
+"""A config file or keywords in, checked settings out."""

@@ -1,0 +1,243 @@
+"""Reading a protein's config into settings, and refusing those that would have no effect."""
+
+import os
+import re
+import reprlib
+import warnings
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from rescca.config.schema import checked, protein_schema
+from rescca.config.settings import (
+    Analysis,
+    Column,
+    Frames,
+    Network,
+    Pathway,
+    Protein,
+    Sampling,
+    Selection,
+    Source,
+    Weights,
+)
+from rescca.errors import InputError
+
+MAX_CONFIG_BYTES = 1_000_000
+
+_ANALYSIS_KEYS = tuple(field.name for field in fields(Analysis))
+_INIT = "`rescca init FILE...` writes a config for your files."
+# Faults that YAML reads as part of a value, or reports at another line than the one to mend.
+_NO_BREAK_SPACE = (
+    "[^#]*\N{NO-BREAK SPACE}",
+    "has a no-break space, as text copied from a web page may",
+    "Retype the spaces of that line.",
+)
+_STRAY_TEXT = (
+    r"[\w`=][^:#]*$",
+    "is not a setting",
+    "Write `key: value`, or start the line with # if it is a title.",
+)
+
+
+def read_protein(path: str | Path) -> Protein:
+    """Read and check one protein's config. The files that it names are not opened."""
+    path = Path(path).parent.resolve() / Path(path).name
+    config = checked(_read_yaml(path), protein_schema(), path)
+    if ("ensemble" in config) == ("structure" in config):
+        which = "both `ensemble` and" if "ensemble" in config else "neither `ensemble` nor"
+        raise InputError(
+            path,
+            f"the config has {which} `structure`",
+            "Give `ensemble` to analyse your conformations, or `structure` to sample from one.",
+        )
+    if "sampling" in config and "structure" not in config:
+        raise InputError(
+            path,
+            "`sampling` has no effect without `structure`",
+            "Remove it, or replace `ensemble` with `structure`.",
+        )
+    protein = _protein(config, path)
+    for cause, remedy in _conflicts(protein):
+        raise InputError(path, cause, remedy)
+    return protein
+
+
+def analysis_settings(**keywords: Any) -> Analysis:
+    """Check the keywords of `rescca.analyze` by the rules of the config keys of the same names."""
+    return _analysis(_checked_keywords(keywords, _ANALYSIS_KEYS))
+
+
+def source_settings(**keywords: Any) -> dict[str, Any]:
+    """Check `angles`, `select` and `frames` of `rescca.load`, and return them as in `Source`."""
+    return _choices(_checked_keywords(keywords, ("angles", "select", "frames")))
+
+
+def _checked_keywords(keywords: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
+    schema = protein_schema()
+    own = {key: schema["properties"][key] for key in known}
+    return checked(keywords, {**schema, "properties": own}, None)
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    """The config with every value as text, so that a protein called 1E10 is not made a number."""
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise InputError(path, "this is larger than a config may be (1 MB)", _INIT)
+        data = path.read_bytes()
+        lines = data.decode("utf-8-sig", "replace").splitlines()
+        _refuse(path, lines, *_NO_BREAK_SPACE)
+        with warnings.catch_warnings(action="ignore"):
+            config = YAML(typ="base", pure=True).load(data)
+    except OSError as error:
+        cause = f"the config cannot be read ({error.strerror})"
+        raise InputError(path, cause, f"Check the path. {_INIT}") from error
+    except DuplicateKeyError as error:
+        key = error.problem.partition(" with value")[0].removeprefix("found duplicate key ")
+        cause = f"line {error.problem_mark.line + 1} sets {key} a second time"
+        raise InputError(path, cause, "Keep one of the two.") from error
+    except MarkedYAMLError as error:
+        _refuse(path, lines, *_STRAY_TEXT)
+        raise InputError(
+            path,
+            f"line {error.problem_mark.line + 1} is not valid YAML: {error.problem}",
+            "Write `key: value`, indent with spaces, start a comment with #, and put single "
+            "quotes around a glob or a path with unusual characters.",
+        ) from error
+    except (YAMLError, RecursionError, TypeError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        cause = "this is not YAML text in UTF-8"
+        raise InputError(path, cause, f"Save the config as UTF-8. {_INIT}") from error
+    if not isinstance(config, dict):
+        raise InputError(path, "this holds no `key: value` lines, so it is not a config", _INIT)
+    return config
+
+
+def _refuse(path: Path, lines: list[str], pattern: str, fault: str, remedy: str) -> None:
+    """Name the first line that matches `pattern`, if any does."""
+    for number, line in enumerate(lines, start=1):
+        if re.match(pattern, line):
+            raise InputError(path, f"line {number}, {reprlib.repr(line)}, {fault}", remedy)
+
+
+def _protein(config: dict[str, Any], path: Path) -> Protein:
+    def absolute(name: str) -> Path:
+        return Path(os.path.normpath(path.parent / os.path.expanduser(name)))  # noqa: PTH111
+
+    def table(block: dict[str, Any]) -> dict[str, Any]:
+        return {**block, "file": tuple(map(absolute, block.get("file", ())))}
+
+    sampling = Sampling(**_frozen(config.get("sampling", {}))) if "structure" in config else None
+    weights = table(config.get("weights", {}))
+    if sampling is not None and sampling.protocol == "clamp":
+        weights.setdefault("scheme", "inverse-energy")
+    network = config.get("network", {})
+    network["pathways"] = {
+        key: Pathway(tuple(ends["from"]), tuple(ends["to"]))
+        for key, ends in network.get("pathways", {}).items()
+    }
+    source = {key: absolute(config[key]) for key in ("topology", "reference") if key in config}
+    return Protein(
+        path=path,
+        name=config.get("name", path.stem),
+        source=Source(
+            ensemble=tuple(map(absolute, config.get("ensemble") or [config["structure"]])),
+            topology=source.get("topology"),
+            reference=source.get("reference"),
+            **_choices(config),
+        ),
+        sampling=sampling,
+        weights=Weights(**weights),
+        analysis=_analysis(config),
+        network=Network(**network),
+        observables={k: Column(**table(v)) for k, v in config.get("observables", {}).items()},
+        compare={key: absolute(other) for key, other in config.get("compare", {}).items()},
+    )
+
+
+def _frozen(block: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(item) if isinstance(item, list) else item for key, item in block.items()}
+
+
+def _choices(config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "angles": config.get("angles", Source.angles),
+        "select": Selection(**_frozen(config.get("select", {}))),
+        "frames": Frames(**config.get("frames", {})),
+    }
+
+
+def _analysis(config: dict[str, Any]) -> Analysis:
+    settings = _frozen({key: config[key] for key in _ANALYSIS_KEYS if key in config})
+    if len(settings.get("kappa", ())) == 1:
+        settings["kappa"] *= len(Analysis.kappa)
+    return Analysis(**settings)
+
+
+def _conflicts(protein: Protein) -> Iterator[tuple[str, str]]:
+    """The cause and remedy of each setting that contradicts another, or that would be ignored."""
+    source, weights, sampling = protein.source, protein.weights, protein.sampling
+    analysis, scheme = protein.analysis, weights.scheme
+    table = ["file", "column", "match", "unit", "temperature"]
+
+    if source.frames.stop is not None and source.frames.stop <= source.frames.start:
+        yield (
+            f"`frames` runs from {source.frames.start} to {source.frames.stop}, which keeps none",
+            "Make `stop` larger than `start`.",
+        )
+    if scheme == "uniform":
+        other = "Set `weights.scheme` to inverse-energy, boltzmann, bias or given, or remove it."
+        yield from _unused("weights.", weights, table, "with uniform weights", other)
+    if scheme == "given":
+        yield from _unused("weights.", weights, ["unit", "temperature"], "with given weights")
+    if scheme != "inverse-energy":
+        yield from _unused("weights.", weights, ["zero"], f"with {scheme} weights")
+    if weights.unit == "kT":
+        yield from _unused("weights.", weights, ["temperature"], "on energies in kT")
+    if analysis.kernel == "linear" or source.angles == "backbone":
+        why = "with the linear kernel" if analysis.kernel == "linear" else "on phi and psi"
+        yield from _unused("", analysis, ["kappa"], why)
+    if analysis.shifts == 0 and protein.network.pathways:
+        yield (
+            "`network.pathways` needs q-values, and `shifts: 0` gives none",
+            "Remove one of the two.",
+        )
+    for key, other_config in protein.compare.items():
+        if other_config == protein.path:
+            yield f"`compare.{key}` names this same config", "Name the config of the other state."
+    if sampling is None:
+        return
+
+    sampled = "on an ensemble that is sampled from `structure`"
+    yield from _unused("weights.", weights, table, sampled)
+    yield from _unused("", source, ["topology", "reference"], sampled)
+    yield from _unused("frames.", source.frames, ["start", "stop", "stride"], sampled)
+    others = ["temperature", "chains"] if sampling.protocol == "clamp" else ["fixed_fraction"]
+    yield from _unused("sampling.", sampling, others, f"with the {sampling.protocol} protocol")
+    if scheme in ("bias", "given"):
+        yield f"{scheme} weights cannot be used {sampled}", "Use uniform or inverse-energy."
+    if source.angles != "sidechain":
+        yield (
+            f"`angles` is {source.angles}, but sampling from `structure` keeps the backbone fixed",
+            "Use `angles: sidechain`.",
+        )
+    if sampling.protocol == "gibbs" and sampling.chains > sampling.conformations:
+        yield (
+            f"{sampling.chains} Markov chains cannot share {sampling.conformations} conformations",
+            "Raise `sampling.conformations`.",
+        )
+
+
+def _unused(
+    prefix: str, block: Any, keys: list[str], why: str, remedy: str = "Remove it."
+) -> Iterator[tuple[str, str]]:
+    """A complaint for each of `keys` that is not at its default."""
+    for key in keys:
+        if getattr(block, key) != getattr(type(block), key):
+            yield f"`{prefix}{key}` has no effect {why}", remedy

@@ -1,0 +1,127 @@
+"""Every setting, with its default."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+AngleSet = Literal["sidechain", "backbone", "all"]
+KernelName = Literal["joint+single", "joint", "linear"]
+Match = Literal["auto", "name", "time", "order"]
+Scheme = Literal["uniform", "inverse-energy", "boltzmann", "bias", "given"]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Residues to keep, by author numbering. Empty keeps all.
+
+    `residues` holds items such as ``12``, ``10-50``, ``A:-3-20``, ``H:82A`` or ``A:LYS:16``.
+    """
+
+    chains: tuple[str, ...] = ()
+    residues: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Frames to keep from each replica, as a Python slice counts them."""
+
+    start: int = 0
+    stop: int | None = None
+    stride: int = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an ensemble comes from. An item of `ensemble` is a file, a folder or a glob."""
+
+    ensemble: tuple[Path, ...]
+    topology: Path | None = None
+    reference: Path | None = None
+    angles: AngleSet = "sidechain"
+    select: Selection = Selection()
+    frames: Frames = Frames()
+
+
+@dataclass(frozen=True)
+class Column:
+    """One number per frame. `file` is one table, one per replica, or none: the ensemble's."""
+
+    file: tuple[Path, ...] = ()
+    column: str | None = None
+    match: Match = "auto"
+
+
+@dataclass(frozen=True)
+class Weights(Column):
+    """How conformations are weighted. `temperature` is in K; `zero` is in the column's unit."""
+
+    scheme: Scheme = "uniform"
+    zero: float | Literal["auto"] = "auto"
+    unit: Literal["kJ/mol", "kcal/mol", "kT", "REU"] | None = None
+    temperature: float | None = None
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How an ensemble is made from one structure.
+
+    `fixed_fraction` belongs to ``clamp``; `temperature` (a multiple of the model's kT) and
+    `chains` (Markov chains) to ``gibbs``. `drop` names what to remove first: ``ligands``,
+    ``ions``, a residue name, or ``chain B``.
+    """
+
+    protocol: Literal["clamp", "gibbs"] = "clamp"
+    conformations: int = 14_000
+    fixed_fraction: float = 0.2
+    temperature: float = 1.0
+    chains: int = 4
+    drop: tuple[str, ...] = ()
+    trajectory: bool = False
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The keywords of `rescca.analyze`."""
+
+    kernel: KernelName = "joint+single"
+    kappa: tuple[float, ...] = (8.0, 8.0, 4.0, 2.0)
+    regularization: float | Literal["auto"] = "auto"
+    direct_regularization: float | Literal["auto"] = "auto"
+    solver: Literal["low-rank", "dense"] = "low-rank"
+    shifts: int = 24
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Pathway:
+    """Two sets of residues to connect, written like `Selection.residues`."""
+
+    start: tuple[str, ...]
+    end: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Network:
+    """The graph of direct couplings with q below `q`, and the `paths` best routes per pathway."""
+
+    q: float = 0.05
+    paths: int = 3
+    pathways: dict[str, Pathway] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Protein:
+    """One protein's config, with absolute paths.
+
+    Where `sampling` is set, `source.ensemble` holds the single structure to sample from.
+    """
+
+    path: Path
+    name: str
+    source: Source
+    sampling: Sampling | None = None
+    weights: Weights = Weights()
+    analysis: Analysis = Analysis()
+    network: Network = field(default_factory=Network)
+    observables: dict[str, Column] = field(default_factory=dict)
+    compare: dict[str, Path] = field(default_factory=dict)

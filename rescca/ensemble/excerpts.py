@@ -1,0 +1,94 @@
+"""Frames and angles of one or more ensembles, seen as a new one without copying them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.ensemble.dihedrals import Dihedrals
+
+
+class _Piece(NamedTuple):
+    dihedrals: Dihedrals
+    frames: range
+    columns: Array
+
+
+class _Joined:
+    """An `Angles` table that reads from its pieces, end to end."""
+
+    def __init__(self, pieces: Sequence[_Piece]) -> None:
+        self._pieces = pieces
+        self._bounds = np.cumsum([0, *(len(piece.frames) for piece in pieces)])
+        self.shape = (int(self._bounds[-1]), len(pieces[0].columns))
+
+    def __getitem__(self, key: Any, /) -> Array:
+        rows, columns = key
+        if isinstance(rows, slice):
+            cuts = np.clip(self._bounds, *rows.indices(self.shape[0])[:2])
+        else:
+            cuts = np.searchsorted(rows, self._bounds)
+        parts = []
+        for number in np.flatnonzero(np.diff(cuts)).tolist():
+            piece, (low, high) = self._pieces[number], cuts[number : number + 2].tolist()
+            offset = piece.frames.start - int(self._bounds[number])
+            frames = (
+                slice(low + offset, high + offset)
+                if isinstance(rows, slice)
+                else rows[low:high] + offset
+            )
+            wanted = piece.columns[columns]
+            left = int(wanted.min())
+            block = piece.dihedrals.degrees[frames, left : int(wanted.max()) + 1]
+            parts.append(block[:, wanted - left])
+        return np.concatenate(parts)
+
+
+def by_replica(dihedrals: Dihedrals, frames: range) -> list[range]:
+    """Cut a range of frames wherever a replica ends."""
+    edges = np.unique(np.clip(dihedrals.replica_bounds, frames.start, frames.stop)).tolist()
+    return list(map(range, edges, edges[1:]))
+
+
+def _positions(dihedrals: Dihedrals, columns: Sequence[str]) -> Array:
+    position = {column: index for index, column in enumerate(dihedrals.columns)}
+    return np.array([position[column] for column in columns])
+
+
+def excerpt(
+    dihedrals: Dihedrals, runs: Sequence[range] = (), columns: Sequence[str] = ()
+) -> Dihedrals:
+    """Some runs of frames, each as a replica, and some columns. Empty keeps all."""
+    runs = runs or by_replica(dihedrals, range(dihedrals.n_frames))
+    positions = _positions(dihedrals, columns or dihedrals.columns)
+    return Dihedrals(
+        _Joined([_Piece(dihedrals, run, positions) for run in runs]),
+        tuple(columns or dihedrals.columns),
+        tuple(map(len, runs)),
+        protonated=dihedrals.protonated,
+        structure=dihedrals.structure,
+        source=dihedrals.source,
+    )
+
+
+def stacked(
+    ensembles: Sequence[Dihedrals],
+    columns: Sequence[Sequence[str]],
+    names: Sequence[str],
+    protonated: frozenset[str],
+) -> Dihedrals:
+    """The replicas of several ensembles in turn; each one's `columns` take the same `names`."""
+    pieces = [
+        _Piece(dihedrals, range(dihedrals.n_frames), _positions(dihedrals, own))
+        for dihedrals, own in zip(ensembles, columns, strict=True)
+    ]
+    lengths = np.concatenate([np.diff(dihedrals.replica_bounds) for dihedrals in ensembles])
+    return Dihedrals(
+        _Joined(pieces),
+        tuple(names),
+        tuple(lengths.tolist()),
+        protonated=protonated,
+        structure=ensembles[0].structure,
+        source=ensembles[0].source,
+    )

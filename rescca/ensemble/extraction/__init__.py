@@ -1,0 +1,1 @@
+"""Coordinates in, each residue's variables out, in memory or as the stored table."""

@@ -1,0 +1,122 @@
+"""Measuring the angles of conformations, and refusing those that cannot be right."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.ensemble.extraction.torsions import (
+    LONGEST_BOND,
+    Torsions,
+    bond_vectors,
+    dihedral_degrees,
+)
+from rescca.ensemble.formats.base import Chunk, Reader
+from rescca.ensemble.protein.topology import LONGEST_PEPTIDE_BOND, Topology
+from rescca.errors import InputError
+from rescca.wording import listing
+
+# In Å. Where more than this share of the bonds lies outside, the names do not fit the atoms.
+USUAL_BOND = (0.9, 2.3)
+MOST_UNUSUAL = 0.25
+
+
+def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
+    """How to use the frames before a damaged one, or `otherwise` if none of them is kept."""
+    if not kept or frame <= kept[0]:
+        return otherwise
+    setting = f"`frames: {{stop: {frame}}}`"
+    return f"To use the frames before the fault, set {setting} in the config. {otherwise}"
+
+
+def check_coordinates(xyz: NDArray, reader: Reader, frame: int, kept: range) -> None:
+    """Refuse a conformation, shape (atoms, 3), that holds NaN or only zeros."""
+    if np.isfinite(xyz).all() and xyz.any():
+        return
+    path, name = reader.locate(frame)
+    cause = f"the coordinates of {name} are {'NaN or infinite' if xyz.any() else 'all zero'}"
+    raise InputError(path, cause, stop_remedy(frame, kept, _skip(reader, path, frame)))
+
+
+def _skip(reader: Reader, path: Path, frame: int) -> str:
+    if path != reader.path:
+        return "This file can also be moved out of the set."
+    if frame + 1 < reader.total:
+        return f"If the frames after it are sound, `frames: {{start: {frame + 1}}}` uses them."
+    return "Check the program that wrote the file."
+
+
+class Gauge:
+    """Measures the torsions of one protein in the kept frames of one replica."""
+
+    def __init__(self, topology: Topology, torsions: Torsions, reader: Reader, kept: range) -> None:
+        self.topology, self.reader, self.kept = topology, reader, kept
+        self.bonds, self.angle_bonds = torsions.bonds
+        self.peptide = np.diff(topology.atom_residue[self.bonds], axis=1) != 0
+        self.lacking = np.zeros(len(torsions.columns), bool)
+
+    def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
+        """Shape (frames, angles), in degrees. `index` places the topology's atoms in the chunk.
+
+        An angle that a model lacks, for a missing atom (-1) or a chain break, joins `lacking`.
+        """
+        with np.errstate(all="ignore"):
+            vectors, squared = bond_vectors(chunk, index[self.bonds])
+            degrees = dihedral_degrees(vectors, squared, self.angle_bonds)
+        absent: NDArray = np.min(index[self.bonds], axis=1, keepdims=True) < 0
+        usual = _is_usual(squared) | absent
+        if not usual.all():
+            if chunk.atoms is not None:
+                absent = absent | (self.peptide & (squared > LONGEST_PEPTIDE_BOND**2))
+            broken = ~(absent | ((squared > 0) & (squared <= LONGEST_BOND**2)))
+            misfit = (~usual).sum(axis=0) > max(MOST_UNUSUAL * len(usual), 3)
+            for i in np.flatnonzero(broken.any(axis=0) | misfit)[:1]:
+                check_coordinates(
+                    chunk.xyz[i, index[index >= 0]], self.reader, frames[i], self.kept
+                )
+                raise self._fault(squared[:, i], broken[:, i], misfit[i], frames[i])
+        self.lacking |= absent.max(axis=1)[self.angle_bonds].max(axis=0)
+        return degrees
+
+    def unusual_bonds(self, chunk: Chunk, index: NDArray[np.intp]) -> list[str]:
+        """A warning of any bond of the chunk's first frame that is too short or too long."""
+        squared = bond_vectors(chunk, index[self.bonds])[1][:, 0]
+        bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared)).tolist()]
+        text = f"Some bonds have unusual lengths, so check the atom names: {listing(bonds, 3)}."
+        return [text] if bonds else []
+
+    def _bond(self, bond: int, squared: NDArray) -> str:
+        atoms = self.bonds[bond]
+        residue = self.topology.residues[self.topology.atom_residue[atoms[1]]]
+        names = "–".join(self.topology.atom_names[atoms])
+        return f"{names} of {residue.label} is {np.sqrt(squared[bond]):.1f} Å"
+
+    def _fault(self, squared: NDArray, broken: NDArray, misfit: bool, frame: int) -> InputError:
+        path, name = self.reader.locate(frame)
+        if misfit:
+            unusual = np.flatnonzero(~_is_usual(squared))
+            # A topology that fitted the earlier frames is not at fault.
+            first = frame == self.kept[0]
+            fault = f"the topology does not fit {name}" if first else f"{name} is damaged"
+            cause = (
+                f"{fault}: {len(unusual):,} of {len(squared):,} bonds have impossible lengths "
+                f"({self._bond(unusual[0], squared)})"
+            )
+            remedy = (
+                "Check that the topology lists the atoms in the order of the coordinates."
+                if first
+                else _skip(self.reader, path, frame)
+            )
+        else:
+            bond = self._bond(int(np.argmax(broken)), squared)
+            cause = f"the protein is broken in {name}, and no box mends it: {bond} long"
+            remedy = (
+                "If it is split across the box, make it whole before any fitting "
+                "(`gmx trjconv -pbc mol`, or cpptraj's `autoimage`). If only that residue is "
+                "wrong, leave it out with `select`."
+            )
+        return InputError(path, cause, stop_remedy(frame, self.kept, remedy))
+
+
+def _is_usual(squared: NDArray) -> NDArray[np.bool_]:
+    return (squared > USUAL_BOND[0] ** 2) & (squared < USUAL_BOND[1] ** 2)

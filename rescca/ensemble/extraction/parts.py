@@ -1,0 +1,167 @@
+"""Parts of an ensemble, each a range of one replica's frames, and how they join."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, groupby
+from typing import Any
+
+import numpy as np
+
+from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.limits import check_limit
+from rescca.ensemble.protein.structure import Structure
+from rescca.errors import InputError
+from rescca.wording import listing
+
+SNAPSHOTS = 25
+# In Å. Rounding in a file changes a distance by less than this, and any dynamics by more.
+ROUNDING = 0.04
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Stands for angles that are kept elsewhere."""
+
+    shape: tuple[int, ...]
+
+    def __getitem__(self, key: Any, /) -> Any:
+        raise TypeError("these angles are not at hand")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """All that is known of a part, but for its angles.
+
+    Attributes
+    ----------
+    header
+        The frame count, times and snapshots are the part's. The rest is that of the replica.
+    place
+        The replica, the number of replicas, the part, and the number of parts.
+    lacking
+        Columns that could not be measured in some of the part's models.
+    """
+
+    header: Dihedrals
+    place: tuple[int, int, int, int]
+    lacking: frozenset[str] = frozenset()
+
+
+def share(count: int, part: int, parts: int) -> slice:
+    """Which of `count` frames fall to one of `parts` contiguous parts."""
+    return slice(count * part // parts, count * (part + 1) // parts)
+
+
+def evenly_spaced(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` indices, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+
+
+def column_order(header: Dihedrals, columns: Sequence[str]) -> list[int]:
+    """Where each of `columns` lies among the columns of a part."""
+    position = {column: i for i, column in enumerate(header.columns)}
+    return [position[column] for column in columns]
+
+
+def check_replicas(headers: Sequence[Dihedrals]) -> None:
+    """Refuse replicas whose angles differ, or that are too long together."""
+    first = headers[0]
+    for header in headers:
+        if different := sorted(set(header.columns) ^ set(first.columns)):
+            raise InputError(
+                header.origins[0].files[0],
+                f"this replica has {len(header.columns):,} angles and {first.origins[0].files[0]} "
+                f"has {len(first.columns):,}; only one has {listing(different, 3)}",
+                "Replicas must hold the same residues. Keep the common ones with `select`, or "
+                "give each protein its own config.",
+            )
+    check_limit("frames", sum(header.n_frames for header in headers), first.source)
+
+
+def join(parts: Sequence[Part]) -> Dihedrals:
+    """The header of the whole ensemble, without the columns that any part lacks."""
+    replicas = [list(group) for _, group in groupby(parts, lambda part: part.place[0])]
+    places = [(r, len(replicas), p, len(g)) for r, g in enumerate(replicas) for p in range(len(g))]
+    if not parts or places != [part.place for part in parts]:
+        raise ValueError("the parts are incomplete or out of order")
+    headers = [part.header for part in parts]
+    check_replicas(headers)
+    first = headers[0]
+    lacking = frozenset[str]().union(*(part.lacking for part in parts))
+    columns = tuple(column for column in first.columns if column not in lacking)
+    lost = [column for column in first.columns if column in lacking]
+    if not columns:
+        cause = "no angle has all its atoms in every model"
+        raise InputError(first.source, cause, "Leave out the incomplete models.")
+    notes = dict(first.notes)
+    for label, group in groupby(lost, lambda column: column.rpartition(":")[0]):
+        names = ", ".join(column.rpartition(":")[2] for column in group)
+        reason = f"no {names}: missing atoms or a chain break in some models"
+        notes[label] = f"{notes[label]}; {reason}" if label in notes else reason
+    warnings = [warning for header in headers for warning in header.warnings]
+    if lost:
+        warnings.append(f"Angles that some models lack are left out of all: {listing(lost)}.")
+    warnings += _copied_runs(replicas)
+    origins = tuple(origin for group in replicas for origin in _origins(group))
+    return replace(
+        first,
+        degrees=Shape((sum(header.n_frames for header in headers), len(columns))),
+        columns=columns,
+        replicas=tuple(len(origin.kept) for origin in origins),
+        notes=notes,
+        structure=_structure([h.structure for h in headers if h.structure is not None]),
+        warnings=tuple(dict.fromkeys(warnings)),
+        origins=origins,
+    )
+
+
+def _copied_runs(replicas: Sequence[Sequence[Part]]) -> list[str]:
+    """A warning of replicas that end in one conformation, as a run and its fitted copy do."""
+    ends = {}
+    for replica in replicas:
+        snapshots = [xyz for part in replica if (s := part.header.structure) for xyz in s.xyz]
+        # A lone snapshot is the first frame, which true replicas may share.
+        if len(snapshots) > 1:
+            xyz = snapshots[-1]
+            ends[replica[0].header.origins[0].files[0]] = np.linalg.norm(xyz[3:] - xyz[:-3], axis=1)
+    # Distances between nearby atoms do not change with fitting or with the periodic image.
+    copies = [
+        f"{a.name} and {b.name}"
+        for a, b in combinations(ends, 2)
+        if (np.abs(ends[a] - ends[b])[ends[a] < 8] < ROUNDING).all()
+    ]
+    text = (
+        f"Some replicas end in the same conformation: {listing(copies, 3)}. If they are copies of "
+        "one run, keep one, as copies make the evidence look stronger than it is."
+    )
+    return [text] if copies else []
+
+
+def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:
+    """One origin with the times of all parts, or the several that an angle table may hold."""
+    origins = replica[0].header.origins
+    found = [times for part in replica if (times := part.header.origins[0].times) is not None]
+    times = found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
+    complete = len(times) == len(origins[0].kept) and np.isfinite(times).all()
+    # A writer that knows no time stamps every frame alike.
+    real = complete and (len(times) == 1 or np.ptp(times) > 0)
+    return (replace(origins[0], times=times if real else None), *origins[1:])
+
+
+def _structure(structures: Sequence[Structure]) -> Structure | None:
+    """Evenly spaced snapshots of the atoms that all of them have."""
+    if not structures:
+        return None
+    first = structures[0]
+    xyz = np.concatenate([structure.xyz for structure in structures])
+    xyz = xyz[evenly_spaced(len(xyz), SNAPSHOTS)]
+    present = np.isfinite(xyz).all(axis=(0, 2))
+    kept, atom_residue = np.unique(first.atom_residue[present], return_inverse=True)
+    return Structure(
+        tuple(first.residues[i] for i in kept),
+        tuple(first.parents[i] for i in kept),
+        atom_residue,
+        first.atom_names[present],
+        first.elements[present],
+        np.ascontiguousarray(xyz[:, present]),
+    )

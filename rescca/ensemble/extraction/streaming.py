@@ -1,0 +1,237 @@
+"""Streaming the angles of one part of one replica. Reading at once and in parts both do this."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.config.settings import Source
+from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
+from rescca.ensemble.extraction.measuring import Gauge, check_coordinates, stop_remedy
+from rescca.ensemble.extraction.parts import SNAPSHOTS, Part, Shape, evenly_spaced, share
+from rescca.ensemble.extraction.table_part import TablePart
+from rescca.ensemble.extraction.torsions import Torsions, find_torsions
+from rescca.ensemble.formats.base import Atoms, Chunk, Reader
+from rescca.ensemble.formats.file_kinds import TABLE, kind_of, stem
+from rescca.ensemble.formats.opening import open_reader, read_atoms
+from rescca.ensemble.formats.periodic import make_whole
+from rescca.ensemble.formats.sources import replica_files
+from rescca.ensemble.limits import check_limit
+from rescca.ensemble.protein.structure_files import atoms_of
+from rescca.ensemble.protein.topology import Topology, describe, match_atoms, sequence_difference
+from rescca.errors import InputError
+from rescca.progress import track
+from rescca.wording import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The protein as the first kept conformation shows it, which all others must match.
+
+    `as_written` has the file's labels, and `labelled` those of the reference, if there is one.
+    """
+
+    path: Path
+    atoms: Atoms
+    as_written: Topology
+    labelled: Topology
+    torsions: Torsions
+    warnings: tuple[str, ...]
+
+
+class Extraction:
+    """What all replicas of a source share."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.replicas = replica_files(source.ensemble)
+        self.name = listing([str(item) for item in source.ensemble], 3)
+        self._readers: dict[int, tuple[Reader, range]] = {}
+
+    def part(self, replica: int, part: int = 0, parts: int = 1) -> "CoordinatePart | TablePart":
+        """Part `part` of `parts` contiguous ranges of the kept frames of one replica."""
+        if not (0 <= replica < len(self.replicas) and 0 <= part < parts):
+            raise ValueError(f"there is no part {part} of {parts} of replica {replica}")
+        place, path = (replica, len(self.replicas), part, parts), self.replicas[replica][0]
+        if kind_of(path) == TABLE:
+            warnings = _repeats((path,), self.replicas[:replica])
+            if self.source.topology and all(kind_of(f[0]) == TABLE for f in self.replicas):
+                warnings.append(f"{self.source.topology} is not used: an angle table needs none.")
+            return TablePart(self.source, path, self.name, place, warnings)
+        return CoordinatePart(self, place)
+
+    @cached_property
+    def given(self) -> Atoms | None:
+        """The atoms of the topology file."""
+        return None if self.source.topology is None else read_atoms(self.source.topology)
+
+    def open(self, replica: int) -> tuple[Reader, range]:
+        """The reader of a replica, and its kept frames."""
+        if replica not in self._readers:
+            reader, frames = open_reader(self.replicas[replica], self.given), self.source.frames
+            if reader.damage and (frames.stop is None or frames.stop > reader.total):
+                sound = range(reader.total)[frames.start :]
+                raise InputError(
+                    reader.path,
+                    f"{reader.damage}; complete frames before that: {reader.total:,}",
+                    stop_remedy(reader.total, sound, "A complete copy of the file would also do."),
+                )
+            self._readers[replica] = reader, kept_frames(reader.total, frames, reader.path)
+        return self._readers[replica]
+
+    @cached_property
+    def template(self) -> Template:
+        """Found from the first kept frame of the first replica that has coordinates."""
+        source = self.source
+        reader, kept = self.open([kind_of(f[0]) == TABLE for f in self.replicas].index(False))
+        path, chunk = reader.locate(kept[0])[0], next(reader.chunks(kept[:1]))
+        atoms = atoms_of(chunk, path, self.given, source.topology)
+        xyz, box = chunk.frame(0)
+        check_coordinates(xyz, reader, kept[0], kept)
+        named_in = source.topology if source.topology and chunk.atoms is None else path
+        as_written = describe(atoms, xyz, box, named_in)
+        residues, warnings = with_reference(as_written.residues, as_written.parents, source)
+        topology = replace(as_written, residues=tuple(residues))
+        labels = selected([residues[i].label for i in topology.protein], source, named_in)
+        torsions = find_torsions(topology, WANTED[source.angles], labels)
+        if not torsions.columns:
+            reasons = [
+                f"{label}: {why}" for label, why in torsions.notes.items() if label in labels
+            ]
+            raise InputError(
+                named_in,
+                f"no selected residue has an angle under `angles: {source.angles}` "
+                f"({listing(reasons, 2)})",
+                "Select other residues or angles, or give a model with all heavy atoms.",
+            )
+        check_limit(
+            "residues with angles", len({c.rpartition(":")[0] for c in torsions.columns}), path
+        )
+        if source.reference is None:
+            warnings += as_written.warnings
+        if self.given is not None and chunk.atoms is atoms:
+            warnings.append(
+                f"{source.topology} is not used: it lists other atoms than {path.name}, which "
+                "names its own."
+            )
+        gauge = Gauge(topology, torsions, reader, kept)
+        gauge.measure(chunk, topology.index, kept[:1])
+        warnings += gauge.unusual_bonds(chunk, topology.index)
+        return Template(path, atoms, as_written, topology, torsions, tuple(warnings))
+
+
+class CoordinatePart:
+    """`header` describes the part; `finish` adds what was learnt while `blocks` ran."""
+
+    def __init__(self, extraction: Extraction, place: tuple[int, int, int, int]) -> None:
+        replica, replicas, part, parts = self.place = place
+        self.extraction, self.template = extraction, extraction.template
+        self.reader, self.kept = extraction.open(replica)
+        self.frames = self.kept[share(len(self.kept), part, parts)]
+        topology, torsions = self.template.labelled, self.template.torsions
+        self.gauge = Gauge(topology, torsions, self.reader, self.kept)
+        self.wanted = [
+            self.kept[i] for i in evenly_spaced(len(self.kept), -(-SNAPSHOTS // replicas))
+        ]
+        self.snapshots: list[NDArray[np.float32]] = []
+        self.times = np.full(len(self.frames), np.nan)
+        self._indices = {self.template.atoms.digest: topology.index}
+        files = extraction.replicas[replica]
+        self.header = Dihedrals(
+            Shape((len(self.frames), len(torsions.columns))),
+            torsions.columns,
+            residues=tuple(topology.residues[i].label for i in topology.protein),
+            notes=torsions.notes,
+            protonated=frozenset(topology.residues[i].label for i in topology.protonated),
+            warnings=(
+                *self.template.warnings,
+                *self.reader.warnings,
+                *_repeats(files, extraction.replicas[:replica]),
+            ),
+            source=extraction.name,
+            origins=(Origin(files, self.reader.total, self.kept, self.times),),
+        )
+
+    def blocks(self) -> Iterator[NDArray[np.float32]]:
+        """The angles in degrees, a few (frames, angles) at a time."""
+        done, molecule = 0, self.template.labelled.molecule
+        total = -(-len(self.frames) // self.reader.chunk_frames)
+        for chunk in track(self._chunks(), f"Reading {self.reader.path.name}", total):
+            rows = slice(done, done + len(chunk.xyz))
+            frames, done = self.frames[rows], rows.stop
+            index = self._index(chunk, frames[0])
+            degrees = self.gauge.measure(chunk, index, frames)
+            if chunk.times is not None:
+                self.times[rows] = chunk.times
+            for frame in filter(frames.__contains__, self.wanted):
+                xyz, box = chunk.frame(frames.index(frame))
+                xyz = np.where(index[:, None] < 0, np.nan, xyz[index])
+                self.snapshots.append(make_whole(xyz, box, molecule))
+            yield degrees
+        if done != len(self.frames):
+            cause = f"only {done:,} of {len(self.frames):,} frames could be read"
+            raise InputError(
+                self.reader.path, cause, "Check that nothing else is writing the file."
+            )
+
+    def finish(self) -> Part:
+        """The part, with its snapshots and the columns that it lacks."""
+        topology = self.template.labelled
+        xyz = np.array(self.snapshots, np.float32).reshape(-1, len(topology.index), 3)
+        lacking = frozenset(self.header.columns[i] for i in np.flatnonzero(self.gauge.lacking))
+        return Part(replace(self.header, structure=topology.structure(xyz)), self.place, lacking)
+
+    def _chunks(self) -> Iterator[Chunk]:
+        """The part's chunks. A frame that cannot be read gets the remedy of stopping before it."""
+        done = 0
+        try:
+            for chunk in self.reader.chunks(self.frames):
+                yield chunk
+                done += len(chunk.xyz)
+        except InputError as error:
+            frame = self.frames[min(done, len(self.frames) - 1)]
+            cause = f"{error.cause}, at {self.reader.locate(frame)[1]}"
+            cause = cause if error.source == self.reader.path else error.cause
+            raise InputError(
+                error.source, cause, stop_remedy(frame, self.kept, error.remedy)
+            ) from error
+
+    def _index(self, chunk: Chunk, frame: int) -> NDArray[np.intp]:
+        """Where the template's atoms lie in this chunk."""
+        path, name = self.reader.locate(frame)
+        atoms = atoms_of(chunk, path, self.extraction.given, self.extraction.source.topology)
+        if atoms.digest not in self._indices:
+            xyz, box = chunk.frame(0)
+            check_coordinates(xyz, self.reader, frame, self.kept)
+            other = describe(atoms, xyz, box, path)
+            if difference := sequence_difference(self.template.as_written, other):
+                first = self.template.path.name
+                remedy = f"Every model must have the residues of the first, in {first}."
+                raise InputError(
+                    path,
+                    f"the sequences differ: {name} {difference}",
+                    stop_remedy(frame, self.kept, remedy),
+                )
+            if len(self._indices) > 64:
+                self._indices.popitem()
+            self._indices[atoms.digest] = match_atoms(self.template.as_written, other)
+        return self._indices[atoms.digest]
+
+
+def _repeats(files: tuple[Path, ...], earlier: Sequence[tuple[Path, ...]]) -> list[str]:
+    if files in earlier or len(set(files)) < len(files):
+        return [
+            "The ensemble names a file more than once, so its conformations count more than once."
+        ]
+    forms = Counter((file.parent, stem(file)) for file in files)
+    if twice := [name for (_, name), count in forms.items() if count > 1]:
+        return [
+            f"Models that were saved in two formats count twice: {listing(twice, 3)}. "
+            f"A pattern such as *{files[0].suffix} takes one."
+        ]
+    return []

@@ -1,0 +1,119 @@
+"""An angle table as a replica, under the same choices as a trajectory."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.config.settings import Source
+from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
+from rescca.ensemble.extraction.parts import Part, Shape, share
+from rescca.ensemble.extraction.torsions import NOT_SELECTED
+from rescca.ensemble.limits import check_limit
+from rescca.ensemble.protein.chemistry import parent_name
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.tables.angle_table import table_chunks, table_details
+from rescca.errors import InputError
+from rescca.progress import track
+
+
+class TablePart:
+    """`header` describes the part. A table that records replicas has an origin for each."""
+
+    def __init__(
+        self,
+        source: Source,
+        path: Path,
+        name: str,
+        place: tuple[int, int, int, int],
+        source_warnings: Sequence[str],
+    ) -> None:
+        self.path, self.place = path, place
+        names, self.total, self._blocks = table_chunks(path)
+        details = table_details(path, self.total)
+        written = [name.rpartition(":") for name in names]
+        residues = {label: Residue.parse(label) for label, _, _ in written}
+        parents = [parent_name(residue.name) or residue.name for residue in residues.values()]
+        renamed, warnings = with_reference(list(residues.values()), parents, source)
+        labels = {old: new.label for old, new in zip(residues, renamed, strict=True)}
+        chosen = selected(list(labels.values()), source, path)
+        angles = {
+            i: (labels[label], angle)
+            for i, (label, _, angle) in enumerate(written)
+            if labels[label] in chosen
+        }
+        self.order = [i for i, (_, angle) in angles.items() if angle in WANTED[source.angles]]
+        setting = f"`angles: {source.angles}`"
+        unused = ", ".join(
+            sorted({angle for _, angle in angles.values()} - {*WANTED[source.angles]})
+        )
+        if not self.order:
+            cause = f"the table has only {unused}, none of which counts under {setting}"
+            raise InputError(path, cause, "Set `angles: all`.")
+        if unused and source.angles == "sidechain":
+            warnings.append(
+                f"{path.name}: the {unused} columns are not used under {setting}; "
+                "`angles: all` uses them."
+            )
+        used = {angles[i][0] for i in self.order}
+        check_limit("residues with angles", len(used), path)
+        origins = tuple(
+            Origin((path,), count, kept_frames(count, source.frames, path))
+            for count in details["replicas"]
+        )
+        self.rows = _rows(origins, *place[2:])
+        self.header = Dihedrals(
+            Shape((sum(map(len, self.rows)), len(self.order))),
+            tuple(":".join(angles[i]) for i in self.order),
+            residues=tuple(labels.values()),
+            notes={
+                label: f"the table has no angle under {setting}"
+                if label in chosen
+                else NOT_SELECTED
+                for label in labels.values()
+                if label not in used
+            },
+            protonated=frozenset(labels[label] for label in details["protonated"] & labels.keys()),
+            warnings=(*details["warnings"], *warnings, *source_warnings),
+            source=name,
+            origins=origins,
+        )
+
+    def blocks(self) -> Iterator[NDArray[np.float32]]:
+        """The angles in degrees, a few (frames, angles) at a time."""
+        if not self.rows:
+            return
+        start = 0
+        for block in track(self._blocks, f"Reading {self.path.name}"):
+            for rows in self.rows:
+                inside = _between(rows, start, start + len(block))
+                if inside:
+                    picked = block[inside[0] - start : inside[-1] - start + 1 : inside.step]
+                    yield picked[:, self.order]
+            start += len(block)
+            if self.rows[-1][-1] < start < self.total:
+                return
+
+    def finish(self) -> Part:
+        """The part."""
+        return Part(self.header, self.place)
+
+
+def _rows(origins: tuple[Origin, ...], part: int, parts: int) -> list[range]:
+    """The rows of the table that fall to a part."""
+    ours = share(sum(len(origin.kept) for origin in origins), part, parts)
+    offsets = accumulate((origin.total for origin in origins), initial=0)
+    counts = accumulate((len(origin.kept) for origin in origins), initial=0)
+    found = []
+    for origin, offset, before in zip(origins, offsets, counts, strict=False):
+        kept = origin.kept[max(ours.start - before, 0) : max(ours.stop - before, 0)]
+        if kept:
+            found.append(range(kept.start + offset, kept.stop + offset, kept.step))
+    return found
+
+
+def _between(rows: range, start: int, stop: int) -> range:
+    return rows[len(range(rows.start, start, rows.step)) : len(range(rows.start, stop, rows.step))]

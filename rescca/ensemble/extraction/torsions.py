@@ -1,0 +1,110 @@
+"""Which dihedral angles a protein has, and their values."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.ensemble.formats.base import Chunk
+from rescca.ensemble.formats.periodic import shortest_image
+from rescca.ensemble.protein.chemistry import CHI_ATOMS, parent_name
+from rescca.ensemble.protein.topology import Topology
+
+# In Å. No distortion stretches a bond this far, and no real box is thin enough to hide below it.
+LONGEST_BOND = 4.5
+NOT_SELECTED = "not selected"
+_BACKBONE = {
+    "phi": ((-1, "C"), (0, "N"), (0, "CA"), (0, "C")),
+    "psi": ((0, "N"), (0, "CA"), (0, "C"), (1, "N")),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Torsions:
+    """The angles to measure: their names, their (angles, 4) atoms, and notes on those absent."""
+
+    columns: tuple[str, ...]
+    quartets: NDArray[np.intp]
+    notes: dict[str, str]
+
+    @cached_property
+    def bonds(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The (bonds, 2) atoms of each distinct bond, and the (3, angles) bonds of each angle."""
+        pairs = np.stack([self.quartets[:, :3].T, self.quartets[:, 1:].T], axis=2)
+        bonds, inverse = np.unique(pairs.reshape(-1, 2), axis=0, return_inverse=True)
+        return bonds, inverse.reshape(3, -1)
+
+
+def find_torsions(topology: Topology, wanted: Collection[str], labels: Collection[str]) -> Torsions:
+    """The `wanted` angles of the residues in `labels` that have all their atoms."""
+    columns, quartets, notes = [], [], {}
+    for i in topology.protein:
+        residue, parent = topology.residues[i], topology.parents[i]
+        if residue.label not in labels:
+            notes[residue.label] = NOT_SELECTED
+            continue
+        chis = {f"chi{n}": [(0, a) for a in atoms] for n, atoms in enumerate(CHI_ATOMS[parent], 1)}
+        reasons, incomplete, missing = [], [], dict[str, None]()
+        for angle, members in (_BACKBONE | chis).items():
+            if angle not in wanted:
+                continue
+            atoms = [topology.atom_at.get((i + step, name), -1) for step, name in members]
+            absent = [m[1] for m, atom in zip(members, atoms, strict=True) if atom < 0 and not m[0]]
+            after = i + (angle == "psi")
+            if absent:
+                incomplete.append(angle)
+                missing |= dict.fromkeys(absent)
+            elif angle in _BACKBONE and not topology.linked[after : after + 1].any():
+                reasons.append(f"no {angle} at a chain end or break")
+            else:
+                columns.append(f"{residue.label}:{angle}")
+                quartets.append(atoms)
+        if incomplete:
+            reasons.append(f"no {', '.join(incomplete)}: missing atoms {', '.join(missing)}")
+        if not chis and "chi1" in wanted:
+            if not parent_name(residue.name):
+                reasons.append(f"no side-chain angle is known for {residue.name}")
+            elif "phi" not in wanted:
+                reasons.append(f"{'glycine' if parent == 'GLY' else 'alanine'} has no chi angle")
+        if reasons:
+            notes[residue.label] = "; ".join(reasons)
+    return Torsions(tuple(columns), np.array(quartets, np.intp).reshape(-1, 4), notes)
+
+
+def bond_vectors(chunk: Chunk, bonds: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
+    """Vectors, shape (3, bonds, frames), and squared lengths, shape (bonds, frames), in Å.
+
+    Only a bond that is too long is taken across the box. So a placeholder cell, or a box that
+    was not turned with a fitted trajectory, changes nothing.
+    """
+    xyz = chunk.xyz.transpose(2, 1, 0)
+    ends = [np.ascontiguousarray(xyz[:, atoms], np.float32) for atoms in bonds.T]
+    vectors = (ends[1] - ends[0]) * np.float32(chunk.scale)
+    squared = _dot(vectors, vectors)
+    if chunk.boxes is not None and (long := squared > LONGEST_BOND**2).any():
+        bond, frame = np.nonzero(long)
+        images = shortest_image(vectors[:, bond, frame].T, frame, chunk.boxes).T
+        vectors[:, bond, frame], squared[bond, frame] = images, _dot(images, images)
+    return vectors, squared
+
+
+def dihedral_degrees(vectors: NDArray, squared: NDArray, bonds: NDArray[np.intp]) -> NDArray:
+    """Shape (frames, angles), from −180 to 180, for the (3, angles) successive bonds b₁, b₂, b₃.
+
+    The angle is atan2(|b₂| b₁·(b₂ × b₃), (b₁ × b₂)·(b₂ × b₃)), which has the IUPAC sign.
+    """
+    first, middle, last = (vectors[:, bond] for bond in bonds)
+    normal = _cross(middle, last)
+    sine = np.sqrt(squared[bonds[1]]) * _dot(first, normal)
+    return (np.arctan2(sine, _dot(_cross(first, middle), normal)) * np.float32(180 / np.pi)).T
+
+
+# Written out, as this is faster than NumPy's general routines and rounds alike for any chunk size.
+def _dot(a: NDArray | tuple, b: NDArray | tuple) -> NDArray:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _cross(a: NDArray, b: NDArray) -> tuple:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

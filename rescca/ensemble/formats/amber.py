@@ -1,0 +1,124 @@
+"""Amber's text formats: prmtop topologies, restarts and mdcrd trajectories."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gemmi
+import numpy as np
+
+from rescca.ensemble.formats.base import Atoms, Chunk, Trajectory, read_records
+from rescca.ensemble.formats.file_kinds import open_binary, open_text
+from rescca.ensemble.formats.netcdf import NetCdf
+from rescca.ensemble.formats.periodic import box_vectors
+from rescca.ensemble.limits import check_limit
+from rescca.errors import InputError
+
+_FLAGS = ("POINTERS", "ATOM_NAME", "ATOMIC_NUMBER", "RESIDUE_LABEL", "RESIDUE_POINTER")
+
+
+def read_prmtop(path: Path) -> Atoms:
+    """The atoms of a topology, with residues numbered from 1 as Amber's programs do."""
+    sections: dict[str, list[str]] = {}
+    flag, width = "", 80
+    with open_text(path) as file:
+        for line in file:
+            if line.startswith("%FLAG"):
+                flag = line.split()[1]
+                if flag == "ATOM_NAME" and "POINTERS" in sections:
+                    check_limit("atoms", int(sections["POINTERS"][0]), path)
+            elif match := line.startswith("%FORMAT") and re.search(r"[aAiIeE](\d+)", line[7:]):
+                width = int(match[1])
+            elif flag in _FLAGS and not line.startswith("%"):
+                sections.setdefault(flag, []).extend(_fields(line, width))
+    if not flag:
+        raise InputError(
+            path,
+            "this is not an Amber topology: it has no %FLAG line",
+            "For GROMACS, give a .gro or .pdb file with the trajectory's atoms as the topology.",
+        )
+    if missing := [name for name in _FLAGS if name not in sections and name != "ATOMIC_NUMBER"]:
+        raise ValueError(f"it has no {missing[0]} section")
+    names = sections["ATOM_NAME"]
+    sizes = np.diff([*map(int, sections["RESIDUE_POINTER"]), len(names) + 1])
+    numbers = sections.get("ATOMIC_NUMBER", ["0"] * len(names))
+    symbols = {n: gemmi.Element(int(n)).name if int(n) > 0 else "" for n in set(numbers)}
+    return Atoms.of(
+        name=names,
+        residue=np.repeat(sections["RESIDUE_LABEL"], sizes),
+        number=np.repeat(np.arange(1, len(sizes) + 1).astype(str), sizes),
+        element=[symbols[number] for number in numbers],
+    )
+
+
+def _fields(line: str, width: int) -> list[str]:
+    return [line[start : start + width].strip() for start in range(0, len(line.rstrip()), width)]
+
+
+def restart_blocks(path: Path) -> Iterator[Chunk]:
+    """The one conformation of an inpcrd or restart file, as text or NetCDF."""
+    with open_binary(path) as file:
+        binary = file.read(3) == b"CDF"
+    if binary:
+        restart = NetCdf(path)
+        yield from restart.chunks(range(restart.total))
+        return
+    with open_text(path) as file:
+        file.readline()
+        count, *time = file.readline().split()
+        check_limit("atoms", int(count), path)
+        values = np.array([field for line in file for field in _fields(line, 12)], float)
+    size = 3 * int(count)
+    if len(values) < size:
+        raise EOFError
+    # Velocities may lie between the coordinates and the box.
+    cell = [*values[len(values) // size * size :], 90, 90, 90]
+    box = box_vectors(cell[:3], cell[3:6]) if len(cell) >= 6 else None
+    yield Chunk(values[:size].reshape(1, -1, 3), box, np.array(time[:1], float) if time else None)
+
+
+class Mdcrd(Trajectory):
+    """Ten numbers a line, and perhaps a box line a frame. Only the topology has the atom count."""
+
+    def __init__(self, path: Path, n_atoms: int) -> None:
+        self.n_atoms = n_atoms
+        super().__init__(path)
+
+    def scan(self, file: Any, size: int) -> None:
+        self.start = len(file.readline())
+        values = 3 * self.n_atoms
+        lines = [file.readline().rstrip(b"\n") for _ in range(-(-values // 10) + 1)]
+        widths = [len(line.rstrip()) // 8 for line in lines]
+        if sum(widths[:-1]) != values or set(widths[:-2]) - {10}:
+            raise InputError(
+                self.path,
+                f"the first frame does not hold the topology's {self.n_atoms:,} atoms",
+                "Give the topology that the trajectory was written with.",
+            )
+        self.cell = count if (count := len(lines[-1].split())) in (3, 6) and widths[-1] < 10 else 0
+        starts = np.cumsum([0, *(len(line) + 1 for line in lines)])
+        self.digits = np.concatenate(
+            [
+                start + np.arange(8 * width)
+                for start, width in zip(starts, widths[:-1], strict=False)
+            ]
+        )
+        self.cell_start = starts[-2]
+        self.record = np.dtype([("text", "u1", (int(starts[-1 if self.cell else -2]),))])
+        self.count_records(size - self.start, self.record.itemsize)
+        file.seek(self.start + self.total * self.record.itemsize)
+        if not file.read().strip():
+            self.damage = None
+
+    def read(self, file: Any, frames: range) -> Chunk:
+        text = read_records(file, self.start, self.record, frames)["text"]
+        fields = np.ascontiguousarray(text[:, self.digits]).view("S8")
+        xyz = np.where(fields == b"********", b"nan", fields).astype(np.float32)
+        boxes = None
+        if self.cell:
+            cells = np.array(
+                [[*row.tobytes().split(), 90, 90, 90] for row in text[:, self.cell_start :]], float
+            )
+            boxes = box_vectors(cells[:, :3], cells[:, 3:6])
+        return Chunk(xyz.reshape(len(frames), -1, 3), boxes)

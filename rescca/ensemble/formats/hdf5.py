@@ -1,0 +1,57 @@
+"""MDTraj's HDF5 trajectories, which OpenMM writes too, and Amber's NetCDF-4, which is HDF5."""
+
+import json
+from typing import Any
+
+import tables
+
+from rescca.ensemble.formats.base import Atoms, Chunk, Trajectory
+from rescca.ensemble.formats.file_kinds import is_gzip
+from rescca.ensemble.formats.periodic import box_vectors
+from rescca.errors import InputError
+
+
+class Hdf5(Trajectory):
+    """`atoms` is the topology inside the file, if it has one."""
+
+    def scan(self, file: Any, size: int) -> None:
+        if is_gzip(self.path):
+            raise InputError(self.path, "an HDF5 file cannot be read through gzip", "Unpack it.")
+        with self.open() as opened:
+            root = opened.root
+            self.total, self.n_atoms, _ = map(int, root.coordinates.shape)
+            self.scale = (
+                1.0 if "angstrom" in str(getattr(root.coordinates.attrs, "units", "")) else 10.0
+            )
+            self.atoms = _atoms(json.loads(root.topology[0])) if "topology" in root else None
+
+    def open(self) -> Any:
+        return tables.open_file(self.path)
+
+    def read(self, file: Any, frames: range) -> Chunk:
+        rows, root = slice(frames[0], frames[-1] + 1, frames.step), file.root
+        boxes = None
+        if "cell_lengths" in root and "cell_angles" in root:
+            boxes = box_vectors(root.cell_lengths[rows] * self.scale, root.cell_angles[rows])
+        times = root.time[rows] if "time" in root else None
+        return Chunk(root.coordinates[rows], boxes, times, self.atoms, self.scale)
+
+
+def _atoms(topology: dict[str, Any]) -> Atoms:
+    rows = sorted(
+        (
+            atom["index"],
+            atom["name"],
+            atom.get("element") or "",
+            residue["name"],
+            str(residue.get("resSeq", residue["index"] + 1)),
+            residue.get("segmentID") or "",
+            (chain.get("chain_id") or "").strip(),
+            part,
+        )
+        for part, chain in enumerate(topology["chains"])
+        for residue in chain["residues"]
+        for atom in residue["atoms"]
+    )
+    names = ("name", "element", "residue", "number", "segment", "chain", "part")
+    return Atoms.of(**dict(zip(names, list(zip(*rows, strict=True))[1:], strict=True)))

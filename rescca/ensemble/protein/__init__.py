@@ -1,0 +1,1 @@
+"""Atoms in, residues out: their chemistry, names, numbering and selection."""

@@ -1,0 +1,66 @@
+"""Choosing residues by chain and author number."""
+
+import re
+from collections.abc import Sequence
+
+from rescca.config.settings import Selection
+from rescca.ensemble.protein.residue import Residue
+from rescca.errors import InputError
+
+_POSITION = r"(-?\d+)([A-Za-z]*(?:_\d+)?)"
+_ITEM = re.compile(rf"(?:([^:]+):(?:([^:]+):)?)?{_POSITION}(?:[-–]{_POSITION})?")
+
+
+def select_labels(labels: Sequence[str], selection: Selection) -> list[str]:
+    """The labels that are in one of the chains and match one of the residue items, in order.
+
+    A range holds both its ends, and the insertion codes of its numbers. A chain or an item that
+    matches nothing is an `InputError`.
+    """
+    residues = [Residue.parse(label) for label in labels]
+    chains = [str(chain) for chain in selection.chains]
+    for chain in chains:
+        if not any(residue.chain == chain for residue in residues):
+            raise InputError(None, f"there is no chain {chain}", _on_offer(residues))
+    if chains:
+        residues = [residue for residue in residues if residue.chain in chains]
+    if selection.residues:
+        chosen = {found for item in selection.residues for found in _matches(str(item), residues)}
+        residues = [residue for residue in residues if residue in chosen]
+    return [residue.label for residue in residues]
+
+
+def describe_chains(residues: Sequence[Residue]) -> str:
+    """Each chain with its lowest and highest number, such as ``A:1-76, B:3-9``."""
+    numbers: dict[str, list[int]] = {}
+    for residue in residues:
+        numbers.setdefault(residue.chain, []).append(residue.number)
+    return ", ".join(f"{chain}:{min(found)}-{max(found)}" for chain, found in numbers.items())
+
+
+def _on_offer(residues: Sequence[Residue]) -> str:
+    return f"Choose from {describe_chains(residues)}."
+
+
+def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
+    match = _ITEM.fullmatch("".join(item.split()))
+    if match is None:
+        raise InputError(
+            None,
+            f"{item!r} is not a residue or a range of residues",
+            "Write one item each, such as 12, 10-50, A:10-50, H:82A or A:LYS:16.",
+        )
+    chain, name, first, first_code, last, last_code = match.groups()
+    low = high = (int(first), first_code)
+    if last is not None:
+        high = (int(last), last_code or "~")
+    placed = [
+        residue
+        for residue in residues
+        if chain in (None, residue.chain) and low <= (residue.number, residue.insertion) <= high
+    ]
+    found = [residue for residue in placed if name is None or name.upper() == residue.name.upper()]
+    if not found:
+        remedy = f"That position holds {placed[0].label}." if placed else _on_offer(residues)
+        raise InputError(None, f"no residue matches {item}", remedy)
+    return found

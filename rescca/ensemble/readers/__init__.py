@@ -1,1 +1,0 @@
-"""One reader per file format. Each reports what the file says, and interprets nothing."""

@@ -1,0 +1,159 @@
+"""One number per frame, from a table or from the ensemble's own files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.config.settings import Column, Match
+from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.formats.file_kinds import TABLE, kind_of
+from rescca.ensemble.formats.sources import matching_paths
+from rescca.ensemble.series.embedded import NAME_A_FILE, pose_table
+from rescca.ensemble.series.formats import open_table
+from rescca.ensemble.series.matching import is_set, match_rows
+from rescca.ensemble.series.table import Role, Table, Values
+from rescca.ensemble.tables.angle_table import is_npz
+from rescca.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A column whose rows have been paired with frames.
+
+    Attributes
+    ----------
+    values
+        Shape (frames,), finite.
+    name, unit
+        The column's name in the file, and its unit if the file states one.
+    matched_by
+        How rows were paired with frames: ``name``, ``time``, ``step`` or ``order``.
+    files
+        Where the values came from; a folder for the pose tables of many files.
+    usual_unit
+        The default energy unit of the program that wrote a file that states none.
+    """
+
+    values: NDArray[np.float64]
+    name: str
+    unit: str | None
+    matched_by: str
+    files: tuple[Path, ...]
+    usual_unit: str | None = None
+
+
+def input_files(spec: Column) -> list[Path]:
+    """The tables that `spec` names, with each glob expanded in natural order."""
+    files = []
+    for path in spec.file:
+        found = list(filter(Path.is_file, [path] if path.exists() else matching_paths(path)))
+        if not found:
+            raise InputError(
+                path,
+                "this is a folder, not a table" if path.is_dir() else "there is no such file",
+                "Check `file`: a path is relative to the config.",
+            )
+        files += found
+    return files
+
+
+def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) -> Series:
+    """The column that `spec` names, with one value for each frame of `dihedrals`.
+
+    Where `spec` names no column, `role` says what to look for.
+    """
+    counts = dihedrals.replicas or (dihedrals.n_frames,)
+    origins = dihedrals.origins or tuple(Origin((), n, range(n)) for n in counts)
+    if spec.file:
+        groups, match = _pair([open_table(file) for file in input_files(spec)], origins), spec.match
+    else:
+        groups, match, role = _own(origins, dihedrals.source), "order", role or "energy"
+
+    tables = [table for group, _ in groups for table in group]
+    names = {table: table.choose(spec.column, role) for table in tables}
+    head, name = tables[0], names[tables[0]]
+    for table in tables:
+        if (names[table], table.unit(names[table])) != (name, head.unit(name)):
+            raise InputError(
+                table.path,
+                f"the column is {_title(table, names[table])} here, "
+                f"but {_title(head, name)} in {head.path.name}",
+                "Give every replica the same column, in the same unit.",
+            )
+    matched = [match_rows(_joined(group, name, part, match), part, match) for group, part in groups]
+    return Series(
+        values=np.concatenate([values for values, _ in matched]),
+        name=name,
+        unit=head.unit(name),
+        matched_by=" and ".join(dict.fromkeys(how for _, how in matched)),
+        files=tuple(table.path for table in tables),
+        usual_unit=head.usual_unit,
+    )
+
+
+def own_table(files: Sequence[Path]) -> Table:
+    """The energies within a replica's file, or within each of its structure files."""
+    kind = kind_of(files[0])
+    if kind == "PDB":
+        return pose_table(files)
+    if kind in ("HDF5", TABLE):
+        return open_table(files[0])
+    raise InputError(files[0], "this kind of file holds no energies or other columns", NAME_A_FILE)
+
+
+Group = tuple[list[Table], Sequence[Origin]]
+
+
+def _pair(tables: list[Table], origins: Sequence[Origin]) -> list[Group]:
+    """Which tables belong to which replicas."""
+    if len(tables) == len(origins):
+        return [([table], [origin]) for table, origin in zip(tables, origins, strict=True)]
+    if 1 in (len(tables), len(origins)):
+        return [(tables, origins)]
+    raise InputError(
+        tables[0].path,
+        f"there are {len(tables)} tables for {len(origins)} replicas",
+        "List one table per replica, in the order of `ensemble`, or one table for all.",
+    )
+
+
+def _own(origins: Sequence[Origin], source: str | None) -> list[Group]:
+    groups: list[tuple[list[Table], list[Origin]]] = []
+    for origin in origins:
+        if not origin.files:
+            raise InputError(source, "these angles come with no energies", NAME_A_FILE)
+        if is_set(origin):
+            files = tuple(origin.files[i] for i in origin.kept)
+            groups.append(([own_table(files)], [Origin(files, len(files), range(len(files)))]))
+        elif groups and is_npz(origin.files[0]) and groups[-1][1][0].files == origin.files:
+            groups[-1][1].append(origin)  # one table that holds several replicas
+        else:
+            groups.append(([own_table(origin.files)], [origin]))
+    return list(groups)
+
+
+def _joined(tables: list[Table], name: str, origins: Sequence[Origin], match: Match) -> Values:
+    """One column of the parts of a log, end to end."""
+    named = all(map(is_set, origins))
+    clock, labels = match in ("auto", "time") and not named, match in ("auto", "name") and named
+    parts = [table.read(name, clock=clock, labels=labels) for table in tables]
+
+    def join(arrays: list[NDArray[np.float64] | None]) -> NDArray[np.float64] | None:
+        present = [array for array in arrays if array is not None]
+        return np.concatenate(present) if len(present) == len(arrays) else None
+
+    shared = [key for key in parts[0].labels if all(key in part.labels for part in parts)]
+    return replace(
+        parts[0],
+        values=np.concatenate([part.values for part in parts]),
+        times=join([part.times for part in parts]),
+        steps=join([part.steps for part in parts]),
+        labels={key: [label for part in parts for label in part.labels[key]] for key in shared},
+    )
+
+
+def _title(table: Table, name: str) -> str:
+    return f"{name!r} ({table.unit(name) or 'no unit'})"

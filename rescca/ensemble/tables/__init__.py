@@ -1,0 +1,1 @@
+"""Tables of text or arrays in, columns of numbers out."""

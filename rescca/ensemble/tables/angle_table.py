@@ -1,0 +1,283 @@
+"""Angle tables, as CSV, TSV or NPZ: a row per conformation and a column per angle, in degrees."""
+
+import csv
+import re
+import reprlib
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import ArrayLike, NDArray
+
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.protein.residue import ANGLE_NAMES, Residue
+from rescca.ensemble.tables import delimited
+from rescca.errors import InputError
+from rescca.files import atomic
+from rescca.progress import track
+
+Block = NDArray[Any]
+
+BLOCK_VALUES = 2_000_000
+_TEXT_BLOCK_VALUES = 200_000
+_NAMING = (
+    "Name each angle CHAIN:NAME:NUMBER:ANGLE, such as A:LYS:16:chi1, with chi1 to chi4, phi or psi."
+)
+_SAVING = "Save it with numpy.savez(path, degrees=angles, columns=list_of_names)."
+# A spreadsheet would run a name that starts like this as a formula; an apostrophe keeps it text.
+_FORMULA = r"(?=[-+=@])"
+
+
+def is_npz(path: Path) -> bool:
+    """Whether the file's name is that of a NumPy archive."""
+    return path.suffix.lower() == ".npz"
+
+
+def holds_angles(path: Path) -> bool:
+    """Whether a table's columns are named like angles, which those of energies are not."""
+    try:
+        names = _npz_head(path)[0] if is_npz(path) else delimited.read_layout(path).names
+    except InputError:
+        return False
+    return any(name.count(":") > 1 for name in names)
+
+
+def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block]]:
+    """Stream an angle table in bounded memory.
+
+    Returns
+    -------
+    columns, n_frames, blocks
+        A residue's columns are adjacent, in the order phi, psi, chi1 to chi4. Each block is
+        float32, of shape (rows, columns).
+    """
+    path = Path(path)
+    if is_npz(path):
+        written, n_frames = _npz_head(path)
+        names = list(map(_tidy, written))
+        order = _angle_order(path, names)
+        blocks: Iterator[Block] = (block[:, order] for block in _npz_blocks(path))
+    else:
+        layout = delimited.read_layout(path)
+        names = list(map(_tidy, layout.names))
+        order = _angle_order(path, names)
+        n_frames = sum(1 for _ in layout.rows())
+        blocks = _text_blocks(layout, order)
+    if not n_frames:
+        raise InputError(path, "the table has no rows", "Give one row per conformation.")
+    columns = tuple(names[i] for i in order)
+    return columns, n_frames, _checked(path, columns, blocks)
+
+
+def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
+    """The `replicas`, `protonated` and `warnings` of a table, as `Dihedrals` names them."""
+    path = Path(path)
+    replicas, protonated = np.array([n_frames]), np.array([])
+    if is_npz(path):
+        with open_npz(path) as archive:
+            names = list(archive["columns"].astype(str))
+            replicas = archive.get("replicas", replicas)
+            protonated = archive.get("protonated", protonated)
+    else:
+        names = list(delimited.read_layout(path).names)
+    whole = replicas.ndim == 1 and replicas.dtype.kind in "iu"
+    if not (whole and (replicas > 0).all() and replicas.sum() == n_frames):
+        raise InputError(
+            path,
+            f"`replicas` is {reprlib.repr(replicas.tolist())}, but there are {n_frames:,} rows",
+            "Let it list the number of rows of each replica, or leave it out.",
+        )
+    others = ", ".join(name or "(unnamed)" for name in names if not _is_angle(name))
+    return {
+        "replicas": tuple(replicas.tolist()),
+        "protonated": frozenset(protonated.astype(str).ravel().tolist()),
+        "warnings": (f"{path.name}: left out columns that are not angles: {others}.",)
+        * bool(others),
+    }
+
+
+def write_table(dihedrals: Dihedrals, path: str | Path, **extra_arrays: ArrayLike) -> None:
+    """Write a .csv, .tsv or .npz. Only the last keeps replicas, protonation and `extra_arrays`."""
+    path = Path(path)
+    if path.suffix.lower() not in (".csv", ".tsv", ".npz"):
+        raise InputError(
+            path, "this is not the name of an angle table", "End it in .csv, .tsv or .npz."
+        )
+    step = max(1, BLOCK_VALUES // max(1, len(dihedrals.columns)))
+    starts = range(0, dihedrals.n_frames, step)
+    blocks = (
+        np.asarray(dihedrals.degrees[start : min(start + step, dihedrals.n_frames), :])
+        for start in track(starts, "Writing angles", len(starts))
+    )
+    try:
+        with atomic(path) as draft:
+            if is_npz(path):
+                _write_npz(draft, dihedrals, blocks, extra_arrays)
+            else:
+                _write_text(draft, dihedrals.columns, blocks)
+    except OSError as error:
+        cause = f"the table cannot be written ({error.strerror})"
+        raise InputError(path, cause, "Choose another place for it.") from error
+
+
+@contextmanager
+def open_npz(path: Path) -> Iterator[Any]:
+    """Open an .npz, without pickles. A fault in reading it becomes an InputError."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            yield archive
+    except InputError:
+        raise
+    except OSError as error:
+        cause = f"the file cannot be read ({error.strerror})"
+        raise InputError(path, cause, "Check the path.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+        pickled = "allow_pickle" in str(error)
+        cause = "an array holds Python objects" if pickled else "this is not a whole .npz file"
+        raise InputError(path, cause, _SAVING) from error
+
+
+def _tidy(name: str) -> str:
+    """A column's name with the angle in lower case, and without an apostrophe for spreadsheets."""
+    label, colon, angle = re.sub("^'" + _FORMULA, "", name).rpartition(":")
+    return label + colon + (angle.lower() if colon else angle)
+
+
+def _is_angle(name: str) -> bool:
+    """Whether a column is meant as an angle, be it well named or not."""
+    return (
+        name.count(":") > 1 or re.search(r"(?i)chi\d|(?<![a-z])p[hs]i(?![a-z])", name) is not None
+    )
+
+
+def _angle_order(path: Path, names: Sequence[str]) -> list[int]:
+    """The indices of the angle columns, by residue as first met, then phi, psi, chi1 to chi4."""
+    residues: dict[str, int] = {}
+    keys = {}
+    for index, name in enumerate(names):
+        if not _is_angle(name):
+            continue
+        label, _, angle = name.rpartition(":")
+        try:
+            Residue.parse(label)
+            keys[index] = residues.setdefault(label, len(residues)), ANGLE_NAMES.index(angle)
+        except ValueError:
+            cause = f"column {index + 1} is named {name!r}, which is not the name of an angle"
+            raise InputError(path, cause, _NAMING) from None
+    if not keys:
+        cause = f"no column is named as an angle; the first is {reprlib.repr(names[:1])[1:-1]}"
+        raise InputError(path, cause, _NAMING)
+    name, count = Counter(names[index] for index in keys).most_common(1)[0]
+    if count > 1:
+        raise InputError(path, f"{count} columns are named {name}", "Keep one of them.")
+    return sorted(keys, key=keys.__getitem__)
+
+
+def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> Iterator[Block]:
+    done = 0
+    for block in (block.astype(np.float32, copy=False) for block in blocks):
+        for row, column in np.argwhere(~np.isfinite(block))[:1]:
+            raise InputError(
+                path,
+                f"{columns[column]} is {block[row, column]} in frame {done + row} (counted from 0)",
+                "Every angle needs a value in every frame: remove that frame or that column.",
+            )
+        if not done and 0 < (largest := np.abs(block).max()) < 2 * np.pi + 0.01:
+            raise InputError(
+                path,
+                f"the angles reach only {largest:.2f}, so they look like radians",
+                "Convert them to degrees.",
+            )
+        done += len(block)
+        yield block
+
+
+def _text_blocks(layout: delimited.Layout, order: list[int]) -> Iterator[Block]:
+    names = [layout.names[i] for i in order]
+    rows = ((line, [cells[i] for i in order]) for line, cells in layout.rows())
+    for batch in delimited.batches(rows, max(1, _TEXT_BLOCK_VALUES // len(order))):
+        yield delimited.numbers(layout.path, batch, names, layout.separator)
+
+
+def _npy_header(member: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    old = npy.read_magic(member) == (1, 0)
+    return npy.read_array_header_1_0(member) if old else npy.read_array_header_2_0(member)
+
+
+def _npz_head(path: Path) -> tuple[list[str], int]:
+    with open_npz(path) as archive:
+        for key in ("degrees", "columns"):
+            if f"{key}.npy" not in archive.zip.namelist():
+                held = ", ".join(archive.files) or "nothing"
+                raise InputError(path, f"there is no array `{key}`; it holds {held}", _SAVING)
+        names = archive["columns"].astype(str).ravel().tolist()
+        with archive.zip.open("degrees.npy") as member:
+            shape, _, dtype = _npy_header(member)
+    if dtype.kind not in "iuf":
+        raise InputError(path, f"`degrees` holds {dtype.name}, not real numbers", _SAVING)
+    if shape[1:] != (len(names),):
+        raise InputError(
+            path,
+            f"`degrees` has the shape {shape}, but `columns` has {len(names)} names",
+            "Give `degrees` a row per conformation and a column per name.",
+        )
+    return names, shape[0]
+
+
+def _npz_blocks(path: Path) -> Iterator[Block]:
+    with open_npz(path) as archive, archive.zip.open("degrees.npy") as member:
+        (n_frames, width), by_column, dtype = _npy_header(member)
+        step = max(1, BLOCK_VALUES // width)
+        with tempfile.TemporaryFile() as unpacked:
+            if by_column:  # pandas stores arrays so, and a zip member cannot seek quickly
+                shutil.copyfileobj(member, unpacked)
+            for start in range(0, n_frames, step):
+                rows = min(step, n_frames - start)
+                if by_column:
+                    block = np.empty((rows, width), dtype)
+                    for column in range(width):
+                        unpacked.seek((column * n_frames + start) * dtype.itemsize)
+                        block[:, column] = np.frombuffer(
+                            unpacked.read(rows * dtype.itemsize), dtype
+                        )
+                else:
+                    block = np.frombuffer(member.read(rows * width * dtype.itemsize), dtype)
+                yield block.reshape(rows, width)
+
+
+def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> None:
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    with path.open("w", encoding="utf-8", newline="") as file:
+        header = csv.writer(file, delimiter=separator, lineterminator="\n")
+        header.writerow(re.sub("^" + _FORMULA, "'", name) for name in columns)
+        for block in blocks:
+            np.savetxt(file, block, fmt="%.5f", delimiter=separator)
+
+
+def _write_npz(
+    path: Path, dihedrals: Dihedrals, blocks: Iterator[Block], extra: dict[str, ArrayLike]
+) -> None:
+    arrays: dict[str, Any] = {"columns": dihedrals.columns}
+    if len(dihedrals.replicas) > 1:
+        arrays["replicas"] = dihedrals.replicas
+    if dihedrals.protonated:
+        arrays["protonated"] = sorted(dihedrals.protonated)
+    arrays |= extra
+    np.savez(path, **arrays)
+    descr = npy.dtype_to_descr(np.asarray(dihedrals.degrees[0:1, :]).dtype)
+    header = {"descr": descr, "fortran_order": False, "shape": tuple(dihedrals.degrees.shape)}
+    with (
+        zipfile.ZipFile(path, "a") as archive,
+        archive.open("degrees.npy", "w", force_zip64=True) as member,
+    ):
+        npy.write_array_header_1_0(member, header)
+        for block in blocks:
+            member.write(block.tobytes())

@@ -1,0 +1,111 @@
+"""The figures of a comparison."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.states.distributions import BIN_DEGREES, CENTRES
+from rescca.ensemble.protein.residue import ANGLE_NAMES
+from rescca.report import palette
+from rescca.report.figures.heatmap import draw_heatmap, evidence_caption
+from rescca.report.figures.residue_bars import draw_residue_bars
+from rescca.report.figures.style import figure_files
+from rescca.report.matrices import pair_matrix
+from rescca.report.summary import q_text
+
+if TYPE_CHECKING:
+    from rescca.analysis.states.compare import Comparison
+
+SHOWN_RESIDUES = 5
+EDGES = np.append(CENTRES, CENTRES[-1] + BIN_DEGREES) - BIN_DEGREES / 2
+
+
+def _heading(names: tuple[str, str], subject: str) -> str:
+    return textwrap.fill(f"{names[0]} → {names[1]}: {subject}", 70)
+
+
+def _difference(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+    values, q = (pair_matrix(comparison.pairs, c, comparison.labels) for c in ("difference", "q"))
+    supported = q < SUPPORTED_Q if comparison.settings["shifts"] else None
+    with figure_files((6.8, 6.3), folder / "difference.png", folder / "difference.svg") as figure:
+        axes = figure.subplots()
+        scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
+        draw_heatmap(axes, values, comparison.labels, supported, scale, diverging=True)
+        title = _heading(names, "change in direct coupling")
+        axes.set_title(title, fontweight="bold", fontsize=10, pad=8)
+        figure.supxlabel(evidence_caption(supported), fontsize=8, color=palette.MUTED)
+
+
+def _separation(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+    tested = set(comparison.residues.dropna(subset="separation").residue)
+    with figure_files((6.8, 3.2), folder / "separation.png") as figure:
+        axes = figure.subplots()
+        labels = [label for label in comparison.labels if label in tested]
+        draw_residue_bars(axes, comparison.residues, "separation", labels)
+        axes.set_ylabel("Separation (held-out R²)")
+        title = _heading(names, "how well each residue tells them apart")
+        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+
+
+def _distributions(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+    residues = comparison.residues.dropna(subset="separation")
+    shown = residues.iloc[np.argsort(~(residues.q < SUPPORTED_Q).to_numpy(), kind="stable")]
+    shown = shown.head(SHOWN_RESIDUES)
+    table = comparison.distributions
+    table = table[table.residue.isin(shown.residue)]
+    angles = [name for name in ANGLE_NAMES if name in set(table.angle)]
+    with figure_files((6.8, 1 + 1.15 * len(shown)), folder / "distributions.png") as figure:
+        grid = figure.subplots(len(shown), len(angles), squeeze=False)
+        for panels, row in zip(grid, shown.itertuples(), strict=True):
+            for axes, angle in zip(panels, angles, strict=True):
+                found = table[(table.residue == row.residue) & (table.angle == angle)]
+                # Chi angles run from 0 to 360°, so that no edge cuts the well at 180°.
+                offset = 180 if angle.startswith("chi") else 0
+                curves = np.roll(found.iloc[:, 3:].to_numpy(), offset // BIN_DEGREES, axis=1)
+                edges = EDGES + offset
+                for state, shares in zip(found.state, curves, strict=True):
+                    colour = (palette.BLUE, palette.ORANGE)[state]
+                    axes.stairs(shares, edges, fill=True, color=colour, alpha=0.2)
+                    axes.stairs(shares, edges, color=colour, linestyle=("-", "--")[state])
+                axes.set(xlim=edges[[0, -1]], xticks=edges[0] + [60, 180, 300], yticks=[])
+                axes.tick_params(length=2, labelsize=7)
+                axes.text(0.03, 0.95, angle, va="top", transform=axes.transAxes)
+                axes.margins(y=0.3)
+                axes.set_visible(len(found) > 0)
+            evidence = "" if pd.isna(row.q) else f"\n{q_text(row.q)}"
+            text = f"{row.residue}\nseparation {row.separation:.2f}{evidence}"
+            first = next(axes for axes in panels if axes.get_visible())
+            first.set_ylabel(text, rotation=0, ha="right", va="center")
+        lines = [
+            first.plot([], [], style, color=colour)[0]
+            for style, colour in (("-", palette.BLUE), ("--", palette.ORANGE))
+        ]
+        figure.legend(lines, names, loc="outside lower center", ncols=2)
+        title = _heading(names, "angles, in degrees, of the residues that differ most")
+        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+
+
+def _tsybakov(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+    curve, right = comparison.tsybakov, comparison.summary["accuracy"]
+    with figure_files((5.2, 3.6), folder / "tsybakov.png") as figure:
+        axes = figure.subplots()
+        axes.plot(curve.level, curve.share, color=palette.BLUE)
+        axes.set(xlim=(0, curve.level.max()), ylim=(0, 1.02), xlabel="Level L")
+        axes.set_ylabel("Share of conformations with |f| ≤ L")
+        axes.set_title(f"All residues together place {right:.1%} of held-out frames rightly")
+        title = textwrap.fill(_heading(names, "what lies between the states"), 55)
+        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        note = "f is fitted to −1 and +1. A curve that rises early means that the states overlap."
+        figure.supxlabel(note, fontsize=8, color=palette.MUTED)
+
+
+def write_comparison_figures(
+    comparison: "Comparison", names: tuple[str, str], folder: Path
+) -> None:
+    """Write ``difference`` (also as SVG), ``separation``, ``distributions`` and ``tsybakov``."""
+    for draw in (_difference, _separation, _distributions, _tsybakov):
+        draw(comparison, names, folder)

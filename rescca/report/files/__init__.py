@@ -1,0 +1,1 @@
+"""Results in, tables, records and viewer scripts out."""

@@ -1,0 +1,80 @@
+"""The files of a comparison, and its lines for the terminal."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from rescca.analysis.result import SUPPORTED_Q
+from rescca.archive import FORMAT_VERSION
+from rescca.report.figures.comparison import write_comparison_figures
+from rescca.report.files.provenance import write_json
+from rescca.report.files.tables import write_csv
+from rescca.report.summary import counted, indented, q_text
+
+if TYPE_CHECKING:
+    from rescca.analysis.states.compare import Comparison
+
+
+def write_comparison(comparison: "Comparison", names: tuple[str, str], folder: str | Path) -> None:
+    """Write the tables, ``summary.json`` and the figures. ``docs/comparing.md`` lists them."""
+    folder, residues = Path(folder), comparison.residues
+    write_csv(residues, folder / "residues.csv")
+    write_csv(comparison.pairs, folder / "pairs.csv")
+    write_csv(comparison.tsybakov, folder / "tsybakov.csv")
+    distributions = comparison.distributions.round(6)
+    distributions["state"] = [names[state] for state in distributions.state]
+    write_csv(distributions, folder / "distributions.csv")
+    mutated, unmatched = (residues[residues.status == kind] for kind in ("mutated", "unmatched"))
+    facts = {
+        "format_version": FORMAT_VERSION,
+        "names": list(names),
+        "regularization": comparison.settings["regularization"],
+        "direct_regularization": comparison.settings["direct_regularization"],
+        **comparison.summary,
+        "mutated": mutated[["residue", "other_residue"]].to_numpy().tolist(),
+        "unmatched": [list(filter(None, unmatched[side])) for side in ("residue", "other_residue")],
+        "settings": comparison.settings,
+        "warnings": comparison.warnings,
+    }
+    write_json(facts, folder / "summary.json")
+    write_comparison_figures(comparison, names, folder)
+
+
+def _residue_line(residues: pd.DataFrame) -> str:
+    tested, found = residues.dropna(subset="separation"), residues[residues.q < SUPPORTED_Q]
+    if tested.q.isna().all():
+        top = tested.iloc[0]
+        return f"Not tested (shifts: 0). {top.residue} separates them best ({top.separation:.2f})."
+    if found.empty:
+        return f"No residue differs at q < {SUPPORTED_Q}."
+    best = ", ".join(f"{row.residue} ({row.separation:.2f})" for row in found[:3].itertuples())
+    verb = "differs" if len(found) == 1 else "differ"
+    return (
+        f"{len(found):,} of {counted(len(tested), 'residue')} {verb} at q < {SUPPORTED_Q}. "
+        f"Best separation: {best}."
+    )
+
+
+def _pair_line(pairs: pd.DataFrame) -> str:
+    found = pairs[(pairs.q < SUPPORTED_Q) | pairs.q.isna()]
+    if found.empty:
+        return f"No direct coupling changes at q < {SUPPORTED_Q}."
+    top = found.iloc[0]
+    change = f"{top.residue_a} – {top.residue_b}, {top.direct_first:.2f} → {top.direct_second:.2f}"
+    if pd.isna(top.q):
+        return f"Largest change in direct coupling: {change}."
+    verb = "changes" if len(found) == 1 else "change"
+    return f"{counted(len(found), 'direct coupling')} {verb}. Largest: {change}, {q_text(top.q)}."
+
+
+def comparison_summary(comparison: "Comparison", names: tuple[str, str]) -> str:
+    """Three lines and any warnings, without a final line break."""
+    status = comparison.residues.status.value_counts()
+    odd = "".join(
+        f", {status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if kind in status
+    )
+    matched, how = counted(status.get("matched", 0), "residue"), comparison.summary["matched_by"]
+    lines = [_residue_line(comparison.residues), _pair_line(comparison.pairs)]
+    heading = f"{names[0]} → {names[1]}: {matched} matched by {how}{odd}."
+    return indented(heading, lines, comparison.warnings)

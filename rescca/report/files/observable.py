@@ -1,0 +1,74 @@
+"""The files of an explained observable, and its lines for the terminal."""
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rescca.analysis.result import SUPPORTED_Q
+from rescca.archive import FORMAT_VERSION
+from rescca.report import palette
+from rescca.report.figures.residue_bars import draw_residue_bars
+from rescca.report.figures.style import figure_files
+from rescca.report.files.provenance import write_json
+from rescca.report.files.tables import write_csv
+from rescca.report.summary import counted, indented
+
+if TYPE_CHECKING:
+    from rescca.analysis.regression.observables import Explanation
+
+
+def _draw(explanation: "Explanation", key: str, path: Path) -> None:
+    best, predictions = explanation.residues.iloc[0], explanation.predictions
+    limits = predictions.min().min(), predictions.max().max()
+    titles = {
+        "best": f"{best.residue} alone: R² = {best.r2:.2f}",
+        "all": f"All residues together: R² = {explanation.r2:.2f}",
+    }
+    with figure_files((6.8, 5.8), path) as figure:
+        panels = figure.subplot_mosaic([["bars", "bars"], list(titles)])
+        title = textwrap.fill(f"{key}: the residues that predict it", 70)
+        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        draw_residue_bars(panels["bars"], explanation.residues, "r2", explanation.labels)
+        panels["bars"].set_ylabel("Held-out R² of one residue")
+        alpha = min(max(300 / len(predictions), 0.1), 0.7)
+        for column, title in titles.items():
+            axes = panels[column]
+            axes.plot(limits, limits, color=palette.MUTED, linewidth=0.6)
+            points = predictions.observed, predictions[column]
+            axes.scatter(*points, 5, palette.BLUE, alpha=alpha, linewidths=0)
+            axes.set(title=title, xlabel="Observed", ylabel="Predicted, held out")
+        note = "An R² of 1 is a perfect prediction. At 0 or below, it is no better than the mean."
+        figure.supxlabel(note, fontsize=8, color=palette.MUTED)
+
+
+def write_observable(explanation: "Explanation", key: str, path: str | Path) -> None:
+    """Write the table to `path`, and a JSON summary and a PNG figure beside it."""
+    path = Path(path)
+    write_csv(explanation.residues.assign(r2_all=explanation.r2), path)
+    facts = {
+        "format_version": FORMAT_VERSION,
+        "observable": key,
+        "r2_all": explanation.r2,
+        **explanation.summary,
+        "settings": explanation.settings,
+        "warnings": explanation.warnings,
+    }
+    write_json(facts, path.with_suffix(".json"))
+    _draw(explanation, key, path.with_suffix(".png"))
+
+
+def observable_summary(explanation: "Explanation", key: str) -> str:
+    """Two lines and any warnings, without a final line break."""
+    residues = explanation.residues
+    found = residues[(residues.q < SUPPORTED_Q) | residues.q.isna()]
+    best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in found[:3].itertuples())
+    if found.empty:
+        line = f"No single residue predicts it at q < {SUPPORTED_Q}."
+    elif found.q.isna().all():
+        line = f"Not tested (shifts: 0). Best alone: {best}."
+    else:
+        verb = "predicts" if len(found) == 1 else "predict"
+        total = counted(len(residues), "residue")
+        line = f"{len(found):,} of {total} {verb} it at q < {SUPPORTED_Q}. Best alone: {best}."
+    heading = f"{key}: all residues together reach a held-out R² of {explanation.r2:.2f}."
+    return indented(heading, [line], explanation.warnings)

@@ -1,0 +1,197 @@
+"""Scripts that show the couplings in PyMOL and ChimeraX, with the structure that they load."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rescca.analysis.network import CouplingNetwork, find_network
+from rescca.config.settings import Network
+from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.protein.structure import Structure
+from rescca.files import write_text
+from rescca.report import coordinates, palette
+from rescca.report.summary import counted
+
+if TYPE_CHECKING:
+    from rescca.analysis.result import Result
+
+MOST_DRAWN = 300
+MOST_COMMUNITIES = 30
+
+# A ChimeraX model number that leaves what the user has open alone.
+_MODEL = "#100"
+
+_FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
+_NO_COORDINATES = "There are no viewer scripts, because an angle table has no coordinates.\n"
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What both scripts show.
+
+    Attributes
+    ----------
+    comments
+        Lines that are safe in either script's comments.
+    file
+        The structure to load.
+    limit
+        The largest B-factor.
+    couplings
+        Two residues and a radius in Å, strongest first.
+    groups
+        Named selections.
+    """
+
+    comments: list[str]
+    file: str
+    limit: float
+    couplings: list[tuple[Residue, Residue, float]]
+    groups: dict[str, list[Residue]]
+
+
+def _comment(text: str) -> str:
+    """Escape what would end a comment: PyMOL runs whatever follows a semicolon, even there."""
+    return "# " + "".join(
+        c if c.isprintable() and c not in ";\\" else f"%{ord(c):02X}" for c in text
+    )
+
+
+def _groups(network: CouplingNetwork) -> Iterator[tuple[str, Sequence[str]]]:
+    yield "coupled", list(network.graph)
+    for number, group in enumerate(network.communities[:MOST_COMMUNITIES], start=1):
+        yield f"community_{number}", group
+    words: set[str] = set()
+    for name, connection in network.pathways.items():
+        word = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
+        while word in words:
+            word += "x"
+        words.add(word)
+        for rank, route in enumerate(connection.routes, start=1):
+            yield f"path_{word}_{rank}", route.residues
+
+
+def _scene(
+    network: CouplingNetwork, structure: Structure, names: Sequence[Residue], title: str, file: str
+) -> Scene:
+    shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
+    anchored = {
+        structure.residues[i].label for i in structure.atom_residue[structure.atom_names == "CA"]
+    }
+    edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
+    drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
+    comments = [title, "Colour and B-factor: the sum of a residue's significant direct scores."]
+    if len(drawn) < len(edges):
+        comments.append(f"Only {len(drawn)} are drawn: the strongest that have coordinates.")
+    comments += [f"{a} is {b.label} here." for a, b in shown.items() if a != b.label]
+    groups = {name: [shown[a] for a in group if a in shown] for name, group in _groups(network)}
+    return Scene(
+        [_comment(line) for line in comments],
+        file,
+        max(network.hubs.coupling, default=1.0),
+        [(shown[a], shown[b], 0.1 + 0.3 * score / drawn[0][2]) for a, b, score in drawn],
+        {name: group for name, group in groups.items() if group},
+    )
+
+
+def _by_chain(residues: Iterable[Residue]) -> dict[str, list[str]]:
+    chains: dict[str, list[str]] = {}
+    for residue in residues:
+        chains.setdefault(residue.chain, []).append(f"{residue.number}{residue.insertion}")
+    return chains
+
+
+def _pymol_selection(*residues: Residue) -> str:
+    """Without the backtick, PyMOL reads an escaped negative number as a residue's name."""
+    return " or ".join(
+        f"/rescca//{chain}/`" + "+".join(numbers).replace("-", "\\-") + "/"
+        for chain, numbers in _by_chain(residues).items()
+    )
+
+
+def _chimerax_selection(*residues: Residue) -> str:
+    chains = _by_chain(residues).items()
+    return _MODEL + "".join(f"/{chain}:{','.join(numbers)}" for chain, numbers in chains)
+
+
+def pymol_script(scene: Scene) -> str:
+    """Commands for ``pymol coupling.pml``, which work from any folder."""
+    ramp = " ".join(colour.replace("#", "0x") for colour in palette.STRUCTURE)
+    lines = [
+        *scene.comments,
+        "/import os, pymol",
+        f"/cmd.load(os.path.join(os.path.dirname(pymol.__script__), {scene.file!r}), 'rescca')",
+        "bg_color white",
+        "dss rescca",
+        "as cartoon, rescca",
+        "show sticks, rescca and organic",
+        "show spheres, rescca and inorganic",
+        f"spectrum b, {ramp}, rescca, 0, {scene.limit:.3f}",
+        *(f"select {name}, {_pymol_selection(*group)}" for name, group in scene.groups.items()),
+    ]
+    for rank, (a, b, radius) in enumerate(scene.couplings, start=1):
+        lines.append(f"distance pair_{rank}, {_pymol_selection(a)}CA, {_pymol_selection(b)}CA")
+        lines.append(f"set dash_radius, {radius:.2f}, pair_{rank}")
+    if scene.couplings:
+        lines += [
+            "group couplings, pair_*",
+            "hide labels, couplings",
+            "set dash_gap, 0, couplings",
+            f"color {palette.ORANGE.replace('#', '0x')}, couplings",
+            "show sticks, coupled and not name N+C+O",
+        ]
+    return "\n".join([*lines, "deselect", "orient rescca", ""])
+
+
+def chimerax_script(scene: Scene) -> str:
+    """Commands for ``chimerax coupling.cxc``."""
+    lines = [
+        *scene.comments,
+        f"open {scene.file} id {_MODEL}",
+        "set bgColor white",
+        f"hide {_MODEL} & protein atoms",
+        f"cartoon {_MODEL}",
+        f"color byattribute bfactor {_MODEL} palette {':'.join(palette.STRUCTURE)} "
+        f"range 0,{scene.limit:.3f}",
+        *(f"name frozen {name} {_chimerax_selection(*g)}" for name, g in scene.groups.items()),
+    ]
+    if scene.couplings:
+        lines.append("show coupled atoms")
+    lines += [
+        f"pbond {_chimerax_selection(a)}@CA {_chimerax_selection(b)}@CA "
+        f"color {palette.ORANGE} radius {radius:.2f} dashes 0 name couplings"
+        for a, b, radius in scene.couplings
+    ]
+    return "\n".join([*lines, f"view {_MODEL}", ""])
+
+
+def _viewer_files(
+    result: "Result", structure: Structure, settings: Network, name: str
+) -> dict[str, str]:
+    network = find_network(result.pairs, result.residues, settings)
+    names = coordinates.viewer_residues(structure.residues)
+    coupling = dict(zip(network.hubs.residue, network.hubs.coupling, strict=True))
+    model = coordinates.as_gemmi(structure, names, coupling)
+    files = {"coupling.cif": coordinates.mmcif_text(model)}
+    if coordinates.fits_pdb(structure, names):
+        files["coupling.pdb"] = coordinates.pdb_text(model)
+    found = f"{counted(network.graph.number_of_edges(), 'direct coupling')} with q < {settings.q:g}"
+    if result.pairs.direct_q.isna().all():
+        found = "no couplings, as significance was not tested (shifts: 0)"
+    scene = _scene(network, structure, names, f"{name}: {found}.", list(files)[-1])
+    return files | {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
+
+
+def write_viewers(result: "Result", settings: Network, name: str, folder: str | Path) -> None:
+    """Write the structure and both scripts into ``folder/viewers``, or a note if there is none."""
+    structure, files = result.dihedrals.structure, {"README.txt": _NO_COORDINATES}
+    if structure is not None:
+        files = _viewer_files(result, structure, settings, name)
+    for file in _FILES:
+        path = Path(folder, "viewers", file)
+        if file in files:
+            write_text(path, files[file])
+        else:
+            path.unlink(missing_ok=True)

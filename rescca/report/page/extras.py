@@ -1,0 +1,100 @@
+"""Comparisons and observables, from their files to the data of their report sections."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rescca.analysis.result import SUPPORTED_Q
+from rescca.report.files.tables import read_csv
+from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_positions, pack_q
+from rescca.report.page.explain import angle_symbol
+from rescca.report.page.packing import pack_fixed, pack_json, pack_table
+from rescca.report.summary import counted
+
+
+def _distributions(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
+    """By residue, a list of [angle, state, shares], with the bins' middles in degrees."""
+    shares = table.drop(columns=["residue", "angle", "state"])
+    found: dict[str, list] = {}
+    for residue, angle, state, values in zip(
+        table.residue, table.angle, table.state, shares.round(4).to_numpy().tolist(), strict=True
+    ):
+        found.setdefault(residue, []).append([angle_symbol(angle), names.index(state), values])
+    return pack_json({"centres": [float(name) for name in shares.columns], "residues": found})
+
+
+def _supported_first(table: pd.DataFrame) -> pd.DataFrame:
+    return table.sort_values("q", key=lambda q: ~(q < SUPPORTED_Q), kind="stable")
+
+
+def _some(q: pd.Series, noun: str, verb: str) -> str:
+    """Such as ``no residue differs`` or ``2 residues differ``."""
+    count = int((q < SUPPORTED_Q).sum())
+    return f"{counted(count, noun) if count else f'no {noun}'} {verb}{'s' * (count < 2)}"
+
+
+def _comparison_words(
+    facts: Mapping[str, Any], residues: pd.DataFrame, pairs: pd.DataFrame
+) -> dict[str, Any]:
+    verdict = "Significance was not tested, so any difference may be chance."
+    if residues.q.notna().any():
+        found = _some(residues.q, "residue", "differ"), _some(pairs.q, "direct coupling", "change")
+        verdict = f"At q < {SUPPORTED_Q}, {found[0]} and {found[1]}."
+    first, second = (
+        f"{name} ({counted(frames, 'conformation')})"
+        for name, frames in zip(facts["names"], facts["conformations"], strict=True)
+    )
+    status = Counter(residues.status)
+    matched = [f"{counted(status['matched'], 'residue')} matched by {facts['matched_by']}"]
+    matched += [f"{status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if status[kind]]
+    detail = f"From {first} to {second}: {', '.join(matched)}."
+    if len(pairs) > MOST_PAIRS:
+        detail += f" This page holds the top {MOST_PAIRS:,} pairs."
+    return {"verdict": verdict, "detail": detail, "warnings": facts["warnings"]}
+
+
+def comparison_data(key: str, folder: Path, labels: Sequence[str]) -> dict[str, Any]:
+    """One comparison. `labels` are the analysed residues of its first state, in order."""
+    facts = json.loads((folder / "summary.json").read_bytes())
+    residues = read_csv(folder / "residues.csv", text=("residue", "other_residue", "status"))
+    pairs = read_csv(folder / "pairs.csv", text=("residue_a", "residue_b"))
+    distributions = read_csv(folder / "distributions.csv", text=("residue", "angle", "state"))
+    paired = {*pairs.residue_a, *pairs.residue_b}
+    labels = [label for label in labels if label in paired]
+    words, pairs = _comparison_words(facts, residues, pairs), pairs.head(MOST_PAIRS)
+    residues = _supported_first(residues)
+    detailed = np.arange(len(pairs)) < MOST_DETAILED
+    return {
+        "key": key,
+        "subject": f"Compared with {key}",
+        **words,
+        "names": facts["names"],
+        "labels": labels,
+        "residues": pack_table(residues[["residue", "other_residue", "separation", "q", "status"]]),
+        "pairs": pack_positions(pairs, labels)
+        | {"difference": pack_fixed(pairs.difference, 3), "q": pack_q(pairs.q)}
+        | {s: pack_fixed(pairs[f"direct_{s}"].where(detailed), 3) for s in ("first", "second")},
+        "distributions": _distributions(distributions, facts["names"]),
+    }
+
+
+def observable_data(key: str, path: Path) -> dict[str, Any]:
+    """One observable, from its CSV file and the JSON file beside it."""
+    facts = json.loads(path.with_suffix(".json").read_bytes())
+    residues = _supported_first(read_csv(path, text=("residue",)))
+    verdict = f"At q < {SUPPORTED_Q}, {_some(residues.q, 'residue', 'predict')} it."
+    if residues.q.isna().all():
+        verdict = "Significance was not tested, so any link to it may be chance."
+    return {
+        "key": key,
+        "subject": f"Observable {key}",
+        "verdict": verdict,
+        "detail": f"All residues together reach a held-out R² of {facts['r2_all']:.3f}.",
+        "warnings": facts["warnings"],
+        "residues": pack_table(residues[["residue", "r2", "q", "transitions"]]),
+    }

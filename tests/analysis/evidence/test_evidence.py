@@ -1,0 +1,155 @@
+"""Small seeded cases of the studies in benchmarks/calibration.py."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+import rescca
+from benchmarks import synthetic
+from benchmarks.calibration import discoveries, warned
+from rescca.analysis.evidence.significance import jackknife_interval, pooled_p_values, q_values
+
+
+def serines(wells, rng):
+    return synthetic.table([synthetic.in_wells(np.asarray(w, dtype=int), rng) for w in wells])
+
+
+def first_pair(result):
+    return result.pairs.set_index(["residue_a", "residue_b"]).loc["A:SER:1", "A:SER:2"]
+
+
+def test_q_values_equal_scipys_and_skip_untested_pairs():
+    p = np.random.default_rng(0).random(200) ** 3
+    expected = scipy.stats.false_discovery_control(p)
+    np.testing.assert_allclose(q_values(np.append(p, np.nan)), np.append(expected, 1))
+
+
+def test_pooled_p_values_follow_a_known_tail_beyond_the_pool():
+    pool = np.random.default_rng(1).exponential(size=20_000)
+    z = np.array([1.0, 4, 12])
+    np.testing.assert_allclose(-np.log(pooled_p_values(z, pool)), z, rtol=0.15)
+
+
+def test_jackknife_of_a_mean_is_students_interval():
+    x = np.random.default_rng(2).normal(0.5, 0.1, 10)
+    _, low, high = jackknife_interval(x.mean(), (x.sum() - x) / 9)
+    np.testing.assert_allclose([low, high], scipy.stats.ttest_1samp(x, 0).confidence_interval())
+
+
+@pytest.mark.parametrize(("weighted", "replicas"), [(False, 1), (True, 4)])
+def test_independent_slow_residues_give_uniform_p_values(weighted, replicas):
+    rng = np.random.default_rng(3)
+    dihedrals = synthetic.independent(50, 3000, rng, replicas)
+    result = rescca.analyze(dihedrals, rng.lognormal(size=3000) if weighted else None)
+    assert result.pairs.dependence.max() > 0.4
+    for score in ("dependence", "direct"):
+        assert 0.025 < (result.pairs[f"{score}_p"] < 0.05).mean() < 0.075
+        assert result.pairs[f"{score}_q"].min() > 0.05
+        assert result.pairs[f"{score}_null"].mean() == pytest.approx(
+            result.pairs[score].mean(), 0.05
+        )
+    assert not warned(result, "Still relaxing")
+    assert not warned(result, "Replicas disagree")
+
+
+def test_edges_of_a_planted_tree_are_discovered():
+    dihedrals, edges = synthetic.planted_tree(5000, np.random.default_rng(4), residues=25)
+    result = rescca.analyze(dihedrals)
+    found = discoveries(result)
+    assert len(found & edges) >= 0.9 * len(edges)
+    assert len(found - edges) <= 0.1 * len(found)
+    assert result.residues.partners.sum() == 2 * len(found)
+    assert result.convergence.direct_correlation.is_monotonic_increasing
+    assert result.agreement.direct_correlation.item() > 0.9
+    assert result.warnings == []
+
+
+def test_a_lone_pair_is_significant_and_a_rigid_residue_changes_nothing():
+    rng = np.random.default_rng(5)
+    wells = [synthetic.hopping(3000, 20, rng) for _ in range(4)]
+    dihedrals = serines([synthetic.copying(wells[0], 0.8, rng), *wells], rng)
+    rigid = synthetic.table([*dihedrals.degrees.T, np.full(3000, 60.0)])
+    alone, beside = first_pair(rescca.analyze(dihedrals)), first_pair(rescca.analyze(rigid))
+    assert alone.direct_q < 0.01
+    assert alone.evidence == "direct"
+    assert beside.direct_q == pytest.approx(alone.direct_q, rel=0.01)
+
+
+def test_one_shared_excursion_is_no_finding():
+    rng = np.random.default_rng(6)
+    excursion = abs(np.arange(4000) - 2000) < 80
+    others = [synthetic.hopping(4000, 5, rng) for _ in range(4)]
+    pair = first_pair(rescca.analyze(serines([excursion, excursion, *others], rng)))
+    assert pair.dependence > 0.7
+    assert (pair.evidence, pair.transitions, pair.direct_q) == ("few transitions", 2, 1)
+
+
+def test_a_relaxing_run_is_told_how_much_to_discard():
+    run = synthetic.relaxing(15, 4000, 300, np.random.default_rng(7))
+    (warning,) = [w for w in rescca.analyze(run, shifts=0).warnings if "relaxing" in w]
+    discard = int(re.search(r"start: (\d+)", warning)[1])
+    assert 450 < discard < 2000
+    assert not warned(
+        rescca.analyze(replace(run, degrees=run.degrees[discard:]), shifts=0), "Still"
+    )
+
+
+def test_stuck_replicas_are_named_and_are_no_finding():
+    result = rescca.analyze(synthetic.stuck(6, 2000, np.random.default_rng(8)))
+    assert warned(result, "Replicas disagree: A:SER:1, A:SER:2 stayed")
+    assert first_pair(result).dependence > 0.9
+    assert first_pair(result).evidence == "replicas disagree"
+    assert len(result.agreement) == 5
+
+
+def test_a_locked_group_is_named_but_a_perfect_pair_is_not():
+    rng = np.random.default_rng(9)
+    a, b, c = rng.integers(3, size=(3, 3000))
+    (warning,) = rescca.analyze(serines([a, a, a, b, b, c], rng)).warnings
+    assert warning.startswith("Locked group: A:SER:1, A:SER:2, A:SER:3 move")
+
+
+def test_thin_data_draws_its_warning():
+    rng = np.random.default_rng(10)
+    many = serines(rng.integers(3, size=(3, 1000)), rng)
+    assert warned(rescca.analyze(replace(many, degrees=many.degrees[:10])), "Too few frames")
+    assert warned(rescca.analyze(many, 0.98 ** np.arange(1000)), "Collapsed weights")
+    slow = serines([synthetic.hopping(1000, 100, rng) for _ in range(4)], rng)
+    assert warned(rescca.analyze(slow, shifts=0), "Slow residues")
+
+
+def test_residue_diagnostics_match_a_known_markov_chain():
+    rng = np.random.default_rng(11)
+    wells = synthetic.hopping(100_000, 20, rng, [0.6, 0.3, 0.1])
+    dihedrals = synthetic.table([synthetic.WELLS[wells], rng.uniform(-180, 180, 100_000)])
+    slow, fast = rescca.analyze(dihedrals, shifts=0).residues.itertuples()
+    populations = [slow.chi1_minus, slow.chi1_plus, slow.chi1_trans]
+    np.testing.assert_allclose(populations, np.bincount(wells) / 100_000)
+    assert slow.transitions == np.count_nonzero(np.diff(wells))
+    assert slow.correlation_time == pytest.approx(19.5, rel=0.2)  # ½ + Σ 0.95ᵏ
+    assert fast.effective_samples == pytest.approx(100_000, rel=0.2)
+
+
+def test_intervals_cover_the_long_run_mean():
+    runs = [synthetic.slow_chain(2000, 10, np.random.default_rng(seed)) for seed in range(30)]
+    pairs = pd.DataFrame([first_pair(rescca.analyze(run, shifts=1)) for run in runs])
+    for score in ("dependence", "direct"):
+        mean = pairs[score].mean()
+        assert ((pairs[f"{score}_low"] < mean) & (mean < pairs[f"{score}_high"])).mean() >= 0.85
+        assert pairs[f"{score}_se"].mean() == pytest.approx(pairs[score].std(), rel=0.4)
+
+
+def test_no_shifts_leaves_the_evidence_empty():
+    pairs = rescca.analyze(synthetic.slow_chain(300, 1, np.random.default_rng(12)), shifts=0).pairs
+    assert pairs[["direct_p", "direct_q", "dependence_p", "dependence_q"]].isna().all(axis=None)
+    assert set(pairs.evidence) == {"not tested"}
+
+
+@pytest.mark.parametrize("shifts", [0, 8, 16])
+def test_a_null_too_small_to_test_against_draws_a_warning(shifts):
+    run = synthetic.independent(3, 300, np.random.default_rng(0))
+    assert warned(rescca.analyze(run, shifts=shifts), "Too few shifts") == (shifts == 8)

@@ -1,0 +1,410 @@
+"""The report in a real browser. Every test also fails on a request, an error or a dialog."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from rescca.analysis.regression.observables import explain
+from rescca.analysis.states.compare import compare
+from rescca.config.settings import Network, Pathway
+from rescca.report.files.comparison import write_comparison
+from rescca.report.files.network import write_network
+from rescca.report.files.observable import write_observable
+from rescca.report.files.provenance import read_json
+from rescca.report.files.tables import write_tables
+from rescca.report.page import build as page_module
+from rescca.report.page import data as page_data
+from rescca.report.page.index import write_index
+from tests.report import planted
+from tests.report.browser import launch, write_example
+from tests.report.planted import FORMULA, MARKUP, QUOTES, labels_at
+
+expect.set_options(timeout=30_000)
+
+# The cells of all pages of a table.
+ALL_ROWS = """(node) => {
+    const rows = [];
+    node.view.turnTo(0);
+    for (;;) {
+        for (const row of node.querySelectorAll("tbody tr")) {
+            rows.push([...row.cells].map((cell) => cell.textContent));
+        }
+        const next = node.querySelector("[data-key=Next]:enabled");
+        if (!next) return rows;
+        next.click();
+    }
+}"""
+
+# Where Plotly has put a point of a chart, in the page's pixels.
+PIXEL = """(plot, [x, y]) => {
+    const { xaxis, yaxis } = plot._fullLayout;
+    return { x: xaxis._offset + xaxis.d2p(x), y: yaxis._offset + yaxis.d2p(y) };
+}"""
+
+SHOWN_ALPHA_CARBONS = """(figure) => figure.view.sideChains.selectedAtoms({ atom: "CA" })
+    .map(({ x, y, z, resn }) => [resn, x, y, z])"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def visit(browser):
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}), []
+
+    def opened(path, width=None):
+        page = context.new_page()
+        if width:
+            page.set_viewport_size({"width": width, "height": 800})
+        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+        page.goto(path.as_uri())
+        expect(page.locator("#loading")).to_have_count(0)
+        return page
+
+    yield opened
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def folder(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    write_tables(result, folder)
+    write_network(result, planted.NETWORK, folder)
+    write_example(result, folder, network=planted.NETWORK)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def pairs(folder):
+    return pd.read_csv(folder / "pairs.csv")
+
+
+@pytest.fixture
+def page(visit, folder):
+    return visit(folder / "report.html")
+
+
+@pytest.fixture(scope="module")
+def states(hostile, tmp_path_factory):
+    """A report with a comparison and two observables, in which every name is hostile."""
+    folder, first = tmp_path_factory.mktemp("states"), hostile.dihedrals
+    second = planted.ensemble(planted.HOSTILE_CHAINS, seed=1, changed=True)
+    write_comparison(compare(first, second), (MARKUP, FORMULA), folder / "compare")
+    observables = {FORMULA: folder / "one.csv", MARKUP: folder / "two.csv"}
+    for (key, path), label in zip(observables.items(), labels_at(hostile, (3, 5)), strict=True):
+        values = np.sin(np.radians(first.degrees[:, first.spans[label].start]))
+        write_observable(explain(first, values), key, path)
+    network = Network(pathways={MARKUP: Pathway(("-2",), ("83",))})
+    warned = replace(hostile, warnings=[MARKUP])
+    write_example(
+        warned, folder, MARKUP + QUOTES, network, {QUOTES: folder / "compare"}, observables
+    )
+    return folder
+
+
+def rows_of(page, table):
+    return page.locator(table).evaluate(ALL_ROWS)
+
+
+def named_pairs(table):
+    return set(zip(table.residue_a, table.residue_b, strict=True))
+
+
+def started(page, figure):
+    """The figure of a structure, once it has been drawn."""
+    found = page.locator(figure)
+    found.scroll_into_view_if_needed()
+    expect(found.locator("canvas")).to_have_count(1)
+    return found
+
+
+def click_at(page, figure, x, y):
+    plot = page.locator(f"{figure} .plot")
+    plot.click(position=plot.evaluate(PIXEL, [x, y]), force=True)
+
+
+def scroll_through(page):
+    for figure in page.locator("section, figure").all():
+        figure.evaluate("(node) => node.scrollIntoView()")
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def assert_shows(texts, values, decimals=3):
+    shown = [float(text.replace(",", "")) for text in texts]
+    np.testing.assert_allclose(shown, values, rtol=0, atol=0.5001 * 10**-decimals)
+
+
+def assert_shows_q(texts, values):
+    for text, q in zip(texts, values, strict=True):
+        assert q < 1e-6 if text == "<1e-6" else float(text) == pytest.approx(q, rel=0.05)
+
+
+def test_numbers_equal_those_of_the_csv_files(page, folder, pairs):
+    shown = pd.DataFrame(rows_of(page, "#pair-table")).set_index([0, 1])
+    assert len(shown) == len(pairs)
+    shown = shown.loc[list(zip(pairs.residue_a, pairs.residue_b, strict=True))]
+    assert_shows(shown[2], pairs.direct)
+    assert_shows(shown[3], pairs.dependence)
+    assert_shows_q(shown[4], pairs.direct_q)
+    assert_shows(shown[5], pairs.distance, 1)
+    assert shown[6].tolist() == pairs.evidence.tolist()
+
+    top = pairs[pairs.direct_q < 0.05].iloc[0]
+    for row, score in enumerate(("direct", "dependence")):
+        cells = page.locator("#pair-facts tbody tr").nth(row).locator("td").all_inner_texts()
+        parts = ("", "_low", "_high", "_null")
+        assert_shows([cells[1], *cells[2].split("–"), cells[3]], [top[score + p] for p in parts])
+
+    hubs, shown = pd.read_csv(folder / "network/hubs.csv"), rows_of(page, "#hub-table")
+    assert [row[0] for row in shown] == hubs.residue.tolist()
+    assert_shows(np.array(shown)[:, 1:].ravel(), hubs.iloc[:, 1:].to_numpy().ravel())
+
+    residues, shown = pd.read_csv(folder / "residues.csv"), rows_of(page, "#residue-table")
+    assert_shows([row[1] for row in shown], residues.effective_samples, 0)
+
+
+@pytest.mark.parametrize("score", ["direct", "dependence"])
+def test_heatmap_holds_every_pair_and_colours_only_the_significant(page, folder, pairs, score):
+    page.select_option("[name=score]", score)
+    expect(page.locator("#pair-heatmap .legend")).to_contain_text(score.capitalize())
+    layers = page.locator("#pair-heatmap .plot").evaluate("(plot) => plot.data.map(({z}) => z)")
+    muted, coloured = (np.array(layer, float) for layer in layers[:2])
+    matrix = pd.read_csv(folder / f"{score}.csv", index_col=0)
+    upper = np.triu_indices(len(matrix), 1)
+    assert_shows(map(str, np.fmax(muted, coloured)[upper]), matrix.to_numpy()[upper])
+    found = {tuple(matrix.index[np.sort(cell)]) for cell in np.argwhere(np.isfinite(coloured))}
+    assert found == named_pairs(pairs[pairs[f"{score}_q"] < 0.05])
+
+
+def test_a_pair_chosen_in_one_view_is_chosen_in_all(page, result):
+    structure, selected = (
+        started(page, "#pair-structure"),
+        page.locator("#pair-table [aria-selected=true]"),
+    )
+    built = result.dihedrals.structure
+    alpha = built.xyz[0, built.atom_names == "CA"]
+
+    def assert_chosen(a, b):
+        names = labels_at(result, (a, b))
+        expect(selected).to_contain_text("".join(names))
+        expect(page.locator("#pair-facts h4")).to_contain_text(" – ".join(names))
+        boxes = page.locator("#pair-heatmap .plot").evaluate(
+            "(plot) => plot.layout.shapes.filter((s) => s.name).map((s) => [s.x0, s.y0])"
+        )
+        assert [b - 0.5, a - 0.5] in boxes
+        first, second = structure.evaluate(SHOWN_ALPHA_CARBONS)
+        assert [first[0], second[0]] == [built.residues[i].name for i in (a, b)]
+        apart = np.linalg.norm(np.subtract(first[1:], second[1:]))
+        assert apart == pytest.approx(np.linalg.norm(alpha[a] - alpha[b]), abs=0.01)
+
+    click_at(page, "#pair-heatmap", 12, 3)
+    assert_chosen(3, 12)
+    click_at(page, "#pair-heatmap", 8, 14)
+    assert_chosen(8, 14)
+    page.locator("#pair-table tbody tr", has_text="".join(labels_at(result, (0, 8)))).click()
+    assert_chosen(0, 8)
+
+    page.get_by_label("Zoom in").click()
+    expect(page.locator("#pair-heatmap .ytick text")).to_have_count(9)
+    click_at(page, "#pair-heatmap", 9, 2)
+    assert_chosen(2, 9)
+
+    structure.scroll_into_view_if_needed()
+    place = structure.evaluate(
+        """({ view }, label) => {
+            const { x, y } = view.viewer.modelToScreen(view.anchor(label));
+            return [x - scrollX, y - scrollY];
+        }""",
+        result.direct.index[10],
+    )
+    page.mouse.click(*place)
+    assert_chosen(10, 14)
+
+
+def test_filters_search_and_sorting(page, pairs):
+    def assert_left(wanted):
+        expect(page.locator("#pair-table [role=status]")).to_have_text(
+            re.compile(rf"\b{len(wanted)} pairs?$")
+        )
+        assert {tuple(row[:2]) for row in rows_of(page, "#pair-table")} == named_pairs(wanted)
+
+    def touching(pattern):
+        return pairs.residue_a.str.fullmatch(pattern) | pairs.residue_b.str.fullmatch(pattern)
+
+    page.select_option("[name=q]", "0.05")
+    found = pairs[pairs.direct_q < 0.05]
+    assert_left(found)
+    structure = started(page, "#pair-structure")
+    assert structure.evaluate("({view}) => view.rods.length") == len(found)
+    page.fill("[name=near]", "12")
+    far = found[found.distance.round(1) >= 12]
+    assert 0 < len(far) < len(found)
+    assert_left(far)
+    assert structure.evaluate("({view}) => view.rods.length") == len(far)
+    page.get_by_role("button", name="Reset").click()
+    page.fill("[name=far]", "5")
+    assert_left(pairs[pairs.distance.round(1) <= 5])
+    page.fill("[name=far]", "")
+    for text, wanted in {
+        "82a": touching(r"H:\w+:82A"),
+        "-2": touching(r".*:-2"),
+        "H:81-82": touching(r"H:\w+:8[12][AB]?"),
+        "met -2": touching(r"A:MET:-2"),
+        "A, L": touching("A:.*") & touching("L:.*"),
+    }.items():
+        page.fill("[name=search]", text)
+        assert_left(pairs[wanted])
+    page.fill("[name=search]", "999")
+    expect(page.locator("#pair-table [role=status]")).to_have_text("No pair matches.")
+    page.get_by_role("button", name="Reset").click()
+    assert_left(pairs)
+    page.locator("#pair-table th").get_by_text("Å").click()
+    assert_shows([row[5] for row in rows_of(page, "#pair-table")], sorted(pairs.distance)[::-1], 1)
+
+
+def test_one_shared_excursion_does_not_look_like_a_finding(page, result):
+    names = labels_at(result, planted.EXCURSION)
+    assert result.dependence.loc[*names] > 0.9
+    expect(page.locator("#findings")).not_to_contain_text(names[0])
+    expect(page.locator("#network")).not_to_contain_text(names[0])
+    click_at(page, "#pair-heatmap", *planted.EXCURSION[::-1])
+    expect(page.locator("#pair-table [aria-selected=true]")).to_have_class("faint")
+    expect(page.locator("#pair-question")).to_have_text("Is this pair coupled?")
+    expect(page.locator("#pair-facts .verdict")).to_contain_text("chance")
+
+
+def test_a_pair_is_explained_by_both_angles_that_act_together(page):
+    click_at(page, "#pair-heatmap", *planted.TWO_ANGLES[::-1])
+    observed, expected = (
+        np.array([float(text[:-1]) for text in table.locator("td").all_inner_texts()])
+        for table in page.locator("#pair-rotamers table").all()
+    )
+    np.testing.assert_allclose(np.sort(observed), [0] * 4 + [25] * 4, atol=3)
+    np.testing.assert_allclose(expected, 12.5, atol=2)
+    expect(page.locator("#pair-functions .side").first.locator(".hm")).to_have_count(1)
+    expect(page.locator("#pair-rotamers")).not_to_contain_text("small part")
+
+
+def test_rotamers_that_explain_little_of_the_dependence_say_so(page):
+    # Rotamers of 50% each that meet in 30% of the frames correlate at 0.2.
+    sentence = """(dependence) => {
+        const [rows, observed] = [["a", "b"], [[0.3, 0.2], [0.2, 0.3]]];
+        const expected = observed.map((line) => line.map(() => 0.25));
+        const table = { rows, columns: rows, observed, expected };
+        return rotamerPanel(table, rows, dependence)[0].textContent;
+    }"""
+    assert "small part" not in page.evaluate(sentence, 0.39)
+    assert "small part" in page.evaluate(sentence, 0.41)
+
+
+def test_pathways_are_listed_and_drawn(page, result):
+    route, structure = labels_at(result, planted.ROUTE), started(page, "#network-view")
+    expect(page.locator("#pathways")).to_contain_text("No supported path")
+    page.get_by_role("button", name=" → ".join(route)).click()
+    assert len(structure.evaluate(SHOWN_ALPHA_CARBONS)) == len(route)
+    assert structure.evaluate("({view}) => view.selectedRods.length") == len(route) - 1
+
+
+def test_an_angle_table_gets_a_diagram_and_no_3d_view(visit, result, tmp_path):
+    path = write_example(planted.without_structure(result), tmp_path)
+    page = visit(path)
+    scroll_through(page)
+    assert page.evaluate("typeof $3Dmol") == "undefined"
+    expect(page.locator("canvas")).to_have_count(0)
+    expect(page.locator("[name=near]")).to_be_hidden()
+    label = result.direct.index[planted.ROUTE[1]]
+    click_at(page, "#network-view", *page.evaluate("(label) => data.places[label]", label))
+    expect(page.locator("#hub-table [aria-selected=true]")).to_contain_text(label)
+
+
+def test_without_shifts_nothing_is_called_significant(visit, untested, tmp_path):
+    page = visit(write_example(untested, tmp_path, network=planted.NETWORK))
+    scroll_through(page)
+    for part in ("#findings", "#pair-facts", "#pair-heatmap", "#pathways", "#methods-text"):
+        expect(page.locator(part)).to_contain_text("not tested")
+    expect(page.locator(".tag.strong")).to_have_count(0)
+
+
+def test_the_page_says_what_it_leaves_out(visit, result, tmp_path, monkeypatch):
+    for module in (page_data, page_module):
+        monkeypatch.setattr(module, "MOST_EXPLAINED", 3)
+    page = visit(write_example(result, tmp_path))
+    expect(page.locator("#unexplained")).to_be_hidden()
+    click_at(page, "#pair-heatmap", 12, 3)
+    expect(page.locator("#unexplained")).to_be_visible()
+    expect(page.locator("#unexplained")).to_contain_text("3 strongest")
+    expect(page.locator("#pair-functions")).to_be_hidden()
+
+
+def test_comparisons_and_observables_show_their_files(visit, states, hostile):
+    page = visit(states / "report.html")
+    started(page, "#change-structure")
+    changes, shown = pd.read_csv(states / "compare/pairs.csv"), rows_of(page, "#change-table")
+    assert shown[0][:2] == labels_at(hostile, planted.ROUTE[:2])
+    assert_shows([row[4] for row in shown], changes.difference)
+    assert_shows_q([row[5] for row in shown], changes.q)
+    expect(page.locator("#separation-table [aria-selected=true]")).to_contain_text(
+        hostile.direct.index[2]
+    )
+    expect(page.locator("#distributions .legendtext")).to_have_text([MARKUP, FORMULA])
+
+    for link, (position, file) in enumerate(((3, "one.csv"), (5, "two.csv"))):
+        page.locator("#other-findings [href='#observables']").nth(link).click()
+        expect(page.locator("#observable-table tbody tr").first).to_contain_text(
+            hostile.direct.index[position]
+        )
+        table = pd.read_csv(states / file)
+        expect(page.locator("#observables .finding:visible")).to_contain_text(
+            f"{table.r2_all[0]:.3f}"
+        )
+        shown = sorted(float(row[1]) for row in rows_of(page, "#observable-table"))
+        assert_shows(map(str, shown), sorted(table.r2))
+
+
+def test_hostile_names_stay_text(visit, states, hostile):
+    page = visit(states / "report.html")
+    scroll_through(page)
+    expect(page.locator("img")).to_have_count(0)
+    expect(page.locator("h1")).to_have_text(MARKUP + QUOTES)
+    expect(page.locator("#adequacy .warnings")).to_have_text(MARKUP)
+    expect(page.locator("#pathways h4")).to_contain_text(MARKUP)
+    shown = {label for row in rows_of(page, "#pair-table") for label in row[:2]}
+    assert shown == set(hostile.direct.index)
+    chains = page.locator("#pair-heatmap .annotation-text").all_text_contents()
+    assert set(chains) == {f"Chain {name}" for name in (MARKUP, FORMULA, QUOTES)}
+
+
+def test_nothing_sticks_out_on_a_phone(visit, folder):
+    page = visit(folder / "report.html", width=360)
+    scroll_through(page)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    hidden = "(nodes) => nodes.filter((node) => node.scrollWidth > node.clientWidth + 1).length"
+    assert page.locator(".scroll").evaluate_all(hidden) == 0
+
+
+def test_the_index_links_each_report(visit, folder, states, tmp_path):
+    entries = {"a #1?": folder, "b%20": states}
+    for name, target in entries.items():
+        (tmp_path / name).symlink_to(target)
+    records = [(name, read_json(at / "provenance.json")) for name, at in entries.items()]
+    write_index(records, tmp_path / "index.html")
+    page = visit(tmp_path / "index.html")
+    expect(page.locator("h2")).to_have_text(["example", MARKUP + QUOTES])
+    report = visit(folder / "report.html")
+    for part in ("#findings > p", "#adequacy .verdict"):
+        expect(page.locator("article").first).to_contain_text(
+            report.locator(part).first.inner_text()
+        )
+    links = page.locator("h2 a").evaluate_all("(links) => links.map((link) => link.href)")
+    assert links == [(tmp_path / name / "report.html").as_uri() for name in entries]
