@@ -15,9 +15,9 @@ from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
 from rescca.ensemble.protein.chemistry import CHI_ATOMS
 from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.protein.structure_files import read_structure
-from rescca.sampling.geometry import SIDE_CHAINS, dihedral
 from rescca.sampling.prepare import complete, keep_atoms
-from rescca.sampling.sites import positions
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS, dihedral
+from rescca.sampling.rotamers.sites import positions
 from rescca.sampling.trajectory import write_pdb
 
 FOLDER = OUTPUT / "packing"

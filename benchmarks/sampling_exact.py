@@ -7,12 +7,12 @@ from scipy import optimize, sparse
 
 from benchmarks.shared import ROOT
 from rescca.config.settings import Sampling, Selection
-from rescca.sampling import protocols
-from rescca.sampling.blocks import grow_blocks
-from rescca.sampling.model import Model
+from rescca.sampling.fixed import protocols
+from rescca.sampling.fixed.blocks import grow_blocks
+from rescca.sampling.fixed.model import Model
+from rescca.sampling.fixed.tables import tabulate
 from rescca.sampling.plan import make_plan
-from rescca.sampling.sites import make_sites
-from rescca.sampling.tables import tabulate
+from rescca.sampling.rotamers.sites import make_sites
 
 # Neighbours in the hydrophobic core and around it, by residue number.
 CLUSTER = (3, 5, 13, 15, 26, 30, 43, 67, 69)

@@ -1,1 +1,1 @@
-"""One structure to an ensemble of side-chain conformations."""
+"""One structure to an ensemble: `sample.sample` takes a file and settings, and gives dihedrals."""

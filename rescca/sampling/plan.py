@@ -14,7 +14,7 @@ from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.protein.structure_files import read_structure
 from rescca.errors import InputError
 from rescca.sampling.prepare import complete, drop
-from rescca.sampling.sites import linked, unbuildable
+from rescca.sampling.rotamers.sites import linked, unbuildable
 from rescca.wording import listing
 
 MOST_NAMED = 12

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from rescca.ensemble.protein.chemistry import C_CAPS, N_CAPS
 from rescca.ensemble.protein.structure import Structure
 from rescca.errors import InputError
-from rescca.sampling import geometry
-from rescca.sampling.geometry import SIDE_CHAINS, Points
-from rescca.sampling.library import Rotamers
-from rescca.sampling.protocols import pack
-from rescca.sampling.sites import Site, kind_of_residue, make_sites, positions, unbuildable
-from rescca.sampling.tables import tabulate
+from rescca.sampling.fixed.protocols import pack
+from rescca.sampling.fixed.tables import tabulate
+from rescca.sampling.rotamers import geometry
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Points
+from rescca.sampling.rotamers.library import Rotamers
+from rescca.sampling.rotamers.sites import Site, kind_of_residue, make_sites, positions, unbuildable
 
 # A rebuilt cysteine also tries these many standard deviations, so that a disulfide can close.
 CYSTEINE_STEPS = np.linspace(-2.0, 2.0, 5)

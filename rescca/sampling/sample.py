@@ -13,12 +13,13 @@ from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.tables.angle_table import write_table
 from rescca.errors import InputError
 from rescca.files import atomic
-from rescca.sampling import protocols, trajectory
+from rescca.sampling import trajectory
+from rescca.sampling.fixed import protocols
+from rescca.sampling.fixed.model import Model
+from rescca.sampling.fixed.tables import WINDOW, tabulate
 from rescca.sampling.mixing import check_mixing
-from rescca.sampling.model import Model
 from rescca.sampling.plan import annotate, make_plan
-from rescca.sampling.sites import Site, make_sites
-from rescca.sampling.tables import WINDOW, tabulate
+from rescca.sampling.rotamers.sites import Site, make_sites
 
 SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rescca.ensemble.protein.structure import Structure
 from rescca.progress import track
-from rescca.sampling.sites import Site
+from rescca.sampling.rotamers.sites import Site
 
 CHUNK_ATOMS = 4_000_000
 

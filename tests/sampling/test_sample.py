@@ -9,8 +9,8 @@ from rescca import load
 from rescca.config.settings import Sampling, Selection, Source
 from rescca.errors import InputError
 from rescca.sampling import mixing, trajectory
+from rescca.sampling.rotamers.sites import positions
 from rescca.sampling.sample import sample
-from rescca.sampling.sites import positions
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from rescca.sampling import blocks, protocols
+from rescca.sampling.fixed import blocks, protocols
+from rescca.sampling.fixed.model import Model
 from rescca.sampling.mixing import check_mixing, split_rhat
-from rescca.sampling.model import Model
 
 
 def random_tables(seed, sites, spread=1.0):

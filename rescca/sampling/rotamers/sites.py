@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 
 from rescca.ensemble.protein.chemistry import MAIN_CHAIN
 from rescca.ensemble.protein.structure import Structure
-from rescca.sampling import geometry
-from rescca.sampling.geometry import SIDE_CHAINS, Points
-from rescca.sampling.library import Rotamers, rotamers
+from rescca.sampling.rotamers import geometry
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Points
+from rescca.sampling.rotamers.library import Rotamers, rotamers
 
 BACKBONE = ("N", "CA", "C")
 LONGEST_PEPTIDE_BOND = 2.0

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from rescca.parallel import ordered_map, parallel_list
 from rescca.progress import track
-from rescca.sampling.blocks import PER_SITE, Blocks, grow_blocks
-from rescca.sampling.model import Model, State
-from rescca.sampling.moves import Scratch, add_pairs, sweep_blocks, sweep_sites
+from rescca.sampling.fixed.blocks import PER_SITE, Blocks, grow_blocks
+from rescca.sampling.fixed.model import Model, State
+from rescca.sampling.fixed.moves import Scratch, add_pairs, sweep_blocks, sweep_sites
 
 States = NDArray[np.uint8]
 

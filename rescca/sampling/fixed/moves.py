@@ -13,8 +13,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rescca.sampling.blocks import MOST_SITES, MOST_STATES, Blocks
-from rescca.sampling.model import Model, State
+from rescca.sampling.fixed.blocks import MOST_SITES, MOST_STATES, Blocks
+from rescca.sampling.fixed.model import Model, State
 
 Floats = NDArray[np.float64]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.sampling.model import Model
+from rescca.sampling.fixed.model import Model
 
 MOST_SITES = 6
 MOST_STATES = 2500

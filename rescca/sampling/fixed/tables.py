@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 from rescca.ensemble.protein.structure import Structure
 from rescca.progress import track
-from rescca.sampling.energy import CUTOFF, Atoms, Kind, describe, interaction, kind_of
-from rescca.sampling.model import Model
-from rescca.sampling.sites import Site
+from rescca.sampling.fixed.energy import CUTOFF, Atoms, Kind, describe, interaction, kind_of
+from rescca.sampling.fixed.model import Model
+from rescca.sampling.rotamers.sites import Site
 
 WINDOW = 15.0
 

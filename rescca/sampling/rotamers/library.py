@@ -1,4 +1,4 @@
-"""The backbone-dependent rotamer library of Shapovalov and Dunbrack (rotamers/SOURCES.md)."""
+"""The backbone-dependent rotamer library of Shapovalov and Dunbrack (see SOURCES.md)."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-TABLE = Path(__file__).parent / "rotamers" / "bbdep2010.csv.gz"
+TABLE = Path(__file__).parent / "bbdep2010.csv.gz"
 GRID = 10
 
 

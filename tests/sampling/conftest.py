@@ -1,0 +1,8 @@
+import pytest
+
+from rescca.ensemble.protein.structure_files import read_structure
+
+
+@pytest.fixture(scope="module")
+def crystal(data):
+    return read_structure(data / "ubiquitin-1ubi/1ubi.pdb")

@@ -1,0 +1,29 @@
+import numpy as np
+
+from benchmarks import packing
+from rescca.sampling.prepare import complete, keep_atoms
+from rescca.sampling.rotamers.sites import positions
+
+
+def test_a_bare_backbone_gets_most_side_chains_right(crystal):
+    packed, rebuilt = complete(packing.stripped(crystal, packing.MAIN_CHAIN, ligands=False))
+    assert len(rebuilt) == 76 - crystal.parents.count("GLY")
+    assert packing.recovery(crystal, packed)["chi1"] > 75
+
+
+def test_rebuilding_keeps_the_atoms_that_are_present(crystal):
+    lost = {(6, "CE"), (6, "NZ"), (45, "CZ"), (45, "CE1"), (67, "CD2"), (46, "CB"), (19, "CD")}
+    numbers = [crystal.residues[index].number for index in crystal.atom_residue]
+    keep = np.array([key not in lost for key in zip(numbers, crystal.atom_names, strict=True)])
+    whole, rebuilt = complete(keep_atoms(crystal, keep))
+    assert [whole.residues[index].number for index in rebuilt] == [6, 19, 45, 46, 67]
+    for residue, old, new in zip(
+        crystal.residues, positions(crystal), positions(whole), strict=True
+    ):
+        assert old.keys() == new.keys()
+        for name in old:
+            apart = np.linalg.norm(old[name] - new[name])
+            if (residue.number, name) not in lost:
+                assert apart == 0
+            elif residue.name != "LYS":
+                assert apart < 0.6
