@@ -41,15 +41,7 @@ _ENERGY_UNITS = {
     "kT": "kb?t",
     "REU": "reu",
 }
-_PICOSECONDS = {
-    "fs": 1e-3,
-    "ps": 1.0,
-    "picoseconds": 1.0,
-    "ns": 1e3,
-    "us": 1e6,
-    "µs": 1e6,
-    "μs": 1e6,
-}
+_PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "picoseconds": 1.0, "ns": 1e3, "us": 1e6, "μs": 1e6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,9 +171,7 @@ class Table:
         """The columns that have a number in one of the first rows."""
         rows = list(islice(self.records(), _FIRST_ROWS))
         if not rows:
-            raise InputError(
-                self.path, f"this {self.kind} has no rows", "Check that the run finished."
-            )
+            raise InputError(self.path, f"this {self.kind} has no rows", "Check the run's output.")
         numeric = {
             name
             for _, names, cells in rows
@@ -191,10 +181,7 @@ class Table:
         return [name for name in self.names if name in numeric]
 
     def _label_columns(self) -> list[str]:
-        numeric, usual = (
-            self._numeric(),
-            self._named("description|decoy|file|filename|name|tag|pdb"),
-        )
+        numeric, usual = self._numeric(), self._named("description|decoy|file(name)?|name|tag|pdb")
         return [name for name in self.names if name in usual or name not in numeric]
 
     def _cells(self, wanted: list[str]) -> Iterator[delimited.Row]:

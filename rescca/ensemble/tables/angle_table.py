@@ -108,9 +108,7 @@ def write_table(dihedrals: Dihedrals, path: str | Path, **extra_arrays: ArrayLik
     """Write a .csv, .tsv or .npz. Only the last keeps replicas, protonation and `extra_arrays`."""
     path = Path(path)
     if path.suffix.lower() not in (".csv", ".tsv", ".npz"):
-        raise InputError(
-            path, "this is not the name of an angle table", "End it in .csv, .tsv or .npz."
-        )
+        raise InputError(path, "this is no name for a table", "End it in .csv, .tsv or .npz.")
     step = max(1, BLOCK_VALUES // max(1, len(dihedrals.columns)))
     starts = range(0, dihedrals.n_frames, step)
     blocks = (
@@ -146,8 +144,9 @@ def open_npz(path: Path) -> Iterator[Any]:
 
 
 def _tidy(name: str) -> str:
-    """A column's name with the angle in lower case, and without an apostrophe for spreadsheets."""
-    label, colon, angle = re.sub("^'" + _FORMULA, "", name).rpartition(":")
+    """A column's name with the angle in lower case, without its unit or a leading apostrophe."""
+    bare = re.sub(rf"(?i)^'{_FORMULA}|\s*[(\[](deg(rees?)?|°)[)\]]$", "", name)
+    label, colon, angle = bare.rpartition(":")
     return label + colon + (angle.lower() if colon else angle)
 
 
@@ -245,9 +244,7 @@ def _npz_blocks(path: Path) -> Iterator[Block]:
                     block = np.empty((rows, width), dtype)
                     for column in range(width):
                         unpacked.seek((column * n_frames + start) * dtype.itemsize)
-                        block[:, column] = np.frombuffer(
-                            unpacked.read(rows * dtype.itemsize), dtype
-                        )
+                        block[:, column] = np.fromfile(unpacked, dtype, rows)
                 else:
                     block = np.frombuffer(member.read(rows * width * dtype.itemsize), dtype)
                 yield block.reshape(rows, width)

@@ -139,6 +139,8 @@ def test_real_logs(shared, name, role, column, unit, rows, first):
         "sep=;\nframe;energy\n0;-1,5\n1;2,25\n;\n",
         "frame\tenergy\n0\t-1,5\n1\t2,25\n",
         "Energies,,\n,T,energy\n0,300,-1.5\n,T,energy\n1,300,2.25\n",
+        "frame,energy\n-,kJ/mol\n0,-1.5\n1,2.25\n",
+        "# frame energy\n# [1] [eV]\n0 -1.5\n1 2.25\n",
         "frame,energy,note\n0,-1.5,\n1,2.25,odd\n",
     ],
 )
@@ -150,7 +152,8 @@ def test_plain_tables_as_people_save_them(read, text):
     ("text", "column", "message"),
     [
         ("energy\n1,234\n2,345\n", None, "one number with a comma"),
-        ("n\tenergy\n0\t1,234\n1\t2,345\n", None, "line 2.*'1,234'"),
+        ("n\tenergy\n0\t1,234\n1\t2,345\n", None, "line 2.*'1,234'.*decimals or thousands"),
+        ("energy, kJ/mol\n-12,345\n-12,346\n", None, "one number with a comma"),
         ("n;energy\n0;1.234\n1;2,5\n", None, "line 3.*'2,5'"),
         ("n,energy\n0,1\n1,\n", None, "line 3.*empty cell"),
         ("energy\n(1.5)\n1\n2\n", None, "line 2"),
@@ -174,6 +177,11 @@ def test_plain_tables_as_people_save_them(read, text):
 def test_faults_are_named(read, text, column, message):
     with pytest.raises(InputError, match="(?s)table0.*" + message):
         read(text, trajectory(2), column=column)
+
+
+def test_a_row_of_units_belongs_to_the_header(read):
+    series = read("time,E\nns,kcal/mol\n0,1\n1,2\n2,3\n", trajectory(2, [0, 2000]))
+    assert (series.name, series.unit, list(series.values)) == ("E (kcal/mol)", "kcal/mol", [1, 3])
 
 
 def test_a_column_by_number_or_loose_name(read):

@@ -40,6 +40,7 @@ def angles(frames, width=3):
         "Ras, run 2\nExported,2024,\n\n" + CLEAN,
         "# " + CLEAN,
         CLEAN.upper(),
+        CLEAN.replace("\n", "\ndeg,deg,deg\n", 1),
         "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     ],
 )
