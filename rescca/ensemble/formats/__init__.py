@@ -1,1 +1,4 @@
-"""Files in, atoms and frames of coordinates out: one reader a file format."""
+"""One reader a file format. Takes paths; gives `Atoms` (names) and `Chunk`s (coordinates).
+
+`sources` finds the files of each replica, `opening` picks their `Reader`, `base` has the types.
+"""

@@ -32,6 +32,7 @@ STRUCTURES = ("PDB", "mmCIF", "GRO", "CHARMM card", "Amber restart")
 TRAJECTORIES = ("XTC", "TRR", "DCD", "NetCDF", "mdcrd", "HDF5")
 TOPOLOGIES = ("PSF", "prmtop")
 TABLE = "angle table"
+_COMPLAINTS = (OSError, EOFError, ValueError, LookupError, RuntimeError, struct.error, zlib.error)
 
 
 def kind_of(path: Path) -> str:
@@ -78,15 +79,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise InputError(path, "the file does not exist", "Check the path.") from None
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        LookupError,
-        RuntimeError,
-        struct.error,
-        zlib.error,
-    ) as error:
+    except _COMPLAINTS as error:
         detail = (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]
         raise InputError(
             path,

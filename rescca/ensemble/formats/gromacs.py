@@ -1,6 +1,7 @@
 """GRO structures, and XTC and TRR trajectories."""
 
 import struct
+from abc import abstractmethod
 from array import array
 from collections.abc import Iterator
 from itertools import islice
@@ -47,37 +48,50 @@ def parse_gro(block: list[str]) -> Chunk:
     return Chunk(columns.xyz(20, width), box, title_time(title), atoms, NANOMETRE)
 
 
-class Xtc(Trajectory):
-    """Frames are found from their headers, so MDTraj decompresses only those that are whole."""
+class _Framed(Trajectory):
+    """Records of any size, each with a header that tells where it ends."""
 
-    _HEADER = struct.Struct(">ii80xi")
+    @abstractmethod
+    def extent(self, file: Any, offset: int) -> tuple[bool, int]:
+        """Whether the record at `offset` holds positions, and its end. ValueError if it is bad."""
 
     def scan(self, file: Any, size: int) -> None:
-        if is_gzip(self.path):
-            raise InputError(self.path, "an XTC file cannot be read through gzip", "Unpack it.")
-        magic, self.n_atoms = struct.unpack(">ii", file.read(8))
-        if magic != 1995 or self.n_atoms < 10:
-            raise ValueError("it does not start like an XTC file of a protein")
         offsets, offset = array("q"), 0
         while offset < size:
             file.seek(offset)
-            header = file.read(self._HEADER.size)
-            if len(header) < self._HEADER.size:
-                self.damage = CUT_SHORT
-                break
-            magic, atoms, length = self._HEADER.unpack(header)
-            end = offset + len(header) + (length + 3) // 4 * 4
-            if magic != 1995 or atoms != self.n_atoms or length <= 0:
+            try:
+                is_frame, end = self.extent(file, offset)
+            except struct.error:
+                end = size + 1
+            except ValueError:
+                if offset == 0:
+                    raise
                 # The frame before a bad header may be the one that was cut and written over.
-                offsets = offsets[:-1]
-                self.damage = "the file is corrupt"
+                offsets, self.damage = offsets[:-1], "the file is corrupt"
                 break
             if end > size:
                 self.damage = CUT_SHORT
                 break
-            offsets.append(offset)
+            if is_frame:
+                offsets.append(offset)
             offset = end
         self.offsets, self.total = np.asarray(offsets), len(offsets)
+
+
+class Xtc(_Framed):
+    """Frames are found from their headers, so MDTraj decompresses only those that are whole."""
+
+    def scan(self, file: Any, size: int) -> None:
+        if is_gzip(self.path):
+            raise InputError(self.path, "an XTC file cannot be read through gzip", "Unpack it.")
+        self.n_atoms = int.from_bytes(file.read(8)[4:], "big")
+        super().scan(file, size)
+
+    def extent(self, file: Any, offset: int) -> tuple[bool, int]:
+        magic, atoms, length = struct.unpack(">ii80xi", file.read(92))
+        if magic != 1995 or atoms != self.n_atoms or atoms < 10 or length <= 0:
+            raise ValueError("it does not start like an XTC file of a protein")
+        return True, offset + 92 + (length + 3) // 4 * 4
 
     def open(self) -> Any:
         from mdtraj.formats import XTCTrajectoryFile
@@ -105,31 +119,14 @@ def _stack(arrays: tuple[Any, ...]) -> Any:
     return None if any(item is None for item in arrays) else np.concatenate(arrays)
 
 
-class Trr(Trajectory):
+class Trr(_Framed):
     """Single or double precision. A record of only velocities or forces is not a frame."""
 
     _HEADER = struct.Struct(">i20x13i")
 
-    def scan(self, file: Any, size: int) -> None:
-        offsets, offset = array("q"), 0
-        while offset < size:
-            file.seek(offset)
-            try:
-                *_, positions, end = self._layout(file)
-            except struct.error:
-                end = size + 1
-            except ValueError:
-                if offset == 0:
-                    raise
-                offsets, self.damage = offsets[:-1], "the file is corrupt"
-                break
-            if end > size:
-                self.damage = CUT_SHORT
-                break
-            if positions is not None:
-                offsets.append(offset)
-            offset = end
-        self.offsets, self.total = offsets, len(offsets)
+    def extent(self, file: Any, offset: int) -> tuple[bool, int]:
+        *_, positions, end = self._layout(file)
+        return positions is not None, end
 
     def _layout(self, file: Any) -> tuple[np.dtype, int, int | None, int | None, int]:
         """The number type of the next record, and where its time, box, positions and end lie."""

@@ -1,12 +1,12 @@
 """Amber's NetCDF trajectories and restarts.
 
-NetCDF libraries refuse a file that was cut short, or fill it with zeros. The classic layout is
-a header and then records of one size, so the sound frames can be read directly.
+The header is parsed here because no library gives the sound frames of a run that was killed. SciPy
+refuses a file that is cut short, netCDF4 fills it with zeros, and SciPy believes a stale frame
+count, so it can lose frames silently. After the header come records of one size.
 """
 
-from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,7 @@ _TYPES = dict(
 )
 
 
-@dataclass(frozen=True)
-class _Variable:
+class _Variable(NamedTuple):
     dtype: np.dtype
     shape: tuple[int, ...]
     per_frame: bool

@@ -126,16 +126,8 @@ def describe(
 
 def _runs(atoms: Atoms) -> Iterator[range]:
     """The stretches of atoms with one residue name and number, but for water."""
-    change = np.zeros(len(atoms) - 1, bool)
-    for column in (
-        atoms.residue,
-        atoms.number,
-        atoms.insertion,
-        atoms.chain,
-        atoms.segment,
-        atoms.part,
-    ):
-        change |= column[1:] != column[:-1]
+    columns = atoms.residue, atoms.number, atoms.insertion, atoms.chain, atoms.segment, atoms.part
+    change = np.any([column[1:] != column[:-1] for column in columns], axis=0)
     bounds = np.array([0, *np.flatnonzero(change) + 1, len(atoms)])
     dry = ~np.isin(atoms.residue[bounds[:-1]], list(chemistry.WATER))
     return map(range, bounds[:-1][dry].tolist(), bounds[1:][dry].tolist())

@@ -141,9 +141,9 @@ def test_a_byte_order_mark_and_windows_line_ends(tmp_path):
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("sources", "numpy gemmi mdtraj"),
-        ("selection", "numpy"),
-        ("store", "gemmi mdtraj pandas scipy"),
+        ("formats.sources", "numpy gemmi mdtraj"),
+        ("protein.selection", "numpy"),
+        ("extraction.store", "gemmi mdtraj pandas scipy"),
     ],
 )
 def test_light_modules_stay_light(module, heavy):
