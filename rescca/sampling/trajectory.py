@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.writing import as_gemmi, pdb_text
 from rescca.progress import track
 from rescca.sampling.rotamers.sites import Site
 
@@ -40,26 +40,4 @@ def write_dcd(
 
 def write_pdb(structure: Structure, path: Path) -> None:
     """Write the first snapshot with its atoms in order. Names too long for the format are cut."""
-    model = gemmi.Model(1)
-    bounds = np.searchsorted(structure.atom_residue, np.arange(len(structure.residues) + 1))
-    for index, source in enumerate(structure.residues):
-        residue = gemmi.Residue()
-        residue.name = source.name
-        residue.seqid = gemmi.SeqId(source.number, source.insertion or " ")
-        residue.het_flag = "A" if structure.parents[index] else "H"
-        for row in range(bounds[index], bounds[index + 1]):
-            atom = gemmi.Atom()
-            is_selenium = structure.parents[index] and structure.elements[row] == "SE"
-            atom.name, atom.b_iso = "SE" if is_selenium else structure.atom_names[row], 0.0
-            atom.element = gemmi.Element(structure.elements[row])
-            atom.pos = gemmi.Position(*structure.xyz[0, row].tolist())
-            residue.add_atom(atom)
-        if not index or source.chain != structure.residues[index - 1].chain:
-            chain = model.add_chain(gemmi.Chain(source.chain))
-        chain.add_residue(residue)
-    whole = gemmi.Structure()
-    whole.add_model(model)
-    whole.setup_entities()
-    whole.shorten_chain_names()
-    whole.shorten_ccd_codes()
-    whole.write_pdb(str(path), gemmi.PdbWriteOptions(minimal=True, cryst1_record=False))
+    path.write_text(pdb_text(as_gemmi(structure, structure.residues, {})), "utf-8")
