@@ -1,1 +1,1 @@
-"""Results to tables, figures, HTML and viewer scripts."""
+"""Results in, what people read out. Imports point one way: figures < files < page."""

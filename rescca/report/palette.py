@@ -15,5 +15,6 @@ STRUCTURE = ("#d9dee3", "#86c1d4", "#3f8fc0", "#14235c")
 # From the colour-blind-safe set of Okabe and Ito.
 CATEGORICAL = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 BLUE, ORANGE = CATEGORICAL[0], CATEGORICAL[5]
+SCORES = (BLUE, ORANGE, CATEGORICAL[2])
 
 INK, MUTED, FAINT, BLANK = "#1c2733", "#5b6875", "#b6bfc8", "#eceef0"

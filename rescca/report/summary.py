@@ -2,16 +2,13 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
 from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.result import SUPPORTED_Q
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
+from rescca.analysis.result import SUPPORTED_Q, Result
 
 TOP_PAIRS = 5
 WIDTH = 100
@@ -57,7 +54,7 @@ def analysed(summary: Mapping[str, Any]) -> str:
     return text
 
 
-def findings(result: "Result") -> Findings:
+def findings(result: Result) -> Findings:
     """The strongest pairs that the data supports, or that there is none."""
     pairs = result.pairs
     if pairs.direct_q.isna().all():
@@ -83,7 +80,7 @@ def findings(result: "Result") -> Findings:
     return Findings(sentence, "direct", pairs.head(0))
 
 
-def adequacy(result: "Result") -> Adequacy:
+def adequacy(result: Result) -> Adequacy:
     """Judge the sampling by the effective sample sizes and by whether its parts agree."""
     samples = result.residues.effective_samples.dropna()
     slow = int((samples < FEW_INDEPENDENT).sum())
@@ -135,7 +132,7 @@ def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str
     return "\n".join([heading, *map(_wrapped, body)])
 
 
-def terminal_summary(result: "Result", name: str) -> str:
+def terminal_summary(result: Result, name: str) -> str:
     """The lines that a run ends with, without a final line break."""
     found, enough = findings(result), adequacy(result)
     lines = [f"{name}: {analysed(result.summary)}.", _wrapped(found.sentence)]

@@ -2,56 +2,44 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.states.compare import Comparison
 from rescca.analysis.states.distributions import BIN_DEGREES, CENTRES
 from rescca.ensemble.protein.residue import ANGLE_NAMES
 from rescca.report import palette
-from rescca.report.figures.heatmap import draw_heatmap, evidence_caption
+from rescca.report.figures.heatmap import write_heatmap
 from rescca.report.figures.residue_bars import draw_residue_bars
-from rescca.report.figures.style import figure_files
+from rescca.report.figures.style import figure_files, footnote, heading
 from rescca.report.matrices import pair_matrix
 from rescca.report.summary import q_text
-
-if TYPE_CHECKING:
-    from rescca.analysis.states.compare import Comparison
 
 SHOWN_RESIDUES = 5
 EDGES = np.append(CENTRES, CENTRES[-1] + BIN_DEGREES) - BIN_DEGREES / 2
 
 
-def _heading(names: tuple[str, str], subject: str) -> str:
-    return textwrap.fill(f"{names[0]} → {names[1]}: {subject}", 70)
-
-
-def _difference(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+def _difference(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     values, q = (pair_matrix(comparison.pairs, c, comparison.labels) for c in ("difference", "q"))
-    supported = q < SUPPORTED_Q if comparison.settings["shifts"] else None
-    with figure_files((6.8, 6.3), folder / "difference.png", folder / "difference.svg") as figure:
-        axes = figure.subplots()
-        scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
-        draw_heatmap(axes, values, comparison.labels, supported, scale, diverging=True)
-        title = _heading(names, "change in direct coupling")
-        axes.set_title(title, fontweight="bold", fontsize=10, pad=8)
-        figure.supxlabel(evidence_caption(supported), fontsize=8, color=palette.MUTED)
+    scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
+    title = f"{' → '.join(names)}: change in direct coupling"
+    matrix = pd.DataFrame(values, comparison.labels)
+    write_heatmap(folder / "difference", title, scale, matrix, q, diverging=True)
 
 
-def _separation(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+def _separation(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     tested = set(comparison.residues.dropna(subset="separation").residue)
     with figure_files((6.8, 3.2), folder / "separation.png") as figure:
         axes = figure.subplots()
         labels = [label for label in comparison.labels if label in tested]
         draw_residue_bars(axes, comparison.residues, "separation", labels)
         axes.set_ylabel("Separation (held-out R²)")
-        title = _heading(names, "how well each residue tells them apart")
-        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        heading(figure, f"{' → '.join(names)}: how well each residue tells them apart")
 
 
-def _distributions(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     residues = comparison.residues.dropna(subset="separation")
     shown = residues.iloc[np.argsort(~(residues.q < SUPPORTED_Q).to_numpy(), kind="stable")]
     shown = shown.head(SHOWN_RESIDUES)
@@ -85,11 +73,12 @@ def _distributions(comparison: "Comparison", names: tuple[str, str], folder: Pat
             for style, colour in (("-", palette.BLUE), ("--", palette.ORANGE))
         ]
         figure.legend(lines, names, loc="outside lower center", ncols=2)
-        title = _heading(names, "angles, in degrees, of the residues that differ most")
-        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        heading(
+            figure, f"{' → '.join(names)}: angles, in degrees, of the residues that differ most"
+        )
 
 
-def _tsybakov(comparison: "Comparison", names: tuple[str, str], folder: Path) -> None:
+def _tsybakov(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     curve, right = comparison.tsybakov, comparison.summary["accuracy"]
     with figure_files((5.2, 3.6), folder / "tsybakov.png") as figure:
         axes = figure.subplots()
@@ -97,15 +86,12 @@ def _tsybakov(comparison: "Comparison", names: tuple[str, str], folder: Path) ->
         axes.set(xlim=(0, curve.level.max()), ylim=(0, 1.02), xlabel="Level L")
         axes.set_ylabel("Share of conformations with |f| ≤ L")
         axes.set_title(f"All residues together place {right:.1%} of held-out frames rightly")
-        title = textwrap.fill(_heading(names, "what lies between the states"), 55)
-        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        heading(figure, f"{' → '.join(names)}: what lies between the states", 55)
         note = "f is fitted to −1 and +1. A curve that rises early means that the states overlap."
-        figure.supxlabel(note, fontsize=8, color=palette.MUTED)
+        footnote(figure, note)
 
 
-def write_comparison_figures(
-    comparison: "Comparison", names: tuple[str, str], folder: Path
-) -> None:
+def write_comparison_figures(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     """Write ``difference`` (also as SVG), ``separation``, ``distributions`` and ``tsybakov``."""
     for draw in (_difference, _separation, _distributions, _tsybakov):
         draw(comparison, names, folder)

@@ -2,10 +2,12 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
@@ -14,14 +16,11 @@ from numpy.typing import NDArray
 
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT
 from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.report import palette
-from rescca.report.figures.style import figure_files, residue_axis
+from rescca.report.figures.style import figure_files, footnote, heading, residue_axis
 from rescca.report.matrices import SCORE_NAMES, colour_limit, pair_matrix
 from rescca.report.summary import counted
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 # Beyond this many residues a cell is too small to see, so supported pairs are drawn as dots.
 LARGEST_WITH_CELLS = 100
@@ -115,28 +114,32 @@ def evidence_caption(supported: NDArray[np.bool_] | None) -> str:
     return f"No pair has q < {SUPPORTED_Q}: chance can explain every value shown."
 
 
-def _heading(name: str, subject: str) -> str:
-    return textwrap.fill(f"{name}: {subject}", 70)
+def write_heatmap(
+    path: Path, title: str, label: str, matrix: pd.DataFrame, q: NDArray, diverging: bool = False
+) -> None:
+    """Write a matrix as PNG and SVG. `q` (R, R) holds its q-values, or only NaN."""
+    supported = None if np.isnan(q).all() else q < SUPPORTED_Q
+    paths = map(path.with_suffix, (".png", ".svg"))
+    with figure_files((6.8, 6.3 if diverging else 6.1), *paths) as figure:
+        axes, labels = figure.subplots(), list(matrix.index)
+        draw_heatmap(axes, matrix.to_numpy(), labels, supported, label, diverging=diverging)
+        axes.set_title(textwrap.fill(title, 70), fontweight="bold", fontsize=10, pad=8)
+        footnote(figure, evidence_caption(supported))
 
 
-def write_heatmaps(result: "Result", name: str, folder: str | Path) -> None:
-    """Write ``dependence`` and ``direct``, each as PNG and SVG."""
+def write_heatmaps(result: Result, name: str, folder: str | Path) -> None:
+    """Write a heatmap of each score."""
     labels = list(result.direct.index)
     for score, title in SCORE_NAMES.items():
         q = pair_matrix(result.pairs, f"{score}_q", labels)
-        supported = None if np.isnan(q).all() else q < SUPPORTED_Q
-        paths = (Path(folder, f"{score}.{suffix}") for suffix in ("png", "svg"))
-        with figure_files((6.8, 6.1), *paths) as figure:
-            axes = figure.subplots()
-            draw_heatmap(axes, getattr(result, score).to_numpy(), labels, supported, title)
-            axes.set_title(_heading(name, title.lower()), fontweight="bold", fontsize=10, pad=8)
-            figure.supxlabel(evidence_caption(supported), fontsize=8, color=palette.MUTED)
+        matrix = getattr(result, score)
+        write_heatmap(Path(folder, score), f"{name}: {title.lower()}", title, matrix, q)
 
 
-def _draw_convergence(axes: Axes, result: "Result", measure: str, label: str) -> None:
+def _draw_convergence(axes: Axes, result: Result, measure: str, label: str) -> None:
     table = result.convergence
-    for (score, title), style in zip(SCORE_NAMES.items(), ("o-", "s--"), strict=True):
-        colour = palette.BLUE if score == "direct" else palette.ORANGE
+    looks = zip(("o-", "s--", "^:"), palette.SCORES, strict=True)
+    for (score, title), (style, colour) in zip(SCORE_NAMES.items(), cycle(looks)):
         values = table[f"{score}_{measure}"]
         axes.plot(table.frames, values, style, color=colour, markersize=3, lw=1.2, label=title)
     axes.set(xlabel="Conformations used", ylabel=label, xlim=(0, None))
@@ -146,7 +149,7 @@ def _draw_convergence(axes: Axes, result: "Result", measure: str, label: str) ->
     axes.legend(loc="best")
 
 
-def _draw_samples(axes: Axes, result: "Result") -> None:
+def _draw_samples(axes: Axes, result: Result) -> None:
     samples = result.residues.set_index("residue").effective_samples.loc[result.direct.index]
     few, position = (samples < FEW_INDEPENDENT).to_numpy(), np.arange(len(samples))
     size = 14 if len(samples) < 200 else 5
@@ -160,13 +163,13 @@ def _draw_samples(axes: Axes, result: "Result") -> None:
     axes.set_title(f"Samples per residue: {few.sum():,} of {len(few):,} below {FEW_INDEPENDENT}")
 
 
-def write_sampling_plot(result: "Result", name: str, folder: str | Path) -> None:
+def write_sampling_plot(result: Result, name: str, folder: str | Path) -> None:
     """Write ``sampling.png``: how the ranking settles, and each residue's effective sample size."""
     settles = len(result.convergence) > 0
     layout: list = [["correlation", "overlap"]] * settles + [["samples", "samples"]]
     with figure_files((6.8, 5.4 if settles else 3.2), Path(folder, "sampling.png")) as figure:
         panels = figure.subplot_mosaic(layout)
-        figure.suptitle(_heading(name, "sampling"), fontweight="bold", x=0.01, ha="left")
+        heading(figure, f"{name}: sampling")
         _draw_samples(panels["samples"], result)
         if settles:
             top = counted(top_count(len(result.pairs)), "pair")
@@ -178,5 +181,4 @@ def write_sampling_plot(result: "Result", name: str, folder: str | Path) -> None
             panels["overlap"].set_title("How the ranking settles")
         else:
             reason = "shifts: 0" if not result.settings["shifts"] else "too few conformations"
-            note = f"How the ranking settles was not measured ({reason})."
-            figure.supxlabel(note, fontsize=8, color=palette.MUTED)
+            footnote(figure, f"How the ranking settles was not measured ({reason}).")

@@ -1,5 +1,6 @@
 """What the static figures share: their style, their files and their residue axes."""
 
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -45,6 +46,16 @@ def figure_files(size: tuple[float, float], *paths: Path) -> Iterator[Figure]:
         for path in paths:
             with atomic(path) as draft:
                 figure.savefig(draft, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+
+def heading(figure: Figure, text: str, width: int = 70) -> None:
+    """A bold title at the top left, wrapped at `width` characters."""
+    figure.suptitle(textwrap.fill(text, width), fontweight="bold", x=0.01, ha="left")
+
+
+def footnote(figure: Figure, text: str) -> None:
+    """A grey line under the figure."""
+    figure.supxlabel(text, fontsize=8, color=MUTED)
 
 
 def chain_spans(labels: Sequence[str]) -> list[tuple[str, int, int]]:

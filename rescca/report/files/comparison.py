@@ -1,22 +1,19 @@
 """The files of a comparison, and its lines for the terminal."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.states.compare import Comparison
 from rescca.archive import FORMAT_VERSION
 from rescca.report.figures.comparison import write_comparison_figures
 from rescca.report.files.provenance import write_json
 from rescca.report.files.tables import write_csv
 from rescca.report.summary import counted, indented, q_text
 
-if TYPE_CHECKING:
-    from rescca.analysis.states.compare import Comparison
 
-
-def write_comparison(comparison: "Comparison", names: tuple[str, str], folder: str | Path) -> None:
+def write_comparison(comparison: Comparison, names: tuple[str, str], folder: str | Path) -> None:
     """Write the tables, ``summary.json`` and the figures. ``docs/comparing.md`` lists them."""
     folder, residues = Path(folder), comparison.residues
     write_csv(residues, folder / "residues.csv")
@@ -68,7 +65,7 @@ def _pair_line(pairs: pd.DataFrame) -> str:
     return f"{counted(len(found), 'direct coupling')} {verb}. Largest: {change}, {q_text(top.q)}."
 
 
-def comparison_summary(comparison: "Comparison", names: tuple[str, str]) -> str:
+def comparison_summary(comparison: Comparison, names: tuple[str, str]) -> str:
     """Three lines and any warnings, without a final line break."""
     status = comparison.residues.status.value_counts()
     odd = "".join(

@@ -1,18 +1,15 @@
 """The network as tables, and as GraphML for Cytoscape and Gephi."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import networkx as nx
 import pandas as pd
 
 from rescca.analysis.network import CouplingNetwork, find_network
+from rescca.analysis.result import Result
 from rescca.config.settings import Network
 from rescca.files import atomic
 from rescca.report.files.tables import write_csv
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 _PATHWAY_COLUMNS = [
     *("pathway", "rank", "start", "end", "steps"),
@@ -51,7 +48,7 @@ def pathway_table(network: CouplingNetwork) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_PATHWAY_COLUMNS).astype({"rank": "Int64", "steps": "Int64"})
 
 
-def write_network(result: "Result", settings: Network, folder: str | Path) -> None:
+def write_network(result: Result, settings: Network, folder: str | Path) -> None:
     """Write the hubs, communities, pathways and graph into ``folder/network``."""
     network, inside = find_network(result.pairs, result.residues, settings), Path(folder, "network")
     write_csv(network.hubs, inside / "hubs.csv")

@@ -1,23 +1,19 @@
 """The files of an explained observable, and its lines for the terminal."""
 
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from rescca.analysis.regression.observables import Explanation
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.archive import FORMAT_VERSION
 from rescca.report import palette
 from rescca.report.figures.residue_bars import draw_residue_bars
-from rescca.report.figures.style import figure_files
+from rescca.report.figures.style import figure_files, footnote, heading
 from rescca.report.files.provenance import write_json
 from rescca.report.files.tables import write_csv
 from rescca.report.summary import counted, indented
 
-if TYPE_CHECKING:
-    from rescca.analysis.regression.observables import Explanation
 
-
-def _draw(explanation: "Explanation", key: str, path: Path) -> None:
+def _draw(explanation: Explanation, key: str, path: Path) -> None:
     best, predictions = explanation.residues.iloc[0], explanation.predictions
     limits = predictions.min().min(), predictions.max().max()
     titles = {
@@ -26,8 +22,7 @@ def _draw(explanation: "Explanation", key: str, path: Path) -> None:
     }
     with figure_files((6.8, 5.8), path) as figure:
         panels = figure.subplot_mosaic([["bars", "bars"], list(titles)])
-        title = textwrap.fill(f"{key}: the residues that predict it", 70)
-        figure.suptitle(title, fontweight="bold", x=0.01, ha="left")
+        heading(figure, f"{key}: the residues that predict it")
         draw_residue_bars(panels["bars"], explanation.residues, "r2", explanation.labels)
         panels["bars"].set_ylabel("Held-out R² of one residue")
         alpha = min(max(300 / len(predictions), 0.1), 0.7)
@@ -38,10 +33,10 @@ def _draw(explanation: "Explanation", key: str, path: Path) -> None:
             axes.scatter(*points, 5, palette.BLUE, alpha=alpha, linewidths=0)
             axes.set(title=title, xlabel="Observed", ylabel="Predicted, held out")
         note = "An R² of 1 is a perfect prediction. At 0 or below, it is no better than the mean."
-        figure.supxlabel(note, fontsize=8, color=palette.MUTED)
+        footnote(figure, note)
 
 
-def write_observable(explanation: "Explanation", key: str, path: str | Path) -> None:
+def write_observable(explanation: Explanation, key: str, path: str | Path) -> None:
     """Write the table to `path`, and a JSON summary and a PNG figure beside it."""
     path = Path(path)
     write_csv(explanation.residues.assign(r2_all=explanation.r2), path)
@@ -57,7 +52,7 @@ def write_observable(explanation: "Explanation", key: str, path: str | Path) -> 
     _draw(explanation, key, path.with_suffix(".png"))
 
 
-def observable_summary(explanation: "Explanation", key: str) -> str:
+def observable_summary(explanation: Explanation, key: str) -> str:
     """Two lines and any warnings, without a final line break."""
     residues = explanation.residues
     found = residues[(residues.q < SUPPORTED_Q) | residues.q.isna()]

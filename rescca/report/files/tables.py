@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from rescca.analysis.result import Result
 from rescca.files import atomic
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
+from rescca.report.matrices import SCORE_NAMES
 
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -51,9 +49,9 @@ def read_csv(path: str | Path, text: Sequence[str]) -> pd.DataFrame:
     return table
 
 
-def write_tables(result: "Result", folder: str | Path) -> None:
-    """Write the two matrices and the four tables of a result."""
-    for name in ("dependence", "direct"):
+def write_tables(result: Result, folder: str | Path) -> None:
+    """Write the matrices and the tables of a result."""
+    for name in SCORE_NAMES:
         write_csv(getattr(result, name), Path(folder, f"{name}.csv"), index=True)
     for name in ("pairs", "residues", "convergence", "agreement"):
         write_csv(getattr(result, name), Path(folder, f"{name}.csv"))

@@ -4,18 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rescca.analysis.network import CouplingNetwork, find_network
+from rescca.analysis.result import Result
 from rescca.config.settings import Network
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
 from rescca.files import write_text
 from rescca.report import coordinates, palette
 from rescca.report.summary import counted
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 MOST_DRAWN = 300
 MOST_COMMUNITIES = 30
@@ -168,7 +165,7 @@ def chimerax_script(scene: Scene) -> str:
 
 
 def _viewer_files(
-    result: "Result", structure: Structure, settings: Network, name: str
+    result: Result, structure: Structure, settings: Network, name: str
 ) -> dict[str, str]:
     network = find_network(result.pairs, result.residues, settings)
     names = coordinates.viewer_residues(structure.residues)
@@ -184,7 +181,7 @@ def _viewer_files(
     return files | {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
 
 
-def write_viewers(result: "Result", settings: Network, name: str, folder: str | Path) -> None:
+def write_viewers(result: Result, settings: Network, name: str, folder: str | Path) -> None:
     """Write the structure and both scripts into ``folder/viewers``, or a note if there is none."""
     structure, files = result.dihedrals.structure, {"README.txt": _NO_COORDINATES}
     if structure is not None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.evidence.pairs import FEWEST_TRANSITIONS
 from rescca.analysis.network import find_network
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.config.settings import Protein
 from rescca.report import summary
@@ -15,9 +15,6 @@ from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, p
 from rescca.report.page.extras import comparison_data, observable_data
 from rescca.report.page.markup import write_page
 from rescca.report.palette import CATEGORICAL
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 
 def _setting(value: Any) -> str:
@@ -34,7 +31,7 @@ def _setting(value: Any) -> str:
 
 
 def write_report(
-    result: "Result",
+    result: Result,
     protein: Protein,
     provenance: Mapping[str, Any],
     path: str | Path,

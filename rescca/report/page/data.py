@@ -1,6 +1,6 @@
 """The numbers behind the report's interactive views."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT
 from rescca.analysis.network import CouplingNetwork
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.residue import Residue
 from rescca.progress import track
@@ -19,9 +19,6 @@ from rescca.report.matrices import SCORE_NAMES, pair_positions
 from rescca.report.page.explain import Explainer
 from rescca.report.page.layout import node_places
 from rescca.report.page.packing import pack_fixed, pack_floats, pack_json, pack_table
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 # How many pairs are in the page at all, have their chance level and interval, and are explained.
 MOST_PAIRS = 2_000_000
@@ -72,7 +69,7 @@ def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) 
     return packed
 
 
-def page_data(result: "Result", network: CouplingNetwork) -> dict[str, Any]:
+def page_data(result: Result, network: CouplingNetwork) -> dict[str, Any]:
     """What the scripts in ``static/`` draw. Pairs keep the order of ``pairs.csv``."""
     labels, structure = list(result.direct.index), result.dihedrals.structure
     names = {Residue.parse(label).name for label in result.residues.residue}

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from rescca.analysis.result import Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.arrays import Array
 from rescca.ensemble.protein.chemistry import parent_name
@@ -14,9 +15,6 @@ from rescca.ensemble.protein.residue import Residue
 from rescca.kernel.basis import Basis, subsample
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.von_mises import angle_folds
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
 
 CURVE_BINS, MAP_BINS = 24, 18
 
@@ -104,7 +102,7 @@ def telling_angles(angles: list[Angle], weights: Array, values: Array) -> tuple[
 class Explainer:
     """Explains pairs from a weighted subsample of at most `SAMPLE_FRAMES` frames."""
 
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: Result) -> None:
         self._result = result
         self._frames, weights = subsample(result.probabilities, SAMPLE_FRAMES, seed=0)
         self._weights = weights / weights.sum()

@@ -1,6 +1,5 @@
 """Comparisons and observables, from their files to the data of their report sections."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.result import SUPPORTED_Q
+from rescca.report.files.provenance import read_json
 from rescca.report.files.tables import read_csv
 from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_positions, pack_q
 from rescca.report.page.explain import angle_symbol
@@ -60,7 +60,7 @@ def _comparison_words(
 
 def comparison_data(key: str, folder: Path, labels: Sequence[str]) -> dict[str, Any]:
     """One comparison. `labels` are the analysed residues of its first state, in order."""
-    facts = json.loads((folder / "summary.json").read_bytes())
+    facts = read_json(folder / "summary.json")
     residues = read_csv(folder / "residues.csv", text=("residue", "other_residue", "status"))
     pairs = read_csv(folder / "pairs.csv", text=("residue_a", "residue_b"))
     distributions = read_csv(folder / "distributions.csv", text=("residue", "angle", "state"))
@@ -85,7 +85,7 @@ def comparison_data(key: str, folder: Path, labels: Sequence[str]) -> dict[str, 
 
 def observable_data(key: str, path: Path) -> dict[str, Any]:
     """One observable, from its CSV file and the JSON file beside it."""
-    facts = json.loads(path.with_suffix(".json").read_bytes())
+    facts = read_json(path.with_suffix(".json"))
     residues = _supported_first(read_csv(path, text=("residue",)))
     verdict = f"At q < {SUPPORTED_Q}, {_some(residues.q, 'residue', 'predict')} it."
     if residues.q.isna().all():

@@ -12,8 +12,8 @@ from rescca.files import write_text
 _FOLDER = Path(__file__).parent
 
 
-def _asset(name: str) -> Markup:
-    return Markup((_FOLDER / name).read_text(encoding="utf-8"))
+def _asset(pattern: str) -> Markup:
+    return Markup("".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob(pattern))))
 
 
 def write_page(template: str, path: str | Path, **values: Any) -> None:
@@ -25,6 +25,7 @@ def write_page(template: str, path: str | Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {}
     environment.filters["thousands"] = "{:,.0f}".format
     environment.globals |= {"asset": _asset, "version": __version__}
     write_text(path, environment.get_template(template).render(values))

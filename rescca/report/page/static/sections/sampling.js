@@ -4,15 +4,14 @@
 function drawConvergence(node) {
   const { convergence, colours } = data;
   const measures = [["correlation", "correlation", "solid"], ["overlap", "top pairs shared", "dot"]];
-  const scores = [["direct", "Direct", colours.blue, "circle"], ["dependence", "Dependence", colours.orange, "square"]];
-  const traces = scores.flatMap(([score, title, color, symbol]) =>
+  const traces = Object.entries(data.scoreNames).flatMap(([score, title], i) =>
     measures.map(([measure, words, dash]) => ({
       x: convergence.frames,
       y: convergence[`${score}_${measure}`],
-      name: `${title}, ${words}`,
+      name: `${title.split(" ")[0]}, ${words}`,
       mode: "lines+markers",
-      line: { color, dash, width: 1.5 },
-      marker: { symbol, size: 6 },
+      line: { color: colours.scores[i], dash, width: 1.5 },
+      marker: { symbol: SYMBOLS[i], size: 6 },
       hovertemplate: "%{x:,} conformations: %{y:.2f}<extra></extra>",
     })),
   );

@@ -33,7 +33,7 @@ function pairFacts(row, names) {
     "table",
     {},
     element("thead", {}, element("tr", {}, ["", "Score", "95% interval", "Chance", "q"].map(heading))),
-    element("tbody", {}, ["direct", "dependence"].map(line)),
+    element("tbody", {}, Object.keys(data.scoreNames).map(line)),
   );
   const notes = [
     !isMissing(pairs.distance[row]) && `${fixed(pairs.distance[row], 1)} Å apart`,

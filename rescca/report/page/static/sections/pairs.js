@@ -46,12 +46,11 @@ class PairViews {
   columns() {
     const { pairs, labels } = data;
     const { score } = this;
-    const scores = { direct: "Direct", dependence: "Depend." };
-    const scoreColumn = (name) => numberColumn(scores[name], pairs[name], 3, { wide: name !== score, hint: data.scoreNames[name] });
+    const scoreColumn = (name) => numberColumn(data.scoreNames[name].split(" ")[0], pairs[name], 3, { wide: name !== score, hint: data.scoreNames[name] });
     return [
       residueColumn("Residue", pairs.a, labels),
       residueColumn("Partner", pairs.b, labels),
-      ...Object.keys(scores).map(scoreColumn),
+      ...Object.keys(data.scoreNames).map(scoreColumn),
       this.tested && { ...qColumn(pairs[`${score}_q`]), hint: `The q-value of the ${data.scoreNames[score].toLowerCase()}` },
       !pairs.distance.every(isMissing) && numberColumn("Å", pairs.distance, 1, { hint: "Distance between the side chains" }),
       { title: "Evidence", values: pairs.evidence, show: evidenceTag, text: true, rising: true, wide: true },
