@@ -12,12 +12,15 @@ from rescca.analysis.diagnostics.motion import Motion, all_motions
 from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
 from rescca.analysis.evidence.pairs import pair_table
 from rescca.analysis.evidence.resampling import plan
-from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.analysis.scores.solving import Scores
+from rescca.analysis.evidence.significance import SUPPORTED_Q
+from rescca.analysis.result import Result
+from rescca.analysis.scores.solving import SCORES, Scores
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import (
+    kish_size,
+)
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.series.weights import kish_size
 from rescca.kernel.model import Model
 
 
@@ -97,15 +100,14 @@ def assess(
         "effective_samples": float(effective.median()),
     }
     return Result(
-        pd.DataFrame(scores.dependence, index=labels, columns=labels),
-        pd.DataFrame(scores.direct, index=labels, columns=labels),
-        pairs,
-        residues,
-        convergence_table(scores.condensed(), dihedrals.n_frames, tasks, resampled),
-        agreement_table(replicas, tasks, resampled),
-        asdict(settings) | resolved,
-        summary,
-        warnings,
+        **{name: pd.DataFrame(getattr(scores, name), labels, labels) for name in SCORES},
+        pairs=pairs,
+        residues=residues,
+        convergence=convergence_table(scores.condensed(), dihedrals.n_frames, tasks, resampled),
+        agreement=agreement_table(replicas, tasks, resampled),
+        settings=asdict(settings) | resolved,
+        summary=summary,
+        warnings=warnings,
         dihedrals=dihedrals,
         probabilities=probabilities,
         model=model,

@@ -9,11 +9,11 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 
-from rescca.analysis.diagnostics.advice import listing
 from rescca.config.settings import Network, Pathway, Selection
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.selection import select_labels
 from rescca.errors import InputError
+from rescca.wording import listing
 
 # Betweenness visits every edge from every residue. Past this many visits it samples the residues.
 MOST_VISITS = 5_000_000

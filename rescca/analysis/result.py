@@ -8,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from rescca.analysis.evidence.significance import SUPPORTED_Q as SUPPORTED_Q
 from rescca.analysis.scores.canonical import Canonical, CanonicalSample
 from rescca.analysis.scores.dense import DualSolution, check_dense_size, kernel_cca
+from rescca.analysis.scores.solving import SCORES
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
@@ -17,10 +19,7 @@ from rescca.errors import InputError
 from rescca.kernel.model import Model
 from rescca.kernel.von_mises import centred_gram
 
-# The false discovery rate at which a pair counts as supported.
-SUPPORTED_Q = 0.05
-
-_TABLES = ("dependence", "direct", "pairs", "residues", "convergence", "agreement")
+_TABLES = (*SCORES, "pairs", "residues", "convergence", "agreement")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +73,9 @@ class Result:
 
     @cached_property
     def _sample(self) -> CanonicalSample:
-        return CanonicalSample(self.dihedrals, self.probabilities, self.model)
+        return CanonicalSample(
+            self.dihedrals, self.probabilities, self.model, self.settings["seed"]
+        )
 
     def canonical(self, first: str, second: str) -> Canonical:
         """The most correlated functions of two residues' angles."""
@@ -123,6 +124,6 @@ class Result:
             )
             for name, types in facts.pop("types").items()
         }
-        for name in ("dependence", "direct"):
+        for name in SCORES:
             tables[name].index = tables[name].columns
         return cls(**tables, **facts, dihedrals=dihedrals, probabilities=probabilities, model=model)

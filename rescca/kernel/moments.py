@@ -12,6 +12,11 @@ import numpy as np
 
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
+from rescca.ensemble.blocks import (
+    between,
+    kish_size,
+    replica_of,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
@@ -42,10 +47,35 @@ class Moments:
         """The moments of no frames."""
         return cls(0.0, 0.0, np.zeros(features), np.zeros((features, features)))
 
+    @classmethod
+    def of(cls, features: Array, p: Array) -> Self:
+        """The moments of (D, n) features, which are overwritten, under (n,) weights."""
+        # Scaled by the largest, so that tiny probabilities do not underflow in single precision.
+        scale = float(p.max()) or 1.0
+        weights = np.sqrt(p / scale).astype(features.dtype)
+        weights[weights < 1e-12] = 0
+        if weights.min() < 1:
+            features *= weights
+        second = features @ features.T
+        second *= scale
+        first = (features @ weights).astype(np.float64) * scale
+        return cls(float(p.sum()), float(p @ p), first, second)
+
     @property
     def kish(self) -> float:
-        """The Kish size nₖ = (Σ p)² / Σ p²."""
-        return self.weight**2 / self.squared_weight
+        """The Kish size of the frames."""
+        return kish_size(self.weight, self.squared_weight)
+
+    @property
+    def mean(self) -> Array:
+        """Shape (D,)."""
+        return self.first / self.weight
+
+    def covariance(self, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+        """The features' covariance under the weights, or a block of it."""
+        block = self.second[rows, columns] / self.weight
+        block -= np.outer(self.mean[rows], self.mean[columns])
+        return block
 
     def __iadd__(self, other: "Moments") -> Self:
         self.weight += other.weight
@@ -77,17 +107,16 @@ class Moments:
 def chunks_of(frames: range) -> list[range]:
     """Cut frames into equal chunks: an even number of them, unless they are very few."""
     count = 2 * -(-len(frames) // (2 * CHUNK_FRAMES)) if len(frames) > 2048 else 1
-    edges = np.linspace(frames.start, frames.stop, count + 1).astype(int)
-    return [range(a, b) for a, b in pairwise(edges) if b > a]
+    return list(filter(None, between(np.linspace(frames.start, frames.stop, count + 1, dtype=int))))
 
 
 def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
     """Where `frames` come from, once each replica of length m is rotated in time by ⌊turn · m⌋."""
     if turn == 0:
         return [slice(frames.start, frames.stop)]
-    first, last = np.searchsorted(bounds, [frames.start, frames.stop - 1], side="right")
+    first, last = replica_of(bounds, [frames.start, frames.stop - 1])
     runs = []
-    for low, high in pairwise(bounds[first - 1 : last + 1].tolist()):
+    for low, high in pairwise(bounds[first : last + 2].tolist()):
         start, stop = max(frames.start, low), min(frames.stop, high)
         source = low + (start - low + int(turn * (high - low))) % (high - low)
         overflow = source + stop - start - high
@@ -131,7 +160,9 @@ class Stream:
             feature_map.fill(degrees, out[block])
         return out
 
-    def _shifted_features(self, frames: range, turns: Array) -> Array:
+    def read(self, frames: range, turns: Array | None = None) -> Array:
+        """Shape (D, frames): the features, with each residue rotated in time by `turns` (R,)."""
+        turns = np.zeros(len(self._spans)) if turns is None else turns
         bounds, degrees = self.dihedrals.replica_bounds, self.dihedrals.degrees
         sources = [shifted_runs(bounds, frames, turn) for turn in turns]
         if self._kept is None:
@@ -147,19 +178,7 @@ class Stream:
 
     def chunk(self, frames: range, turns: Array | None = None) -> Moments:
         """The moments of one chunk. `turns` (R,) shifts each residue; the weights stay put."""
-        turns = np.zeros(len(self._spans)) if turns is None else turns
-        features = self._shifted_features(frames, turns)
-        p = self.probabilities[frames.start : frames.stop]
-        # Scaled by the largest, so that tiny probabilities do not underflow in single precision.
-        scale = float(p.max()) or 1.0
-        weights = np.sqrt(p / scale).astype(features.dtype)
-        weights[weights < 1e-12] = 0
-        if weights.min() < 1:
-            features *= weights
-        second = features @ features.T
-        second *= scale
-        first = (features @ weights).astype(np.float64) * scale
-        return Moments(float(p.sum()), float(p @ p), first, second)
+        return Moments.of(self.read(frames, turns), self.probabilities[frames.start : frames.stop])
 
     def moments(
         self,

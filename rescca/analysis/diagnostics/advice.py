@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from rescca.analysis.diagnostics.stationarity import Relaxation
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.analysis.scores.solving import Scores
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.wording import listing

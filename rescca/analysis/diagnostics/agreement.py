@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.evidence.resampling import PREFIXES, Task, of_kind
+from rescca.analysis.scores.solving import SCORES
 from rescca.arrays import Array
 
-MEASURES = ["dependence_correlation", "direct_correlation", "dependence_overlap", "direct_overlap"]
+MEASURES = [f"{score}_{measure}" for measure in ("correlation", "overlap") for score in SCORES]
 
 
 def top_count(pairs: int) -> int:
@@ -31,8 +32,8 @@ def _overlap(first: Array, second: Array) -> float:
 
 
 def measures(first: Array, second: Array) -> list[float]:
-    """The `MEASURES` of two (2, pairs) sets of scores: Pearson's r, and the shared top pairs."""
-    return [measure(first[i], second[i]) for measure in (_correlation, _overlap) for i in (0, 1)]
+    """The `MEASURES` of two `Scores.condensed`: Pearson's r, and the shared top pairs."""
+    return [*map(_correlation, first, second), *map(_overlap, first, second)]
 
 
 def convergence_table(

@@ -6,26 +6,27 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.evidence.resampling import Task, of_kind, shift_turns
-from rescca.analysis.evidence.significance import jackknife_interval, q_values, shift_test
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.evidence.significance import (
+    FEWEST_TRANSITIONS,
+    SUPPORTED_Q,
+    jackknife_interval,
+    q_values,
+    shift_test,
+)
 from rescca.analysis.scores.canonical import CanonicalSample
-from rescca.analysis.scores.solving import Scores
+from rescca.analysis.scores.solving import SCORES, Scores
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.protein.distances import side_chain_distances
 from rescca.kernel.model import Model
 
-SCORES = ("dependence", "direct")
-
-# One shared excursion, or two, can outscore every shift; the shifts cannot vouch for such a pair.
-FEWEST_TRANSITIONS = 5
-
 # Transitions are counted for the pairs that could pass as findings: those with q below this.
 EXAMINED_Q = 0.25
 
 COLUMNS = [
-    *("residue_a", "residue_b", "dependence", "direct"),
-    *("dependence_p", "dependence_q", "direct_p", "direct_q", "distance", "evidence"),
+    *("residue_a", "residue_b", *SCORES),
+    *(f"{score}_{part}" for score in SCORES for part in "pq"),
+    *("distance", "evidence"),
     *(f"{score}_{part}" for score in SCORES for part in ("null", "se", "low", "high")),
     "transitions",
 ]
@@ -43,7 +44,7 @@ def _lags(dihedrals: Dihedrals, seed: int, shifts: int) -> Array:
 def _significance(
     observed: Array, shifted: Array, lags: Array, sample: CanonicalSample, pairs: Array
 ) -> dict[str, Array]:
-    """The p, q, null and transitions columns, from (2, pairs) and (shifts, 2, pairs) scores."""
+    """The p, q, null and transitions columns, from (scores, pairs) and shifts of those."""
     tests = [shift_test(observed[i], shifted[:, i], lags) for i in range(len(SCORES))]
     examined = np.flatnonzero(np.min([q_values(test.p) for test in tests], axis=0) < EXAMINED_Q)
     transitions = np.full(len(pairs), np.nan)
@@ -88,7 +89,7 @@ def pair_table(
     if dihedrals.structure is not None:
         columns["distance"] = side_chain_distances(dihedrals.structure, labels.tolist())[a, b]
     if shifted := of_kind("shift", tasks, resampled):
-        sample = CanonicalSample(dihedrals, probabilities, model)
+        sample = CanonicalSample(dihedrals, probabilities, model, seed)
         lags = _lags(dihedrals, seed, len(shifted))
         columns |= _significance(
             observed, np.array(shifted), lags, sample, np.stack([a, b], axis=1)

@@ -4,7 +4,6 @@ Each `Task` is independent of the others, so threads and cluster jobs can share 
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +11,13 @@ import numpy as np
 from rescca.analysis.scores.solving import solve
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import (
+    between,
+    cuts,
+    equal_blocks,
+    replica_groups,
+    weight_of,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.basis import label_rng
 from rescca.kernel.moments import Moments, Stream, chunks_of
@@ -53,45 +59,28 @@ def shift_turns(labels: Sequence[str], seed: int, shift: int) -> Array:
     return np.array([label_rng(seed, label, 1 + shift).random() for label in labels])
 
 
-def _cut(probabilities: Array, frames: range, shares: Sequence[float] | Array) -> list[int]:
-    """The frames at which the given shares of the weight within `frames` have passed."""
-    cumulative = np.cumsum(probabilities[frames.start : frames.stop])
-    targets = np.asarray(shares) * cumulative[-1] * (1 + 1e-9)
-    return (frames.start + np.searchsorted(cumulative, targets, side="right")).tolist()
-
-
-def _groups(bounds: Array, most: int) -> list[range]:
-    """The frames of each replica, or of `most` groups of neighbouring replicas."""
-    edges = np.linspace(0, len(bounds) - 1, min(most, len(bounds) - 1) + 1).round().astype(int)
-    return [range(a, b) for a, b in pairwise(bounds[edges].tolist())]
-
-
 def plan(dihedrals: Dihedrals, probabilities: Array, shifts: int) -> list[Task]:
     """Every task of an analysis. With no shifts there is no resampling at all."""
     if shifts == 0:
         return []
     everything, bounds = range(dihedrals.n_frames), dihedrals.replica_bounds
-    replicas = _groups(bounds, len(bounds))
+    replicas = between(bounds)
     if len(replicas) >= JACKKNIFE_REPLICAS:
-        blocks = _groups(bounds, JACKKNIFE_BLOCKS)
+        blocks = replica_groups(bounds, JACKKNIFE_BLOCKS)
     else:
-        edges = _cut(probabilities, everything, np.linspace(0, 1, JACKKNIFE_BLOCKS + 1))
-        blocks = [range(a, b) for a, b in pairwise(edges)]
+        blocks = equal_blocks(probabilities, everything, JACKKNIFE_BLOCKS, down=True)
     parts = [Task("jackknife", i, (block,)) for i, block in enumerate(blocks)]
-    cuts = [_cut(probabilities, replica, PREFIXES) for replica in replicas]
+    edges = [cuts(probabilities, replica, PREFIXES, down=True) for replica in replicas]
     for i in range(len(PREFIXES)):
-        starts = tuple(range(r.start, cut[i]) for r, cut in zip(replicas, cuts, strict=True))
+        starts = tuple(range(r.start, cut[i]) for r, cut in zip(replicas, edges, strict=True))
         parts.append(Task("prefix", i, starts))
     middle = PREFIXES.index(1 / 2)
-    ends = tuple(range(cut[middle], r.stop) for r, cut in zip(replicas, cuts, strict=True))
+    ends = tuple(range(cut[middle], r.stop) for r, cut in zip(replicas, edges, strict=True))
     parts.append(Task("second-half", 0, ends))
-    if len(replicas) > 1:
-        parts += [Task("replica", i, (g,)) for i, g in enumerate(_groups(bounds, REPLICA_GROUPS))]
-
-    def divides(task: Task) -> bool:
-        return 1e-9 < sum(probabilities[r.start : r.stop].sum() for r in task.frames) < 1 - 1e-9
-
-    return [Task("shift", i, (everything,)) for i in range(shifts)] + list(filter(divides, parts))
+    groups = replica_groups(bounds, REPLICA_GROUPS)
+    parts += [Task("replica", i, (group,)) for i, group in enumerate(groups)]
+    parts = [task for task in parts if 1e-9 < weight_of(probabilities, *task.frames) < 1 - 1e-9]
+    return [Task("shift", i, (everything,)) for i in range(shifts)] + parts
 
 
 def run_tasks(
@@ -118,5 +107,5 @@ def run_tasks(
 
 
 def of_kind(kind: Kind, tasks: Sequence[Task], scores: Mapping[str, Array]) -> list[Array]:
-    """The (2, pairs) scores of the tasks of one kind, in order."""
+    """The `Scores.condensed` of the tasks of one kind, in order."""
     return [scores[task.key] for task in tasks if task.kind == kind]

@@ -1,11 +1,18 @@
 """P-values from a few circular shifts, by pooling the standardised scores of all pairs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from rescca.arrays import Array
+
+# The false discovery rate at which a finding counts as supported.
+SUPPORTED_Q = 0.05
+
+# One shared excursion, or two, can outscore every shift; the shifts cannot vouch for such a pair.
+FEWEST_TRANSITIONS = 5
 
 # Two residues shifted to within this share of a replica of each other keep part of their real
 # coupling, so that shift says nothing about that pair's null.
@@ -88,20 +95,30 @@ def shift_test(observed: Array, shifted: Array, lags: Array) -> Tested:
 
 def q_values(p: Array) -> Array:
     """Benjamini–Hochberg: q₍ᵢ₎ = min over j ≥ i of m p₍ⱼ₎ / j. NaN is no test, and gets q = 1."""
-    order = np.argsort(p)[: np.isfinite(p).sum()]
-    scaled = p[order] * len(order) / np.arange(1, len(order) + 1)
-    q = np.ones(len(p))
-    q[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
+    # Importing scipy.stats takes longer than most of the jobs that only read q-values.
+    from scipy.stats import false_discovery_control
+
+    q, tested = np.ones(len(p)), np.isfinite(p)
+    q[tested] = false_discovery_control(p[tested])
     return q
 
 
-def jackknife_interval(observed: Array, left_out: Array) -> tuple[Array, Array, Array]:
-    """The standard error and 95% limits of scores, from their values without each of B blocks.
+def jackknife_variance(left_out: Array, weights: Array, replicas: Sequence[int] = (0,)) -> Array:
+    """The larger of the variances between B blocks and between the `replicas` (B,) that hold them.
 
-    se² = (B − 1)/B · Σ (θ_b − mean θ)², and the limits are observed ± t(B − 1) · se, within [0, 1].
-    `left_out` has shape (B, *observed.shape).
+    With θ_b in `left_out` (B, ...) the value without block b, of weight w_b, a block's influence is
+    (1 − w_b)(θ_b − θ̄). K independent parts give K/(K − 1) Σ influence².
     """
+    kept = (1 - weights).astype(left_out.dtype)
+    influence = (kept * (left_out.T - np.average(left_out, axis=0, weights=kept).T[..., None])).T
+    grouped = np.add.reduceat(influence, np.unique(replicas, return_index=True)[1])
+    parts = [u for u in (influence, grouped) if len(u) > 1]
+    return np.max([len(u) / (len(u) - 1) * (u**2).sum(axis=0) for u in parts], axis=0)
+
+
+def jackknife_interval(observed: Array, left_out: Array) -> tuple[Array, Array, Array]:
+    """Scores' se and 95% limits, ± t(B − 1) · se, from their values without each of B blocks."""
     blocks = len(left_out)
-    error = np.sqrt((blocks - 1) * left_out.var(axis=0, dtype=np.float64))
+    error = np.sqrt(jackknife_variance(left_out, np.full(blocks, 1 / blocks)), dtype=np.float64)
     margin = stdtrit(blocks - 1, 0.975) * error
     return error, np.maximum(observed - margin, 0), np.minimum(observed + margin, 1)

@@ -1,20 +1,35 @@
 """Regression of one number per frame on the residues' kernels, in bounded memory."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import Motion, all_motions
-from rescca.analysis.regression.ridge import Validated, cross_validate, joint_moments, restricted
+from rescca.analysis.regression.ridge import (
+    Validated,
+    cross_validate,
+    joint_moments,
+    restricted,
+    total_moments,
+)
+from rescca.analysis.scores.canonical import switches
+from rescca.analysis.scores.solving import whitener
 from rescca.arrays import Array
 from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import (
+    equal_blocks,
+    kish_size,
+    replica_of,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
-from rescca.ensemble.series.weights import kish_size, normalise
+from rescca.ensemble.series.weights import normalise
 from rescca.errors import InputError
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model, fit_model
@@ -28,9 +43,6 @@ FEWEST_FRAMES = 2 * FOLDS
 # The λ for which bases are fitted by default: a regression can use faint eigenfunctions even in
 # a short run, since cross-validation decides how far to trust them.
 RESOLUTION = 1e-3
-
-# Frames of each ensemble on which fitted functions are examined.
-SAMPLE_FRAMES = 8192
 
 # From a chunk's frames and (D, frames) features, to some columns of a table and what they gain.
 Tally = Callable[[range, Array], tuple[slice, Array]]
@@ -69,7 +81,7 @@ class Predictor:
         stream = Stream(view, np.empty(0), self.model)
         slopes, intercept = self.coefficients[:-1], self.coefficients[-1]
         chunks = chunks_of(range(view.n_frames))
-        return np.concatenate([slopes @ chunk_features(stream, c) for c in chunks]) + intercept
+        return np.concatenate([slopes @ stream.read(c) for c in chunks]) + intercept
 
 
 def frame_weights(dihedrals: Dihedrals, probabilities: ArrayLike | None) -> Array:
@@ -117,92 +129,113 @@ def effective_samples(probabilities: Array, motions: Mapping[str, Motion]) -> fl
     return max(kish_size(probabilities) / inefficiency, 2.0)
 
 
-def low_rank_model(
-    dihedrals: Dihedrals, probabilities: Array, settings: Analysis, threads: int
-) -> Model:
-    """The residues' bases. The dense solver is a reference for dependence alone."""
+def low_rank(keywords: Mapping[str, Any]) -> tuple[Analysis, list[str]]:
+    """The checked keywords of `rescca.analyze`, and a warning if their solver cannot be used."""
+    settings = analysis_settings(**keywords)
+    note = (
+        "`solver: dense` is a reference for the dependence of pairs only. Comparisons and "
+        "regressions have no dense form, so the low-rank solver was used here."
+    )
+    return replace(settings, solver="low-rank"), [note] if settings.solver == "dense" else []
+
+
+def fine_model(dihedrals: Dihedrals, p: Array, settings: Analysis, threads: int) -> Model:
+    """The residues' bases, at `RESOLUTION` unless the settings give a λ."""
     if settings.regularization == "auto":
         settings = replace(settings, regularization=RESOLUTION)
-    return fit_model(dihedrals, probabilities, replace(settings, solver="low-rank"), threads)
+    return fit_model(dihedrals, p, settings, threads)
 
 
-def equal_blocks(probabilities: Array, frames: range, count: int) -> list[range]:
-    """`count` contiguous ranges of about equal weight, some of which may be empty."""
-    weights = probabilities[frames.start : frames.stop]
-    middles = np.cumsum(weights) - weights / 2
-    inner = np.searchsorted(middles, np.arange(1, count) * weights.sum() / count) + frames.start
-    edges = [frames.start, *inner.tolist(), frames.stop]
-    return list(map(range, edges, edges[1:]))
-
-
-def chunk_features(stream: Stream, frames: range) -> Array:
-    """Shape (D, frames)."""
-    degrees, spans = stream.dihedrals.degrees, stream.dihedrals.spans.values()
-    return stream.features((degrees[frames.start : frames.stop, s] for s in spans), len(frames))
-
-
-def fold_moments(
-    stream: Stream,
-    values: Array,
-    folds: Sequence[Sequence[range]],
-    threads: int,
-    tally: tuple[Tally, Array] | None = None,
-) -> list[Moments]:
-    """The `joint_moments` of each fold, in one pass, which can also fill a (D, k) table."""
-
-    def run(frames: range) -> tuple[Moments, tuple[slice, Array] | None]:
-        features, rows = chunk_features(stream, frames), slice(frames.start, frames.stop)
-        moments = joint_moments(features, values[rows], stream.probabilities[rows])
-        return moments, tally[0](frames, features) if tally else None
-
-    chunks = [[chunk for run in fold for chunk in chunks_of(run)] for fold in folds]
-    flat = [chunk for fold in chunks for chunk in fold]
-    parts = track(ordered_map(run, flat, threads, most=4), "regression", len(flat))
-    found = []
-    for fold in chunks:
-        total = Moments.zero(int(stream.model.offsets[-1]) + 1)
-        for _ in fold:
-            moments, gain = next(parts)
-            total += moments
-            if tally and gain:
-                tally[1][:, gain[0]] += gain[1]
-        total.second = total.second.astype(stream.model.bases[0].projection.dtype, copy=False)
-        found.append(total)
-    return found
-
-
-def single_fits(
-    folds: Sequence[Moments], model: Model, samples: float, threads: int
-) -> list[Validated]:
-    """The regression on each residue alone."""
-
-    def fit(block: slice) -> Validated:
-        return cross_validate([restricted(fold, block) for fold in folds], samples)
-
-    return parallel_list(fit, model.blocks, threads)
-
-
-def sampled_features(dihedrals: Dihedrals, model: Model, frames: Array) -> Iterator[Array]:
+def sampled_features(stream: Stream, frames: Array) -> Iterator[Array]:
     """Each residue's (d, frames) features in turn, at sorted frame indices."""
-    degrees = dihedrals.degrees[frames, :]
-    for basis, span in zip(model.bases, dihedrals.spans.values(), strict=True):
+    degrees = stream.dihedrals.degrees[frames, :]
+    for basis, span in zip(stream.model.bases, stream.dihedrals.spans.values(), strict=True):
         features = np.empty((basis.size, len(frames)), dtype=basis.projection.dtype)
         FeatureMap(basis).fill(degrees[:, span], features)
         yield features
 
 
-def fold_numbers(folds: Sequence[Sequence[range]], frames: Array) -> Array:
-    """The fold of each frame."""
-    numbers = np.zeros(len(frames), dtype=np.intp)
-    for number, fold in enumerate(folds):
-        for run in fold:
-            numbers[(frames >= run.start) & (frames < run.stop)] = number
-    return numbers
+class Regression:
+    """Cross-validated fits of (n,) `values`, on all residues and on each, from one pass.
+
+    `folds` holds the runs of frames in each fold, and `samples` is their effective number. The same
+    pass can fill a (D, k) table by a `tally`.
+    """
+
+    def __init__(
+        self,
+        stream: Stream,
+        values: Array,
+        folds: Sequence[Sequence[range]],
+        samples: float,
+        threads: int,
+        tally: tuple[Tally, Array] | None = None,
+    ) -> None:
+        self.stream, self.folds, self.samples, self.threads = stream, folds, samples, threads
+
+        def run(frames: range) -> tuple[Moments, tuple[slice, Array] | None]:
+            features, rows = stream.read(frames), slice(frames.start, frames.stop)
+            moments = joint_moments(features, values[rows], stream.probabilities[rows])
+            return moments, tally[0](frames, features) if tally else None
+
+        chunks = [[chunk for run in fold for chunk in chunks_of(run)] for fold in folds]
+        flat = [chunk for fold in chunks for chunk in fold]
+        parts = track(ordered_map(run, flat, threads, most=4), "regression", len(flat))
+        self.moments = []
+        for fold in chunks:
+            total = Moments.zero(int(stream.model.offsets[-1]) + 1)
+            for _, (moments, gain) in zip(fold, parts, strict=False):
+                total += moments
+                if tally and gain:
+                    tally[1][:, gain[0]] += gain[1]
+            total.second = total.second.astype(stream.model.bases[0].projection.dtype, copy=False)
+            self.moments.append(total)
+        self.together = cross_validate(self.moments, samples)
+
+    @cached_property
+    def singles(self) -> list[Validated]:
+        """The regression on each residue alone."""
+
+        def fit(block: slice) -> Validated:
+            return cross_validate([restricted(fold, block) for fold in self.moments], self.samples)
+
+        return parallel_list(fit, self.stream.model.blocks, self.threads)
+
+    def whitened(self, block: slice) -> tuple[Array, Array, Array]:
+        """One residue's mean features, their covariance with the values last, and `whitener`."""
+        total = total_moments([restricted(fold, block) for fold in self.moments])
+        both = total.covariance()
+        return total.mean[:-1], both, whitener(both[:-1, :-1], self.stream.model.regularization)
+
+    def held_out(self, frames: Array) -> tuple[Array, Array, list[int]]:
+        """Predictions at sorted `frames`, by the fits that have not seen them.
+
+        Returns those of all residues (n,) and of each (R, n), and the `switches` of each one's fit.
+        """
+        fold, each = np.zeros(len(frames), dtype=np.intp), np.arange(len(frames))
+        for number, runs in enumerate(self.folds):
+            for run in runs:
+                fold[(frames >= run.start) & (frames < run.stop)] = number
+        replica = replica_of(self.stream.dihedrals.replica_bounds, frames)
+        together, singles, transitions = self.together.held_out[fold, -1], [], []
+        features = sampled_features(self.stream, frames)
+        for fit, block, own in zip(self.singles, self.stream.model.blocks, features, strict=True):
+            together += (self.together.held_out[:, block] @ own)[fold, each]
+            singles.append((fit.held_out[:, :-1] @ own + fit.held_out[:, -1:])[fold, each])
+            transitions.append(switches(fit.coefficients[:-1] @ own, replica))
+        return together, np.array(singles), transitions
 
 
-def held_out_part(fit: Validated, block: slice, features: Array, numbers: Array) -> Array:
-    """Shape (n,): what the (d, n) features `block` add to the fit that has not seen each frame."""
-    return (fit.held_out[:, block] @ features)[numbers, np.arange(len(numbers))]
+def fit_all(
+    dihedrals: Dihedrals, p: Array, values: Array, folds: Sequence[Sequence[range]], keywords: Any
+) -> Regression:
+    """The `Regression` behind a `Predictor`, for the keywords of `rescca.analyze`."""
+    (settings, notes), threads = low_rank(keywords), available_threads()
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    stream = Stream(dihedrals, p, fine_model(dihedrals, p, settings, threads), threads)
+    samples = effective_samples(p, all_motions(dihedrals, p, threads))
+    return Regression(stream, values, folds, samples, threads)
 
 
 def regress(
@@ -216,15 +249,11 @@ def regress(
     The penalty follows `ridge.schedule`, with its constant cross-validated on contiguous blocks.
     `keywords` are those of `rescca.analyze`.
     """
-    settings, threads = analysis_settings(**keywords), available_threads()
     p = frame_weights(dihedrals, probabilities)
     y, mean, spread = standardised(values, p, None)
-    model = low_rank_model(dihedrals, p, settings, threads)
     folds = [[block] for block in equal_blocks(p, range(len(p)), FOLDS)]
-    fit = cross_validate(
-        fold_moments(Stream(dihedrals, p, model, threads), y, folds, threads),
-        effective_samples(p, all_motions(dihedrals, p, threads)),
-    )
+    found = fit_all(dihedrals, p, y, folds, keywords)
+    fit, model = found.together, found.stream.model
     coefficients = fit.coefficients * spread
     coefficients[-1] += mean
     return Predictor([dihedrals.columns], model, coefficients, fit.penalty, fit.r2)

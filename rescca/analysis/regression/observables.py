@@ -8,19 +8,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import all_motions
-from rescca.analysis.evidence.pairs import FEWEST_TRANSITIONS
-from rescca.analysis.evidence.significance import q_values, shift_test
+from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, q_values, shift_test
 from rescca.analysis.regression import fitting
-from rescca.analysis.regression.ridge import centred, cross_validate, restricted, total_moments
-from rescca.analysis.scores.canonical import switches
-from rescca.analysis.scores.solving import whitener
+from rescca.analysis.scores.canonical import SAMPLE_FRAMES, switches
 from rescca.arrays import Array
-from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import (
+    equal_blocks,
+    replica_of,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.basis import subsample
-from rescca.kernel.model import Model
-from rescca.kernel.moments import Moments, Stream
+from rescca.kernel.moments import Stream
 from rescca.parallel import available_threads
 
 # Shifting one column costs little, so each of the config's `shifts` buys this many.
@@ -75,7 +74,7 @@ class _Shifts:
     def _sources(self, frames: range) -> Array:
         """Shape (frames, shifts): the frame whose value moves to each."""
         rows = np.arange(frames.start, frames.stop)[:, None]
-        replica = np.searchsorted(self._bounds, rows, side="right") - 1
+        replica = replica_of(self._bounds, rows)
         low, length = self._bounds[replica], np.diff(self._bounds)[replica]
         return low + (rows - low + (self.turns * length).astype(np.int64)) % length
 
@@ -92,16 +91,15 @@ class _Shifts:
         products = features @ weighted.astype(features.dtype)
         return slice(None), np.vstack([products, weighted.sum(axis=0), squares])
 
-    def p_values(self, table: Array, folds: list[Moments], model: Model) -> Array:
+    def p_values(self, table: Array, fits: fitting.Regression) -> Array:
         """Shape (R,), for the regularized canonical correlation of residue and observable."""
         sums, squares = table[-2:]
         spread = np.sqrt(np.maximum(squares - sums**2, 1e-12))
         scores = []
-        for block in model.blocks:
-            mean, covariance = centred(total_moments([restricted(fold, block) for fold in folds]))
-            shifted = (table[block] - np.outer(mean[:-1], sums)) / spread
+        for block in fits.stream.model.blocks:
+            mean, covariance, transform = fits.whitened(block)
+            shifted = (table[block] - np.outer(mean, sums)) / spread
             cross = np.column_stack([covariance[:-1, -1], shifted])
-            transform = whitener(covariance[:-1, :-1], model.regularization)
             scores.append(np.linalg.norm(transform.T @ cross, axis=0))
         observed, *nulls = np.split(np.array(scores).T, 1 + len(self.turns) * np.arange(self.nulls))
         lags = np.broadcast_to(self.lags[:, None], nulls[0].shape)
@@ -132,40 +130,28 @@ def explain(
     InputError
         Unless there is one finite value per conformation, and the values vary.
     """
-    settings, threads = analysis_settings(**keywords), available_threads()
+    (settings, warnings), threads = fitting.low_rank(keywords), available_threads()
     p = fitting.frame_weights(dihedrals, probabilities)
     y, mean, spread = fitting.standardised(values, p, source)
-    model = fitting.low_rank_model(dihedrals, p, settings, threads)
+    model = fitting.fine_model(dihedrals, p, settings, threads)
     samples = fitting.effective_samples(p, all_motions(dihedrals, p, threads))
-    blocks = [[block] for block in fitting.equal_blocks(p, range(len(p)), fitting.FOLDS)]
+    blocks = [[block] for block in equal_blocks(p, range(len(p)), fitting.FOLDS)]
     shifts = _Shifts(dihedrals, p, y, settings)
     table = shifts.table(int(model.offsets[-1]))
     stream = Stream(dihedrals, p, model, threads)
-    folds = fitting.fold_moments(stream, y, blocks, threads, (shifts.tally, table))
-    singles = fitting.single_fits(folds, model, samples, threads)
-    together = cross_validate(folds, samples)
-    r2 = np.array([fit.r2 for fit in singles])
-
-    frames = subsample(p, fitting.SAMPLE_FRAMES, settings.seed)[0]
-    numbers = fitting.fold_numbers(blocks, frames)
-    replica = np.searchsorted(dihedrals.replica_bounds, frames, side="right")
-    predicted, transitions = {"observed": y[frames], "all": together.held_out[numbers, -1]}, []
-    for index, features in enumerate(fitting.sampled_features(dihedrals, model, frames)):
-        fit = singles[index]
-        transitions.append(switches(fit.coefficients[:-1] @ features, replica))
-        predicted["all"] += fitting.held_out_part(together, model.blocks[index], features, numbers)
-        if index == r2.argmax():
-            slopes = fitting.held_out_part(fit, slice(-1), features, numbers)
-            predicted["best"] = slopes + fit.held_out[numbers, -1]
+    fits = fitting.Regression(stream, y, blocks, samples, threads, (shifts.tally, table))
+    together, r2 = fits.together, np.array([fit.r2 for fit in fits.singles])
+    frames = subsample(p, SAMPLE_FRAMES, settings.seed)[0]
+    joint, singles, transitions = fits.held_out(frames)
+    predicted = {"observed": y[frames], "all": joint, "best": singles[r2.argmax()]}
 
     residues = pd.DataFrame({"residue": list(dihedrals.spans), "r2": r2, "p": np.nan, "q": np.nan})
     residues["transitions"] = transitions
-    own = switches(y[frames], replica)
+    own = switches(y[frames], replica_of(dihedrals.replica_bounds, frames))
     if settings.shifts:
         vouched = (r2 > 0) & (np.minimum(transitions, own) >= FEWEST_TRANSITIONS)
-        tested = np.where(vouched, shifts.p_values(table, folds, model), 1.0)
+        tested = np.where(vouched, shifts.p_values(table, fits), 1.0)
         residues["p"], residues["q"] = np.nan_to_num(tested, nan=1.0), q_values(tested)
-    warnings = []
     if own < FEWEST_TRANSITIONS:
         warnings.append(
             f"Slow observable: it passes between its low and high values {own} "

@@ -5,6 +5,8 @@ from the λ of kernel CCA.
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -59,16 +61,7 @@ def dual_ridge(gram: Array, values: Array, probabilities: Array, penalty: float)
 
 def joint_moments(features: Array, values: Array, probabilities: Array) -> Moments:
     """The moments of (d, n) features with the (n,) values as one more, last, feature."""
-    scale = float(probabilities.max(initial=0)) or 1.0
-    weights = np.sqrt(probabilities / scale).astype(features.dtype)
-    weights[weights < 1e-12] = 0
-    rows = np.empty((len(features) + 1, len(values)), dtype=features.dtype)
-    np.multiply(features, weights, out=rows[:-1])
-    rows[-1] = values * weights
-    second = rows @ rows.T
-    second *= scale
-    first = (rows @ weights).astype(np.float64) * scale
-    return Moments(float(probabilities.sum()), float(probabilities @ probabilities), first, second)
+    return Moments.of(np.vstack([features, values], dtype=features.dtype), probabilities)
 
 
 def restricted(moments: Moments, features: slice) -> Moments:
@@ -78,21 +71,13 @@ def restricted(moments: Moments, features: slice) -> Moments:
     return Moments(moments.weight, moments.squared_weight, moments.first[kept], second)
 
 
-def centred(moments: Moments) -> tuple[Array, Array]:
-    """The mean and the covariance."""
-    mean = moments.first / moments.weight
-    covariance = moments.second / moments.weight
-    covariance -= np.outer(mean, mean)
-    return mean, covariance
-
-
 def feature_ridge(moments: Moments, penalties: Sequence[float] | Array) -> Array:
     """Shape (penalties, d + 1): β = (Σ + λI)⁻¹ cov(g, y), then the unpenalised intercept.
 
     For features g that are orthonormal in the kernel's space, this is `dual_ridge` on the centred
     kernel. `moments` come from `joint_moments`.
     """
-    mean, covariance = centred(moments)
+    mean, covariance = moments.mean, moments.covariance()
     cross, covariance = covariance[-1, :-1], covariance[:-1, :-1]
     if len(cross) <= FEW_FEATURES:
         s, vectors = np.linalg.eigh(covariance)
@@ -120,10 +105,7 @@ def squared_error(moments: Moments, coefficients: Array) -> Array:
 
 def total_moments(folds: Sequence[Moments]) -> Moments:
     """The sum of the folds, in double precision."""
-    total = Moments.zero(len(folds[0].first))
-    for fold in folds:
-        total += fold
-    return total
+    return reduce(iadd, folds, Moments.zero(len(folds[0].first)))
 
 
 def cross_validate(folds: Sequence[Moments], samples: float) -> Validated:
@@ -139,7 +121,7 @@ def cross_validate(folds: Sequence[Moments], samples: float) -> Validated:
     ]
     errors = np.array([squared_error(fold, fit) for fold, fit in zip(folds, fits, strict=True)])
     each, chosen = np.arange(len(folds)), (errors.sum(axis=0) - errors).argmin(axis=1)
-    spread = total.second[-1, -1] - total.first[-1] ** 2 / total.weight
+    spread = total.weight * total.covariance(slice(-1, None), slice(-1, None)).item()
     penalty = float(schedule(samples, CONSTANTS[errors.sum(axis=0).argmin()]))
     return Validated(
         min(1 - float(errors[each, chosen].sum() / spread), 1.0),

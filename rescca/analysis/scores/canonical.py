@@ -7,10 +7,14 @@ import numpy as np
 
 from rescca.analysis.scores.solving import whitener
 from rescca.arrays import Array
+from rescca.ensemble.blocks import (
+    replica_of,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.basis import Basis, subsample
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
+from rescca.kernel.moments import Moments
 
 SAMPLE_FRAMES = 8192
 
@@ -52,12 +56,12 @@ class CanonicalSample:
     Residues are given by their index in `Dihedrals.spans`.
     """
 
-    def __init__(self, dihedrals: Dihedrals, probabilities: Array, model: Model) -> None:
+    def __init__(self, dihedrals: Dihedrals, probabilities: Array, model: Model, seed: int) -> None:
         self._model, self._spans = model, list(dihedrals.spans.values())
-        frames, weights = subsample(probabilities, SAMPLE_FRAMES, seed=0)
+        frames, weights = subsample(probabilities, SAMPLE_FRAMES, seed)
         self._weights = (weights / weights.sum()).astype(np.float32)
         self._degrees = dihedrals.degrees[frames, :]
-        self._replica = np.searchsorted(dihedrals.replica_bounds, frames, side="right")
+        self._replica = replica_of(dihedrals.replica_bounds, frames)
         self._cache: dict[int, tuple[Array, Basis]] = {}
 
     def _whitened(self, residue: int) -> tuple[Array, Basis]:
@@ -66,9 +70,10 @@ class CanonicalSample:
             basis = self._model.bases[residue]
             values = np.empty((basis.size, len(self._weights)), dtype=basis.projection.dtype)
             FeatureMap(basis).fill(self._degrees[:, self._spans[residue]], values)
-            mean = values @ self._weights
+            moments = Moments.of(values.copy(), self._weights)
+            mean = moments.mean.astype(values.dtype)
             values -= mean[:, None]
-            transform = whitener((values * self._weights) @ values.T, self._model.regularization)
+            transform = whitener(moments.covariance(), self._model.regularization)
             projection, mean = basis.projection @ transform, (basis.mean + mean) @ transform
             self._cache[residue] = (
                 transform.T @ values,

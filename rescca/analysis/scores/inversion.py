@@ -1,7 +1,8 @@
 """The inverse of a positive definite matrix, with other threads free to run meanwhile.
 
-SciPy's Python wrappers of LAPACK hold the GIL. A call through `ctypes` to the same routines, which
-SciPy exports for compiled code, releases it.
+SciPy's wrappers of LAPACK hold the GIL throughout, and the inversion is about half of a solve (at
+200 residues), so no number of threads could more than double the speed of resampling. A call
+through `ctypes` to the same routines releases it.
 """
 
 import ctypes
@@ -17,13 +18,7 @@ _PREFIXES = {"float32": "s", "float64": "d"}
 
 
 def invert_lower(matrix: Array) -> Array:
-    """Invert a (D, D) matrix, in place if it is contiguous. Only lower triangles count.
-
-    Raises
-    ------
-    numpy.linalg.LinAlgError
-        If it is not positive definite.
-    """
+    """Invert a (D, D) matrix, in place if it is contiguous. Only lower triangles count."""
     matrix = np.ascontiguousarray(matrix)
     size, status = ctypes.c_int(len(matrix)), ctypes.c_int()
     for name in ("potrf", "potri"):

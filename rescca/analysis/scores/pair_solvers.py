@@ -152,14 +152,8 @@ def partial_norms(
     diag(`ridge`ₐ). The diagonal blocks of `precision` must be identities. With Q its block (a, b)
     and I − QQᵀ = L Lᵀ, W = L⁻¹ and Y = WQ: Vₐₐ = WᵀW, Vₐ_b = −WᵀY and V_bb = I + YᵀY.
     """
-    y, left, right, w, yt, wt = (
-        scratch[0],
-        scratch[1],
-        scratch[2],
-        scratch[3],
-        scratch[4],
-        scratch[5],
-    )
+    y, left, right = scratch[0], scratch[1], scratch[2]
+    w, yt, wt = scratch[3], scratch[4], scratch[5]
     for a in residues:
         for b in range(a):
             small, large = _load(precision, offsets, a, b, y)

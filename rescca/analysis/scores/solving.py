@@ -27,24 +27,27 @@ LARGE = 1024
 # From this ε upwards, C + εI is conditioned well enough to invert in single precision.
 SINGLE_PRECISION_RIDGE = 2e-3
 
+# The matrices of `Scores`, in the order in which arrays stack them.
+SCORES = ("dependence", "direct")
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Two symmetric (R, R) matrices with a diagonal of 1, and the γ that was used."""
+    """A symmetric (R, R) matrix with a diagonal of 1 for each score, and the γ that was used."""
 
     dependence: Array
     direct: Array
     direct_regularization: float
 
-    def condensed(self) -> Array:
-        """Shape (2, pairs): both scores of each pair a < b, in the order of `np.triu_indices`."""
-        upper = np.triu_indices(len(self.direct), 1)
-        return np.stack([self.dependence[upper], self.direct[upper]])
+    def condensed(self, pairs: tuple[Array, ...] | None = None) -> Array:
+        """Shape (scores, pairs), for the given indices or for all of `np.triu_indices`."""
+        pairs = pairs or np.triu_indices(len(self.direct), 1)
+        return np.stack([getattr(self, name)[pairs] for name in SCORES])
 
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""
         facts = {"direct_regularization": self.direct_regularization}
-        write_archive(path, facts, {"dependence": self.dependence, "direct": self.direct})
+        write_archive(path, facts, {name: getattr(self, name) for name in SCORES})
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -73,13 +76,9 @@ def _transform_lower(matrix: Array, offsets: Array, transforms: Sequence[Array])
 
 def correlation_matrix(moments: Moments, model: Model) -> Array:
     """C = FᵀF, shape (D, D), centred under the weights. Only blocks (a, b ≤ a) are valid."""
-    mean = moments.first / moments.weight
-    matrix = np.empty_like(moments.second)
+    matrix = np.zeros_like(moments.second)
     for block in model.blocks:
-        rows = matrix[block, : block.stop]
-        np.multiply(moments.second[block, : block.stop], 1 / moments.weight, out=rows)
-        rows -= np.outer(mean[block], mean[: block.stop])
-        matrix[block, block.stop :] = 0
+        matrix[block, : block.stop] = moments.covariance(block, slice(block.stop))
     transforms = [whitener(matrix[block, block], model.regularization) for block in model.blocks]
     _transform_lower(matrix, model.offsets, transforms)
     return matrix

@@ -5,7 +5,6 @@ as the shorter one. What chance still adds to each state is measured by circular
 noise by a jackknife over blocks of time and over replicas.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,11 +12,11 @@ import numpy as np
 from scipy.special import stdtr
 
 from rescca.analysis.evidence.resampling import SIDE_BY_SIDE_BYTES, shift_turns
-from rescca.analysis.evidence.significance import apart
-from rescca.analysis.regression.fitting import equal_blocks
+from rescca.analysis.evidence.significance import apart, jackknife_variance
 from rescca.analysis.scores.solving import solve
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import cuts, equal_blocks, replica_groups, weight_of
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import by_replica, excerpt
 from rescca.kernel.model import Model
@@ -71,7 +70,7 @@ class State:
 
 
 class Measured(NamedTuple):
-    """Shape (2, pairs), dependence then direct: the score, its chance level and its variance."""
+    """Shape (scores, pairs): the score, its chance level and its variance."""
 
     score: Array
     chance: Array
@@ -79,7 +78,7 @@ class Measured(NamedTuple):
 
 
 class Change(NamedTuple):
-    """Shape (2, pairs): each state's score at one chance level, and their difference's se and p."""
+    """Shape (scores, pairs): each state's at one chance level, and the difference's se and p."""
 
     first: Array
     second: Array
@@ -101,14 +100,15 @@ def windows(
         return [replicas]
     stretches = [everything] if len(replicas) > other_replicas * np.sqrt(excess) else replicas
     starts = np.linspace(0, 1 - 1 / excess, min(int(np.ceil(excess - 0.1)), MOST_WINDOWS))
-    found: list[list[range]] = [[] for _ in starts]
-    for stretch in stretches:
-        weights = p[stretch.start : stretch.stop]
-        middles = np.cumsum(weights) - weights / 2
-        for runs, start in zip(found, starts, strict=True):
-            edges = np.searchsorted(middles, np.array([start, start + 1 / excess]) * weights.sum())
-            runs += by_replica(dihedrals, range(*(stretch.start + edges)))
-    return [runs for runs in found if sum(p[r.start : r.stop].sum() for r in runs)] or [replicas]
+    found = [
+        [
+            run
+            for stretch in stretches
+            for run in by_replica(dihedrals, range(*cuts(p, stretch, [start, start + 1 / excess])))
+        ]
+        for start in starts
+    ]
+    return [runs for runs in found if weight_of(p, *runs)] or [replicas]
 
 
 def _whole(stream: Stream, threads: int, turns: Array | None = None) -> Moments:
@@ -125,29 +125,12 @@ def automatic_gamma(state: State, threads: int) -> float:
 def _jackknife_blocks(stream: Stream, count: int) -> list[tuple[int, range]]:
     """About `count` blocks, each with the number of its replica or group of replicas."""
     p, bounds = stream.probabilities, stream.dihedrals.replica_bounds
-    groups = min(len(bounds) - 1, count)
-    edges = bounds[np.linspace(0, len(bounds) - 1, groups + 1).round().astype(int)].tolist()
     return [
         (number, block)
-        for number, run in enumerate(map(range, edges, edges[1:]))
-        for block in equal_blocks(p, run, max(round(count * p[run.start : run.stop].sum()), 1))
-        if 1e-9 < p[block.start : block.stop].sum() < 1 - 1e-9
+        for number, run in enumerate(replica_groups(bounds, count))
+        for block in equal_blocks(p, run, max(round(count * weight_of(p, run)), 1))
+        if 1e-9 < weight_of(p, block) < 1 - 1e-9
     ]
-
-
-def jackknife_variance(left_out: Array, weights: Array, replicas: Sequence[int]) -> Array:
-    """The larger of the variances between blocks and between replicas.
-
-    With θ_b the score without block b, of weight w_b, a block's influence is (1 − w_b)(θ_b − θ̄),
-    and a replica's is that of its blocks together. K independent parts give K/(K − 1) Σ influence².
-
-    `left_out` has shape (B, 2, pairs); `weights` and `replicas` have shape (B,).
-    """
-    kept = (1 - weights)[:, None, None].astype(np.float32)
-    influence = kept * (left_out - (kept * left_out).sum(axis=0) / kept.sum())
-    grouped = np.add.reduceat(influence, np.unique(replicas, return_index=True)[1])
-    parts = [u for u in (influence, grouped) if len(u) > 1]
-    return np.max([len(u) / (len(u) - 1) * (u**2).sum(axis=0) for u in parts], axis=0)
 
 
 def _measure_window(
@@ -161,8 +144,7 @@ def _measure_window(
     outer, inner = (threads, 1) if 4 * total.second.nbytes < SIDE_BY_SIDE_BYTES else (1, threads)
 
     def scores(moments: Moments, threads: int) -> Array:
-        solved = solve(moments, state.model, gamma, threads)
-        return np.stack([solved.dependence[a, b], solved.direct[a, b]]).astype(np.float32)
+        return solve(moments, state.model, gamma, threads).condensed((a, b)).astype(np.float32)
 
     def without(block: range) -> Array:
         return scores(total - stream.moments(chunks_of(block), None, inner, quiet=True), inner)
@@ -177,7 +159,7 @@ def _measure_window(
         return observed, np.full_like(observed, np.nan), []
     replicas, runs = zip(*blocks, strict=True)
     left_out = np.array(list(track(ordered_map(without, runs, outer), "jackknife", len(runs))))
-    weights = np.array([stream.probabilities[run.start : run.stop].sum() for run in runs])
+    weights = np.array([weight_of(stream.probabilities, run) for run in runs])
     null = list(track(ordered_map(shifted, shifts, outer), "shifts", len(shifts)))
     return observed, jackknife_variance(left_out, weights, replicas), null
 

@@ -7,28 +7,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rescca.analysis.diagnostics.motion import all_motions
 from rescca.analysis.regression.fitting import (
     FOLDS,
-    SAMPLE_FRAMES,
     Predictor,
-    effective_samples,
-    equal_blocks,
-    fold_moments,
+    fit_all,
     frame_weights,
-    low_rank_model,
+    low_rank,
     sampled_features,
 )
-from rescca.analysis.regression.ridge import cross_validate
+from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.analysis.states.correspondence import correspond, shared_columns
 from rescca.arrays import Array
-from rescca.config.reading import analysis_settings
+from rescca.ensemble.blocks import (
+    equal_blocks,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.series.weights import normalise
 from rescca.errors import InputError
 from rescca.kernel.basis import subsample
-from rescca.kernel.moments import Stream
-from rescca.parallel import available_threads
 
 LEVELS = np.arange(61) / 40
 
@@ -128,20 +124,15 @@ def classify(
     """
     if loss not in ("squared", "hinge"):
         raise InputError(None, f"`loss` is {loss!r}", "Choose squared or hinge.")
-    settings, threads = analysis_settings(**keywords), available_threads()
     matching = correspond(first, second)
     data = Labelled.of(
         frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
     )
-    pooled, p = matching.pooled, data.probabilities
-    model = low_rank_model(pooled, p, settings, threads)
-    fit = cross_validate(
-        fold_moments(Stream(pooled, p, model, threads), data.labels, data.folds, threads),
-        effective_samples(p, all_motions(pooled, p, threads)),
-    )
+    found = fit_all(matching.pooled, data.probabilities, data.labels, data.folds, keywords)
+    fit, model = found.together, found.stream.model
     coefficients = fit.coefficients
     if loss == "hinge":
-        frames, weights = data.sample(settings.seed)
-        features = np.concatenate(list(sampled_features(pooled, model, frames)))
+        frames, weights = data.sample(low_rank(keywords)[0].seed)
+        features = np.concatenate(list(sampled_features(found.stream, frames)))
         coefficients = support_vector_machine(features, data.labels[frames], weights, fit.penalty)
     return Predictor(shared_columns(matching.shared), model, coefficients, fit.penalty, fit.r2)

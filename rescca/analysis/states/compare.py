@@ -11,11 +11,16 @@ from numpy.typing import ArrayLike
 from rescca.analysis.diagnostics.advice import FEW_SAMPLES
 from rescca.analysis.diagnostics.motion import Motion, all_motions
 from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
-from rescca.analysis.evidence.pairs import EXAMINED_Q, FEWEST_TRANSITIONS
-from rescca.analysis.evidence.significance import q_values
-from rescca.analysis.regression.fitting import effective_samples, frame_weights, low_rank_model
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.evidence.pairs import EXAMINED_Q
+from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, SUPPORTED_Q, q_values
+from rescca.analysis.regression.fitting import (
+    effective_samples,
+    fine_model,
+    frame_weights,
+    low_rank,
+)
 from rescca.analysis.scores.canonical import CanonicalSample
+from rescca.analysis.scores.solving import SCORES
 from rescca.analysis.scores.stages import check_analysable
 from rescca.analysis.states import changes
 from rescca.analysis.states.classification import Labelled
@@ -23,12 +28,13 @@ from rescca.analysis.states.correspondence import Correspondence, correspond
 from rescca.analysis.states.distributions import distribution_table
 from rescca.analysis.states.separation import separate
 from rescca.arrays import Array
-from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import (
+    kish_size,
+)
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
 from rescca.ensemble.protein.distances import side_chain_distances
-from rescca.ensemble.series.weights import kish_size
 from rescca.kernel.model import Model, automatic_regularization
 from rescca.kernel.von_mises import angle_folds
 from rescca.parallel import available_threads
@@ -95,7 +101,7 @@ def _own_model(
     }
     if columns := [name for name in dihedrals.columns if name.rpartition(":")[0] not in bases]:
         rest = excerpt(dihedrals, columns=columns)
-        fitted = low_rank_model(rest, probabilities, settings, threads).bases
+        fitted = fine_model(rest, probabilities, settings, threads).bases
         bases |= dict(zip(rest.spans, fitted, strict=True))
     return Model(tuple(bases[label] for label in dihedrals.spans), shared.regularization)
 
@@ -110,12 +116,12 @@ def _length_ratio(sizes: Sequence[float], paces: Array) -> float:
     return ratio if max(ratio, 1 / ratio) > changes.SAME_LENGTH else 1.0
 
 
-def _tested(p: Array, rose: Array, states: Sequence[changes.State]) -> Array:
-    """(2, pairs) p-values, with 1 where the stronger coupling rests on too few transitions."""
+def _tested(p: Array, rose: Array, states: Sequence[changes.State], seed: int) -> Array:
+    """(scores, pairs) p-values, with 1 where the stronger coupling rests on too few transitions."""
     examined = np.array([q_values(row) for row in p]) < EXAMINED_Q
     for state, stronger in zip(states, (~rose, rose), strict=True):
         if len(pairs := np.flatnonzero((examined & stronger).any(axis=0))):
-            sample = CanonicalSample(state.dihedrals, state.probabilities, state.model)
+            sample = CanonicalSample(state.dihedrals, state.probabilities, state.model, seed)
             few = np.zeros(p.shape[1], dtype=bool)
             counts = sample.transitions(np.transpose(state.pairs)[pairs].tolist())
             few[pairs] = counts < FEWEST_TRANSITIONS
@@ -131,11 +137,12 @@ def _pair_table(
     difference = change.second - change.first
     p = q = np.full_like(difference, np.nan)
     if settings.shifts:
-        p = _tested(change.p, difference > 0, states)
+        p = _tested(change.p, difference > 0, states, settings.seed)
         p, q = np.nan_to_num(p, nan=1.0), np.array([q_values(row) for row in p])
     a, b = np.triu_indices(len(labels), 1)
     columns = {"residue_a": np.array(labels)[a], "residue_b": np.array(labels)[b]}
-    for row, score, prefix in ((1, "direct", ""), (0, "dependence", "dependence_")):
+    for row, score in reversed(list(enumerate(SCORES))):
+        prefix = "" if score == "direct" else f"{score}_"
         columns |= {
             f"{prefix}difference": difference[row],
             f"{prefix}p": p[row],
@@ -151,8 +158,8 @@ def _pair_table(
         if structure is None
         else side_chain_distances(structure, labels)[a, b]
     )
-    support = np.where(q[1] < SUPPORTED_Q, 0, np.nan_to_num(p[1]))
-    order = np.lexsort((-np.abs(difference[1]), support))
+    support = np.where(columns["q"] < SUPPORTED_Q, 0, np.nan_to_num(columns["p"]))
+    order = np.lexsort((-np.abs(columns["difference"]), support))
     return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
 
 
@@ -235,8 +242,7 @@ def compare(
     InputError
         If the sequences do not align, or the states share no angle.
     """
-    threads, settings = available_threads(), analysis_settings(**keywords)
-    settings = replace(settings, solver="low-rank")
+    (settings, warnings), threads = low_rank(keywords), available_threads()
     ensembles = first, second
     weights = frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
     for dihedrals in ensembles:
@@ -245,7 +251,7 @@ def compare(
     if settings.regularization == "auto":
         settings = replace(settings, regularization=automatic_regularization(min(sizes)))
     data = Labelled.of(*weights)
-    shared = low_rank_model(matching.pooled, data.probabilities, settings, threads)
+    shared = fine_model(matching.pooled, data.probabilities, settings, threads)
 
     motions = [all_motions(d, p, threads) for d, p in zip(ensembles, weights, strict=True)]
     paces = [{label: motion.inefficiency for label, motion in own.items()} for own in motions]
@@ -282,7 +288,7 @@ def compare(
         "separation": separation.r2,
         "accuracy": separation.accuracy,
     }
-    warnings = [
+    warnings += [
         warning
         for parts in zip(("first", "second"), states, motions, strict=True)
         for warning in _sampling_warnings(*parts)

@@ -1,6 +1,5 @@
 """How well each residue's angles tell two states apart, tested on blocks of time."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +9,10 @@ from scipy.special import comb
 from rescca.analysis.diagnostics.motion import long_run_variance
 from rescca.analysis.evidence.significance import pooled_p_values, q_values
 from rescca.analysis.regression import fitting
-from rescca.analysis.regression.ridge import centred, cross_validate, restricted, total_moments
-from rescca.analysis.scores.canonical import switches
-from rescca.analysis.scores.solving import whitener
 from rescca.analysis.states.classification import Labelled, accuracy, tsybakov
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import block_starts
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.basis import label_rng
 from rescca.kernel.model import Model
@@ -47,12 +44,9 @@ class _Bins:
     def __init__(self, bounds: Array, data: Labelled) -> None:
         frames, shorter = len(data.labels), min(map(len, data.states))
         width = max(min(frames / BINS, shorter / FEWEST_STATE_BINS), frames / MOST_BINS, 1)
-        starts = [
-            np.linspace(low, high, max(round((high - low) / width), 1), endpoint=False).astype(int)
-            for low, high in pairwise(bounds.tolist())
-        ]
-        self._starts, self._p = np.concatenate(starts), data.probabilities
-        self.replica_bounds = np.cumsum([0, *map(len, starts)])
+        counts = np.maximum(np.round(np.diff(bounds) / width), 1).astype(int)
+        self._starts, self._p = block_starts(bounds, counts), data.probabilities
+        self.replica_bounds = np.cumsum([0, *counts])
         self.weights = np.add.reduceat(self._p, self._starts)
         self.labels = data.labels[self._starts]
 
@@ -84,14 +78,6 @@ class _Bins:
             variance = (both**2).sum(axis=2).mean(axis=0)
             slowest = max(slowest, *(long_run_variance(series) / np.maximum(variance, 1e-30)))
         return slowest
-
-    def blocks(self, length: float) -> Array:
-        """The first bin of each block of at least `length` bins, or of a whole replica."""
-        starts = [
-            np.linspace(low, high, max(int((high - low) / length), 1), endpoint=False).astype(int)
-            for low, high in pairwise(self.replica_bounds.tolist())
-        ]
-        return np.concatenate(starts)
 
 
 def _tail(observed: float, null: Array, floor: float) -> float:
@@ -142,7 +128,8 @@ def _p_value(bins: _Bins, sums: Array, most_blocks: float, rng: np.random.Genera
         return np.nan
     g = bins.inefficiency(sums)
     length = max(BLOCK_LENGTH * g - (BLOCK_LENGTH - 1), len(sums) / min(most_blocks, MOST_BLOCKS))
-    starts = bins.blocks(length)
+    counts = np.maximum(np.diff(bins.replica_bounds) / length, 1).astype(int)
+    starts = block_starts(bins.replica_bounds, counts)
     # Under exponential decay, blocks of L bins miss (g² − 1)/(2 g L) of a mean's variance.
     cut = 1 - (len(bins.replica_bounds) - 1) / len(starts)
     inflation = 1 / (1 - cut * (g**2 - 1) / (2 * g * length))
@@ -172,37 +159,27 @@ def separate(
     bins = _Bins(pooled.replica_bounds, data)
     table = np.zeros((model.offsets[-1], len(bins.weights)))
     stream = Stream(pooled, data.probabilities, model, threads)
-    folds = fitting.fold_moments(stream, data.labels, data.folds, threads, (bins.tally, table))
-    singles = fitting.single_fits(folds, model, samples, threads)
-    together = cross_validate(folds, samples)
-
+    fits = fitting.Regression(
+        stream, data.labels, data.folds, samples, threads, (bins.tally, table)
+    )
     frames, weights = data.sample(settings.seed)
-    labels, numbers = data.labels[frames], fitting.fold_numbers(data.folds, frames)
-    replica = np.searchsorted(pooled.replica_bounds, frames, side="right")
-    decision, accuracies, transitions = together.held_out[numbers, -1], [], []
-    features = fitting.sampled_features(pooled, model, frames)
-    for fit, block, values in zip(singles, model.blocks, features, strict=True):
-        decision += fitting.held_out_part(together, block, values, numbers)
-        own = fitting.held_out_part(fit, slice(-1), values, numbers) + fit.held_out[numbers, -1]
-        accuracies.append(accuracy(own, labels, weights))
-        transitions.append(switches(fit.coefficients[:-1] @ values, replica))
+    labels, (decision, singles, transitions) = data.labels[frames], fits.held_out(frames)
 
     def test(index: int) -> float:
-        block = model.blocks[index]
-        mean, covariance = centred(total_moments([restricted(fold, block) for fold in folds]))
-        sums = table[block].T - np.outer(bins.weights, mean[:-1])
-        transform = whitener(covariance[:-1, :-1], model.regularization)
+        mean, covariance, transform = fits.whitened(model.blocks[index])
+        sums = table[model.blocks[index]].T - np.outer(bins.weights, mean)
         if np.trace(covariance[:-1, :-1]) < 1e-6:
             return np.nan
         visits = np.inf if independent else len(pooled.replicas) + transitions[index]
         return _p_value(bins, sums @ transform, visits, label_rng(settings.seed, names[index]))
 
     names = list(pooled.spans)
-    r2 = [max(fit.r2, 0.0) for fit in singles]
+    r2 = [max(fit.r2, 0.0) for fit in fits.singles]
     residues = pd.DataFrame({"separation": r2, "p": np.nan, "q": np.nan})
     if settings.shifts:
         p = np.array(parallel_list(test, range(len(names)), threads))
         residues["p"], residues["q"] = np.nan_to_num(p, nan=1.0), q_values(p)
-    residues["accuracy"], residues["transitions"] = accuracies, pd.array(transitions, "Int64")
+    residues["accuracy"] = [accuracy(own, labels, weights) for own in singles]
+    residues["transitions"] = pd.array(transitions, "Int64")
     overall = accuracy(decision, labels, weights)
-    return Separation(residues, max(together.r2, 0.0), overall, tsybakov(decision, weights))
+    return Separation(residues, max(fits.together.r2, 0.0), overall, tsybakov(decision, weights))

@@ -9,7 +9,7 @@ import scipy.linalg
 
 import rescca
 from benchmarks import synthetic
-from rescca.analysis.scores.solving import dependence_scores
+from rescca.analysis.scores.solving import LARGE, dependence_scores, direct_scores
 from rescca.kernel.von_mises import centred_gram, residue_kernel
 
 
@@ -95,6 +95,36 @@ def test_direct_is_the_correlation_of_ridge_residuals(tree, weights, gamma):
             for f in (features[a], features[b])
         )
         assert found[1, a, b] == pytest.approx(np.linalg.norm(x.T @ (y - hat @ y), 2), abs=2e-3)
+
+
+@pytest.mark.parametrize("gamma", [0.03, 0.5])
+def test_pruning_and_single_precision_keep_the_direct_scores_of_many_features(gamma):
+    rng, size = np.random.default_rng(7), 1400
+    raw = rng.normal(size=(3000, size))
+    raw[:, 20::20] += raw[:, :-20:20]
+    # Each residue's 20 features are orthogonal, and its last four faint enough to be pruned.
+    f = np.r_[np.linspace(0.99, 0.3, 16), [0.004] * 4]
+    features = np.hstack([np.linalg.qr(block)[0] * f for block in np.split(raw, 70, axis=1)])
+    matrix, epsilon = features.T @ features, gamma**2
+    assert np.sum(matrix.diagonal() > 0.01) > LARGE
+    found = direct_scores(matrix.copy(), np.arange(0, size + 1, 20), gamma, threads=2)
+    precision = np.linalg.inv(matrix + epsilon * np.eye(size))
+    for a, b in [(0, 1), (0, 2), (30, 31), (5, 69)]:
+        both = np.r_[20 * a : 20 * a + 20, 20 * b : 20 * b + 20]
+        v = np.linalg.inv(precision[np.ix_(both, both)])
+        damped = v + np.diag(1 + gamma - epsilon - matrix.diagonal()[both])
+        left, right = (np.linalg.cholesky(damped[s, s]) for s in (slice(20), slice(20, 40)))
+        expected = np.linalg.norm(np.linalg.solve(left, np.linalg.solve(right, v[20:, :20]).T), 2)
+        assert found[a, b] == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_seed_chooses_the_frames_of_canonical_functions():
+    dihedrals = synthetic.slow_chain(10_000, 3, np.random.default_rng(8))
+    result, pair = rescca.analyze(dihedrals, shifts=0), list(dihedrals.spans)[:2]
+    other = replace(result, settings=result.settings | {"seed": 1})
+    x = dihedrals.degrees[:, :1]
+    ours, theirs = (np.abs(r.canonical(*pair).first(x)) for r in (result, other))
+    assert 1e-4 < np.abs(ours - theirs).mean() < 0.05
 
 
 def test_compiled_singular_values_equal_lapacks():

@@ -8,8 +8,8 @@ import pytest
 from benchmarks.comparison_cases import LOST, SHIFTED, Process, planted
 from benchmarks.shared import ROOT
 from benchmarks.synthetic import copying, hopping, in_wells, table
-from rescca import Dihedrals, InputError, analyze, compare
-from rescca.analysis.states.changes import jackknife_variance
+from rescca import Dihedrals, InputError, analyze, classify, compare, explain, regress
+from rescca.analysis.evidence.significance import jackknife_variance
 from rescca.analysis.states.correspondence import correspond
 from rescca.analysis.states.separation import block_test
 from rescca.config.settings import Sampling, Source
@@ -238,6 +238,18 @@ def test_the_names_of_an_acids_oxygens_do_not_separate_states(names):
     first, second = (protein(f"{name} SER", frames=500) for name in names)
     second.degrees[:, 1] += 180
     assert compare(first, second, shifts=0).residues.separation.max() < 0.01
+
+
+def test_the_dense_solver_is_not_dropped_silently():
+    first, second = protein("SER THR"), protein("SER THR", seed=1)
+    values = first.degrees[:, 0]
+    for function, other in ((compare, second), (explain, values)):
+        found = function(first, other, solver="dense", shifts=0)
+        assert found.settings["solver"] == "low-rank"
+        assert "`solver: dense`" in found.warnings[0]
+    for function, other in ((classify, second), (regress, values)):
+        with pytest.warns(UserWarning, match="`solver: dense`"):
+            function(first, other, solver="dense")
 
 
 def test_refusals():
