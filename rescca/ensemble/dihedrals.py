@@ -1,29 +1,36 @@
 """The dihedral angles of an ensemble, with what is known of its residues and frames."""
 
+import reprlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.variables import Variable, check_values, describe, standard_order
+from rescca.errors import InputError
 
 
-class Angles(Protocol):
-    """A (frames, angles) table in degrees: a NumPy array, or a file that is read on demand.
+class Unread:
+    """A (frames, angles) table that is kept elsewhere, and was checked there.
 
-    ``table[rows, columns]`` takes a slice or a sorted index array for the rows and a slice for
-    the columns, and returns an array. Reading is safe from several threads.
+    In a subclass, ``table[rows, columns]`` takes a slice or a sorted index array for the rows and a
+    slice for the columns, and returns an array. Reading is safe from several threads.
     """
 
-    @property
-    def shape(self) -> tuple[int, ...]: ...
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.shape = shape
 
-    def __getitem__(self, key: Any, /) -> Any: ...
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
+        return np.asarray(self[:, :], dtype)
+
+    def __getitem__(self, key: Any, /) -> Any:
+        raise TypeError("these angles are not at hand")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +57,18 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Dihedrals:
-    """The dihedral angles of an ensemble.
+    """The dihedral angles of an ensemble, from `rescca.load` or built by hand.
+
+    Only `degrees` and `columns` are needed. Wrong shapes, names or `replicas`, missing values and
+    angles in radians raise an `InputError`.
 
     Attributes
     ----------
     degrees
-        Shape (frames, angles): finite, unfolded, float32 or float64. `load` gives an array.
+        Shape (frames, angles), in degrees, unfolded: an array, a DataFrame or nested lists.
     columns
-        One name per angle, such as ``A:LYS:16:chi1``. A residue's columns are adjacent, in the
-        order phi, psi, chi1 to chi4.
+        One name per angle, such as ``A:LYS:16:chi1``, in any order. They are sorted, with
+        `degrees`, so that a residue's are adjacent, in the order phi, psi, chi1 to chi4.
     replicas
         Frames in each independent run, in order. Empty means one run.
     residues
@@ -76,9 +86,15 @@ class Dihedrals:
         The file or files, for messages.
     origins
         One per replica. Empty where the angles came from memory.
+
+    Examples
+    --------
+    >>> columns = ["A:LEU:8:chi2", "A:SER:9:chi1", "A:LEU:8:chi1"]
+    >>> Dihedrals([[170, 60, -65], [65, -60, 180]], columns, replicas=[1, 1]).spans
+    {'A:LEU:8': slice(0, 2, None), 'A:SER:9': slice(2, 3, None)}
     """
 
-    degrees: Angles
+    degrees: NDArray | Unread
     columns: tuple[str, ...]
     replicas: tuple[int, ...] = ()
     residues: tuple[str, ...] = ()
@@ -88,6 +104,23 @@ class Dihedrals:
     warnings: tuple[str, ...] = ()
     source: str | None = None
     origins: tuple[Origin, ...] = ()
+
+    def __post_init__(self) -> None:
+        degrees, columns = self.degrees, tuple(map(str, self.columns))
+        order, runs = standard_order(columns, self.source), np.ravel(self.replicas)
+        if not isinstance(degrees, Unread) or order != sorted(order):
+            degrees = _table(degrees, columns, self.source)
+            degrees = degrees if order == sorted(order) else degrees[:, order]
+        frames = degrees.shape[0]
+        if runs.size and (runs.dtype.kind not in "iu" or runs.min() < 1 or runs.sum() != frames):
+            cause = f"`replicas` is {reprlib.repr(runs.tolist())}, but there are {frames:,} rows"
+            remedy = "Let it list the number of rows of each replica, or leave it out."
+            raise InputError(self.source, cause, remedy)
+        columns = tuple(columns[i] for i in order)
+        vars(self).update(degrees=degrees, columns=columns, replicas=tuple(runs.tolist()))
+        if self.residues and (unlisted := sorted(self.spans.keys() - set(self.residues))):
+            cause = f"`residues` lacks {unlisted[0]}, which has a column"
+            raise InputError(self.source, cause, "List every residue, or leave `residues` out.")
 
     @property
     def n_frames(self) -> int:
@@ -112,6 +145,11 @@ class Dihedrals:
         """The angles of one residue, such as ``("chi1", "chi2")``."""
         return tuple(column.rpartition(":")[2] for column in self.columns[self.spans[label]])
 
+    def variables(self, label: str) -> tuple[Variable, ...]:
+        """The name, kind, width, period and fold of each of a residue's columns."""
+        names = self.angle_names(label)
+        return describe(label, names, self.parents[label], label in self.protonated)
+
     @cached_property
     def parents(self) -> dict[str, str]:
         """By label: the standard amino acid, known from the atoms where the name does not tell."""
@@ -121,3 +159,18 @@ class Dihedrals:
             pairs = zip(self.structure.residues, self.structure.parents, strict=True)
             parents |= {residue.label: parent for residue, parent in pairs if parent}
         return parents
+
+
+def _table(values: Any, columns: tuple[str, ...], source: str | None) -> NDArray:
+    """`values` as a checked array of single or double precision."""
+    remedy = "Give `degrees` a row of numbers per conformation, and a column per name."
+    try:
+        table = np.ma.filled(values, np.nan) if np.ma.is_masked(values) else np.asarray(values)
+        table = table if table.dtype == np.float32 else table.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(source, f"`degrees` is no table of numbers ({error})", remedy) from None
+    if table.shape[1:] != (len(columns),) or not table.size:
+        cause = f"`degrees` has the shape {table.shape}, and `columns` has {len(columns)} names"
+        raise InputError(source, cause, remedy)
+    check_values(table, columns, source)
+    return table

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescca.arrays import Array
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.dihedrals import Dihedrals, Unread
 
 
 class _Piece(NamedTuple):
@@ -15,8 +15,8 @@ class _Piece(NamedTuple):
     columns: Array
 
 
-class _Joined:
-    """An `Angles` table that reads from its pieces, end to end."""
+class _Joined(Unread):
+    """A table that reads from its pieces, end to end."""
 
     def __init__(self, pieces: Sequence[_Piece]) -> None:
         self._pieces = pieces
@@ -51,7 +51,8 @@ def by_replica(dihedrals: Dihedrals, frames: range) -> list[range]:
     return list(map(range, edges, edges[1:]))
 
 
-def _positions(dihedrals: Dihedrals, columns: Sequence[str]) -> Array:
+def column_order(dihedrals: Dihedrals, columns: Sequence[str]) -> Array:
+    """Where each of `columns` lies among those of an ensemble."""
     position = {column: index for index, column in enumerate(dihedrals.columns)}
     return np.array([position[column] for column in columns])
 
@@ -61,7 +62,7 @@ def excerpt(
 ) -> Dihedrals:
     """Some runs of frames, each as a replica, and some columns. Empty keeps all."""
     runs = runs or by_replica(dihedrals, range(dihedrals.n_frames))
-    positions = _positions(dihedrals, columns or dihedrals.columns)
+    positions = column_order(dihedrals, columns or dihedrals.columns)
     return Dihedrals(
         _Joined([_Piece(dihedrals, run, positions) for run in runs]),
         tuple(columns or dihedrals.columns),
@@ -80,7 +81,7 @@ def stacked(
 ) -> Dihedrals:
     """The replicas of several ensembles in turn; each one's `columns` take the same `names`."""
     pieces = [
-        _Piece(dihedrals, range(dihedrals.n_frames), _positions(dihedrals, own))
+        _Piece(dihedrals, range(dihedrals.n_frames), column_order(dihedrals, own))
         for dihedrals, own in zip(ensembles, columns, strict=True)
     ]
     lengths = np.concatenate([np.diff(dihedrals.replica_bounds) for dihedrals in ensembles])

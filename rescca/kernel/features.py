@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from rescca.arrays import Array
 from rescca.kernel.basis import Basis
+from rescca.kernel.von_mises import compiled
 
 # Interpolating over steps of h = 2° is off by at most κh²/8, which is 0.001 at κ = 8.
 TABLE_STEPS = 180
@@ -14,10 +14,8 @@ TABLE_STEPS = 180
 # Frames per pass, few enough for their kernel values to stay in the processor's cache.
 TILE = 256
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True)
 
-
-@_compiled
+@compiled
 def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any, total: Any) -> None:
     """out[i, l] = product · ∏ₜ kₜ + single · Σₜ kₜ, with kₜ interpolated from table[t, :, l]."""
     angles, _, landmarks = table.shape
@@ -41,7 +39,7 @@ def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any, 
             out[i, j] += single * total[j]
 
 
-@_compiled
+@compiled
 def _fill(
     degrees: Any, table: Any, product: Any, single: Any, projection: Any, mean: Any, out: Any
 ) -> None:
@@ -71,9 +69,9 @@ class FeatureMap:
         self._table: Array | None = None
         kernel = basis.kernel
         if basis.projection.dtype == np.float32:
-            grid = np.linspace(0, 360, TABLE_STEPS + 1)
-            steps = kernel.embed(np.repeat(grid[:, None], len(kernel.kappa), axis=1), np.float32)
-            self._table = kernel.factors(steps, kernel.embed(basis.landmarks, np.float32))
+            grid, columns = np.linspace(0, 360, TABLE_STEPS + 1)[:, None], basis.landmarks.T
+            tables = [kernel.factor(t)(grid, column[:, None]) for t, column in enumerate(columns)]
+            self._table = np.array(tables, np.float32)
 
     def fill(self, degrees: Array, out: Array) -> None:
         """Write the features of (n, p) angles in degrees into `out`, of shape (d, n)."""

@@ -6,11 +6,10 @@ would keep other threads waiting, so they are compiled.
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from rescca.arrays import Array
-from rescca.kernel.von_mises import Kernel
+from rescca.kernel.von_mises import Kernel, add_kernel, compiled
 
 MOST_LANDMARKS = 1024
 
@@ -22,52 +21,34 @@ RESIDUAL_TRACE = 4.0
 # Fewer landmarks than this are cheap, and the residual is held lower in proportion.
 CHEAP_LANDMARKS = 128
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+@compiled
+def _columns(matrix: Any, chosen: Any) -> Any:
+    """``matrix[:, chosen]``, which would take Numba far longer to compile."""
+    out = np.empty((len(matrix), len(chosen)), dtype=matrix.dtype)
+    for k in range(len(matrix)):
+        for j, column in enumerate(chosen):
+            out[k, j] = matrix[k, column]
+    return out
 
 
-@_compiled
-def _exp(x: float) -> float:
-    """eˣ = (e^(x/256))²⁵⁶ for −400 ≤ x ≤ 0, within 10⁻¹³. Unlike the library's, it vectorises."""
-    y = x / 256
-    value = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y / 720)))))
-    for _ in range(8):
-        value *= value
-    return value
+@compiled
+def _points(points: Any, chosen: Any) -> Any:
+    """``points[:, :, chosen]``."""
+    return _columns(points.reshape(-1, points.shape[2]), chosen).reshape(2, -1, len(chosen))
 
 
-@_compiled
+@compiled
 def _residual(points: Any, kappa: Any, shares: Any, known: Any, rows: Any, out: Any) -> None:
-    """out = K[rows] − known[:, rows]ᵀ known, for the kernel K between `points` of shape (2, p, n).
-
-    K is shares[0] ∏ kₜ + shares[1] Σ kₜ + shares[2] Σ cos Δₜ.
-    """
-    n = points.shape[2]
-    chosen = np.empty((len(rows), len(known)), dtype=known.dtype)
-    for i, row in enumerate(rows):
-        for k in range(len(known)):
-            chosen[i, k] = known[k, row]
+    """out = K[rows] − known[:, rows]ᵀ known, for the kernel K between embedded `points`."""
     if len(known):
-        np.dot(chosen, known, out)
+        np.dot(_columns(known, rows).T, known, out)
     else:
         out.fill(0)
-    product, total = np.empty(n), np.empty(n)
-    for i, row in enumerate(rows):
-        for j in range(n):
-            product[j], total[j] = shares[0], 0.0
-        single, linear = shares[1], shares[2]
-        for t in range(len(kappa)):
-            cos, sin, concentration = points[0, t], points[1, t], kappa[t]
-            c, s = cos[row], sin[row]
-            for j in range(n):
-                cosine = c * cos[j] + s * sin[j]
-                value = _exp(concentration * (cosine - 1))
-                product[j] *= value
-                total[j] += single * value + linear * cosine
-        for j in range(n):
-            out[i, j] = product[j] + total[j] - out[i, j]
+    add_kernel(_points(points, rows), points, kappa, shares, -1.0, out)
 
 
-@_compiled
+@compiled
 def _mean_square_correlation(block: Any, noise: float) -> float:
     """Of the entries off the diagonal of a kernel matrix."""
     size, total = len(block), 0.0
@@ -79,7 +60,7 @@ def _mean_square_correlation(block: Any, noise: float) -> float:
     return 2 * total / (size * (size - 1))
 
 
-@_compiled
+@compiled
 def _most_distinct(block: Any, floor: float, order: Any) -> int:
     """Fill `order` with greedy Cholesky pivots of `block` while they pass `floor`; count them."""
     size = len(block)
@@ -96,7 +77,7 @@ def _most_distinct(block: Any, floor: float, order: Any) -> int:
     return len(order)
 
 
-@_compiled
+@compiled
 def _eliminate(rows: Any, index: int, pivot: int, diagonal: Any, least: float) -> None:
     """One Cholesky step: turn a kernel's row into the factor's, and take it off `diagonal`."""
     row = rows[index]
@@ -110,7 +91,7 @@ def _eliminate(rows: Any, index: int, pivot: int, diagonal: Any, least: float) -
         diagonal[j] = max(diagonal[j] - row[j] ** 2, 0.0)
 
 
-@_compiled
+@compiled
 def _extend(
     points: Any,
     kappa: Any,
@@ -130,12 +111,7 @@ def _extend(
     norm is the trace times the root mean square of their correlations.
     """
     size = len(drawn)
-    candidates, known = np.empty((2, len(kappa), size)), np.empty((m, size), dtype=factor.dtype)
-    for j, frame in enumerate(drawn):
-        for t in range(len(kappa)):
-            candidates[0, t, j], candidates[1, t, j] = points[0, t, frame], points[1, t, frame]
-        for k in range(m):
-            known[k, j] = factor[k, frame]
+    candidates, known = _points(points, drawn), _columns(factor[:m], drawn)
     block = np.empty((size, size), dtype=factor.dtype)
     _residual(candidates, kappa, shares, known, np.arange(size), block)
     chosen = np.empty(size // 3, dtype=np.int64)
@@ -144,6 +120,8 @@ def _extend(
         return chosen[:0]
     # Near twins among the frames drawn would amplify rounding errors.
     chosen = chosen[: max(_most_distinct(block, floor, chosen), int(m == 0))]
+    if not len(chosen):
+        return chosen
     for i in range(len(chosen)):
         chosen[i] = drawn[chosen[i]]
     rows = factor[m : m + len(chosen)]
@@ -175,7 +153,7 @@ def pivoted_cholesky(
     pivots, factor
         Shapes (m,) and (m, n); ``factor[:, pivots]`` is upper triangular but for rounding.
     """
-    points = np.ascontiguousarray(kernel.embed(degrees, dtype).transpose(2, 0, 1), np.float64)
+    points = kernel.embed(degrees, dtype)
     kappa, shares = np.array(kernel.kappa, dtype=np.float64), np.array(kernel.shares)
     most = min(len(degrees), MOST_LANDMARKS)
     factor: Array = np.empty((most, len(degrees)), dtype=dtype)

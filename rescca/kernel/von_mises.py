@@ -2,20 +2,51 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numba
 import numpy as np
 
 from rescca.arrays import Array
 from rescca.config.settings import KernelName
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.protein.chemistry import is_variant
-from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.protein.residue import ANGLE_NAMES
 
-BACKBONE_KAPPA = 8.0
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
-# End groups that a turn of 180° maps onto themselves. An acid is so only while it is charged.
-SYMMETRIC_RINGS = {"PHE": "chi2", "TYR": "chi2"}
-SYMMETRIC_ACIDS = {"ASP": "chi2", "GLU": "chi3"}
+
+@compiled
+def _exp(x: float) -> float:
+    """eˣ = (e^(x/256))²⁵⁶ for −400 ≤ x ≤ 0, within 10⁻¹³. Unlike the library's, it vectorises."""
+    y = x / 256
+    value = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y / 720)))))
+    for _ in range(8):
+        value *= value
+    return value
+
+
+@compiled
+def add_kernel(left: Any, right: Any, kappa: Any, shares: Any, sign: float, out: Any) -> None:
+    """out ← K + sign · out, for K = shares[0] ∏ kₜ + shares[1] Σ kₜ + shares[2] Σ cos Δₜ.
+
+    `left` and `right` come from `Kernel.embed`, and `out` has shape (n left, n right).
+    """
+    n = right.shape[2]
+    product, total = np.empty(n), np.empty(n)
+    for i in range(len(out)):
+        for j in range(n):
+            product[j], total[j] = shares[0], 0.0
+        single, linear = shares[1], shares[2]
+        for t in range(len(kappa)):
+            cos, sin, concentration = right[0, t], right[1, t], kappa[t]
+            c, s = left[0, t, i], left[1, t, i]
+            for j in range(n):
+                cosine = c * cos[j] + s * sin[j]
+                value = _exp(concentration * (cosine - 1))
+                product[j] *= value
+                total[j] += single * value + linear * cosine
+        for j in range(n):
+            out[i, j] = product[j] + total[j] + sign * out[i, j]
 
 
 @dataclass(frozen=True)
@@ -50,39 +81,25 @@ class Kernel:
         return product + (single + linear) * len(self.kappa)
 
     def embed(self, degrees: Array, dtype: type = np.float64) -> Array:
-        """(n, p) angles in degrees to the (p, n, 2) cosines and sines of the folded angles."""
-        scale = np.radians(self.folds)[:, None]
-        radians = (np.asarray(degrees).T * scale).astype(dtype)
-        return np.stack([np.cos(radians), np.sin(radians)], axis=-1)
-
-    def factors(self, x: Array, y: Array) -> Array:
-        """The single-angle kernels kₜ, shape (p, n, m), between two results of `embed`."""
-        if self.name == "linear":
-            return x @ y.transpose(0, 2, 1)
-        kappa = np.asarray(self.kappa, dtype=x.dtype)[:, None, None]
-        values = x @ (kappa * y).transpose(0, 2, 1)
-        values -= kappa
-        return np.exp(values, out=values)
+        """(n, p) angles in degrees to the (2, p, n) cosines and sines of the folded angles."""
+        radians = (np.asarray(degrees).T * np.radians(self.folds)[:, None]).astype(dtype)
+        return np.array([np.cos(radians), np.sin(radians)], np.float64, order="C")
 
     def __call__(self, x: Array, y: Array) -> Array:
         """The kernel matrix, shape (n, m), between (n, p) and (m, p) angles in degrees."""
-        factors = self.factors(self.embed(x), self.embed(y))
-        if self.name == "linear":
-            return factors.sum(axis=0)
-        values = factors.prod(axis=0)
-        if self.name == "joint+single":
-            for factor in factors:
-                values += factor
-        return values
+        out, kappa = np.zeros((len(x), len(y))), np.array(self.kappa, np.float64)
+        add_kernel(self.embed(x), self.embed(y), kappa, np.array(self.shares), 1.0, out)
+        return out
+
+    def factor(self, t: int) -> "Kernel":
+        """The kernel of angle t alone: kₜ, or the linear kernel's cosine."""
+        name: KernelName = "linear" if self.name == "linear" else "joint"
+        return Kernel(name, self.kappa[t : t + 1], self.folds[t : t + 1])
 
 
 def angle_folds(dihedrals: Dihedrals, label: str) -> tuple[int, ...]:
     """For each angle of a residue, 2 if a turn of 180° gives the same conformation, else 1."""
-    parent = dihedrals.parents[label]
-    symmetric = SYMMETRIC_RINGS.get(parent)
-    if label not in dihedrals.protonated and not is_variant(Residue.parse(label).name):
-        symmetric = symmetric or SYMMETRIC_ACIDS.get(parent)
-    return tuple(2 if angle == symmetric else 1 for angle in dihedrals.angle_names(label))
+    return tuple(variable.fold for variable in dihedrals.variables(label))
 
 
 def residue_kernel(
@@ -92,13 +109,10 @@ def residue_kernel(
 
     A folded angle takes κ/4, which keeps the kernel's width in degrees.
     """
-    by_angle = {"phi": BACKBONE_KAPPA, "psi": BACKBONE_KAPPA}
-    by_angle |= {f"chi{index}": value for index, value in enumerate(kappa, start=1)}
-    folds = angle_folds(dihedrals, label)
-    angles = dihedrals.angle_names(label)
-    return Kernel(
-        name, tuple(by_angle[a] / m**2 for a, m in zip(angles, folds, strict=True)), folds
-    )
+    variables, chosen = dihedrals.variables(label), dict(zip(ANGLE_NAMES[2:], kappa, strict=False))
+    by_angle = {v.name: round(float(np.radians(v.width)) ** -2, 9) for v in variables} | chosen
+    folded = tuple(by_angle[v.name] / v.fold**2 for v in variables)
+    return Kernel(name, folded, tuple(v.fold for v in variables))
 
 
 def centred_gram(kernel: Kernel, degrees: Array, probabilities: Array) -> Array:

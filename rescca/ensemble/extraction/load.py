@@ -11,7 +11,8 @@ import numpy as np
 from rescca.config.reading import source_settings
 from rescca.config.settings import AngleSet, Source
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.extraction.parts import check_replicas, column_order, join
+from rescca.ensemble.excerpts import column_order
+from rescca.ensemble.extraction.parts import check_replicas, join
 from rescca.ensemble.extraction.streaming import Extraction
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError

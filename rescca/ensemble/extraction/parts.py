@@ -3,29 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
-from typing import Any
 
 import numpy as np
 
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.structure import Structure
 from rescca.errors import InputError
 from rescca.wording import listing
 
+Shape = Unread
 SNAPSHOTS = 25
 # In Å. Rounding in a file changes a distance by less than this, and any dynamics by more.
 ROUNDING = 0.04
-
-
-@dataclass(frozen=True)
-class Shape:
-    """Stands for angles that are kept elsewhere."""
-
-    shape: tuple[int, ...]
-
-    def __getitem__(self, key: Any, /) -> Any:
-        raise TypeError("these angles are not at hand")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +45,6 @@ def share(count: int, part: int, parts: int) -> slice:
 def evenly_spaced(count: int, most: int) -> list[int]:
     """Up to `most` of `count` indices, from the first to the last."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
-
-
-def column_order(header: Dihedrals, columns: Sequence[str]) -> list[int]:
-    """Where each of `columns` lies among the columns of a part."""
-    position = {column: i for i, column in enumerate(header.columns)}
-    return [position[column] for column in columns]
 
 
 def check_replicas(headers: Sequence[Dihedrals]) -> None:
@@ -105,7 +89,7 @@ def join(parts: Sequence[Part]) -> Dihedrals:
     origins = tuple(origin for group in replicas for origin in _origins(group))
     return replace(
         first,
-        degrees=Shape((sum(header.n_frames for header in headers), len(columns))),
+        degrees=Unread((sum(header.n_frames for header in headers), len(columns))),
         columns=columns,
         replicas=tuple(len(origin.kept) for origin in origins),
         notes=notes,

@@ -4,10 +4,7 @@ A folder holds ``angles.npy`` (float32, column-major) and ``header.npz`` (all el
 ``.npz`` with the same header and its angles in blocks of rows. Neither holds a pickle.
 """
 
-import json
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -17,9 +14,11 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from rescca.archive import reading, writing
 from rescca.config.settings import Source
-from rescca.ensemble.dihedrals import Dihedrals, Origin
-from rescca.ensemble.extraction.parts import Part, Shape, column_order, join
+from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
+from rescca.ensemble.excerpts import column_order
+from rescca.ensemble.extraction.parts import Part, join
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
@@ -27,65 +26,39 @@ from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.progress import track
 
-FORMAT_VERSION = 1
 ANGLES, HEADER = "angles.npy", "header.npz"
 _DTYPE = np.dtype("<f4")
 _BLOCK_VALUES = 4_000_000
-_WINDOW_ROWS = 1 << 18
+_TUPLES = ("columns", "replicas", "residues", "warnings")
 _STRUCTURE_ARRAYS = ("atom_residue", "atom_names", "elements", "xyz")
 _EXTRACT_AGAIN = "Delete it, and run again to extract the angles anew."
 
 
 @dataclass(frozen=True)
-class StoredAngles:
+class StoredAngles(Unread):
     """A column-major table on disk. Each read opens the file, so threads may share it."""
 
     path: Path
     shape: tuple[int, ...]
     offset: int
-    dtype = _DTYPE
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        return np.asarray(self[:, :], dtype)
 
     def __getitem__(self, key: Any, /) -> NDArray[np.float32]:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
-        chosen = np.arange(self.shape[1])[columns]
-        if isinstance(rows, slice):
-            span = range(self.shape[0])[rows]
-            if span.step == 1:
-                return self._rows(span.start, len(span), chosen)
-            rows = np.arange(span.start, span.stop, span.step)
-        index = np.asarray(rows)
-        if index.size and (
-            index.dtype.kind not in "iu" or not 0 <= index.min() <= index.max() < len(self)
-        ):
-            raise IndexError(f"rows must be whole numbers from 0 to {len(self) - 1}")
-        flat = index.ravel()
-        result, windows = (
-            np.empty((len(flat), chosen.size), _DTYPE, order="F"),
-            flat // _WINDOW_ROWS,
-        )
-        for window in np.unique(windows):
-            inside = np.flatnonzero(windows == window)
-            first, last = int(flat[inside].min()), int(flat[inside].max())
-            for i, column in enumerate(chosen.ravel()):
-                result[inside, i] = self._rows(first, last - first + 1, column)[
-                    flat[inside] - first
-                ]
-        return result.reshape(index.shape + chosen.shape)
-
-    def _rows(self, first: int, rows: int, columns: Any) -> NDArray[np.float32]:
-        result = np.empty((columns.size, rows), _DTYPE)
+        frames, chosen = self.shape[0], np.arange(self.shape[1])[columns]
+        span = range(frames)[rows] if isinstance(rows, slice) else None
+        shape = np.shape(rows) if span is None else (len(span),)
+        result = np.empty((chosen.size, int(np.prod(shape))), _DTYPE)
         with self.path.open("rb") as file:
-            for target, column in zip(result, columns.ravel().tolist(), strict=True):
-                file.seek(self.offset + (column * self.shape[0] + first) * _DTYPE.itemsize)
+            for target, column in zip(result, chosen.ravel().tolist(), strict=True):
+                start = self.offset + column * frames * _DTYPE.itemsize
+                if span is None or span.step != 1:
+                    # One column at a time, since the pages of a map count as memory in use.
+                    target[:] = np.memmap(file, _DTYPE, "r", start, frames)[rows].ravel()
+                    continue
+                file.seek(start + span.start * _DTYPE.itemsize)
                 if file.readinto(target.data) != target.nbytes:
                     raise InputError(self.path, "the stored angles are cut short", _EXTRACT_AGAIN)
-        return result.T.reshape(rows, *columns.shape)
+        return result.T.reshape(shape + chosen.shape)
 
 
 def extract_part(source: Source, replica: int, part: int, parts: int, path: str | Path) -> None:
@@ -94,11 +67,13 @@ def extract_part(source: Source, replica: int, part: int, parts: int, path: str 
 
     stream = Extraction(source).part(replica, part, parts)
     check_limit("residues to analyse", len(stream.header.spans), stream.header.source)
-    with atomic(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    facts: dict[str, Any] = {}
+    with writing(path, facts) as add:
         for number, block in enumerate(_regrouped(stream.blocks(), len(stream.header.columns))):
-            _add(archive, f"block{number}", block)
+            add(f"block{number}", block)
         done = stream.finish()
-        _write_header(archive, done.header, place=done.place, lacking=sorted(done.lacking))
+        facts |= _add_header(add, done.header)
+        facts |= {"place": done.place, "lacking": sorted(done.lacking)}
 
 
 def merge_parts(paths_in_order: Sequence[str | Path], folder: str | Path) -> None:
@@ -112,7 +87,7 @@ def merge_parts(paths_in_order: Sequence[str | Path], folder: str | Path) -> Non
     def blocks() -> Iterator[NDArray]:
         for path, part in track(zip(paths, parts, strict=True), "Storing angles", len(paths)):
             order = column_order(part.header, whole.columns)
-            with _opened(path) as archive:
+            with reading(path) as (_, archive):
                 for number in count():
                     if f"block{number}" not in archive:
                         break
@@ -134,13 +109,13 @@ def open_stored(folder: str | Path) -> Dihedrals:
     """A stored ensemble, whose `degrees` reads from disk on demand."""
     header, _ = _read_header(Path(folder) / HEADER)
     path = (Path(folder) / ANGLES).absolute()
-    with _stored(path), path.open("rb") as file:
-        npy.read_magic(file)
-        shape, _, _ = npy.read_array_header_1_0(file)
-        offset = file.tell()
-        if shape != header.degrees.shape or file.seek(0, 2) != offset + 4 * shape[0] * shape[1]:
+    try:
+        mapped = npy.open_memmap(path, "r")
+        if mapped.shape != header.degrees.shape:
             raise ValueError("its size is not that in the header")
-    return replace(header, degrees=StoredAngles(path, shape, offset))
+    except (OSError, ValueError) as error:
+        raise InputError(path, f"the angles cannot be read ({error})", _EXTRACT_AGAIN) from error
+    return replace(header, degrees=StoredAngles(path, mapped.shape, mapped.offset))
 
 
 def _regrouped(blocks: Iterable[NDArray], width: int) -> Iterator[NDArray]:
@@ -174,26 +149,16 @@ def _write(header: Dihedrals, blocks: Iterable[NDArray], folder: Path) -> None:
         if done != shape[0]:
             raise ValueError(f"{done} frames were given, not {shape[0]}")
         (folder / HEADER).unlink(missing_ok=True)
-    with atomic(folder / HEADER) as draft, zipfile.ZipFile(draft, "w") as archive:
-        _write_header(archive, header)
+    facts: dict[str, Any] = {}
+    with writing(folder / HEADER, facts) as add:
+        facts |= _add_header(add, header)
 
 
-def _add(archive: zipfile.ZipFile, name: str, array: NDArray) -> None:
-    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-        npy.write_array(member, array, allow_pickle=False)
-
-
-def _write_header(archive: zipfile.ZipFile, header: Dihedrals, **extra: Any) -> None:
-    facts = extra | {
-        "format_version": FORMAT_VERSION,
+def _add_header(add: Callable[[str, Any], None], header: Dihedrals) -> dict[str, Any]:
+    """Add the arrays of all but the angles to an archive, and return the rest as facts."""
+    facts = {key: getattr(header, key) for key in (*_TUPLES, "notes", "source")} | {
         "frames": header.n_frames,
-        "columns": header.columns,
-        "replicas": [int(frames) for frames in header.replicas],
-        "residues": header.residues,
-        "notes": header.notes,
         "protonated": sorted(header.protonated),
-        "warnings": header.warnings,
-        "source": header.source,
         "origins": [
             [list(map(str, o.files)), o.total, [o.kept.start, o.kept.stop, o.kept.step]]
             for o in header.origins
@@ -201,20 +166,16 @@ def _write_header(archive: zipfile.ZipFile, header: Dihedrals, **extra: Any) -> 
     }
     for number, origin in enumerate(header.origins):
         if origin.times is not None:
-            _add(archive, f"times{number}", origin.times)
+            add(f"times{number}", origin.times)
     if structure := header.structure:
         facts["structure"] = [[r.label for r in structure.residues], structure.parents]
         for name in _STRUCTURE_ARRAYS:
-            _add(archive, name, getattr(structure, name))
-    with archive.open("header.json", "w") as member:
-        member.write(json.dumps(facts).encode())
+            add(name, getattr(structure, name))
+    return facts
 
 
 def _read_header(path: Path) -> tuple[Dihedrals, dict[str, Any]]:
-    with _opened(path) as archive:
-        facts = json.loads(archive["header.json"])
-        if facts["format_version"] != FORMAT_VERSION:
-            raise ValueError(f"its format is {facts['format_version']}, not {FORMAT_VERSION}")
+    with reading(path) as (facts, archive):
         structure = None
         if "structure" in facts:
             labels, parents = facts["structure"]
@@ -225,8 +186,8 @@ def _read_header(path: Path) -> tuple[Dihedrals, dict[str, Any]]:
             for number, (files, total, kept) in enumerate(facts["origins"])
         )
         header = Dihedrals(
-            Shape((facts["frames"], len(facts["columns"]))),
-            **{key: tuple(facts[key]) for key in ("columns", "replicas", "residues", "warnings")},
+            Unread((facts["frames"], len(facts["columns"]))),
+            **{key: tuple(facts[key]) for key in _TUPLES},
             notes=facts["notes"],
             protonated=frozenset(facts["protonated"]),
             structure=structure,
@@ -234,18 +195,3 @@ def _read_header(path: Path) -> tuple[Dihedrals, dict[str, Any]]:
             origins=origins,
         )
     return header, facts
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    with _stored(path), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        yield archive
-
-
-@contextmanager
-def _stored(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        cause = f"the stored ensemble cannot be read ({error})"
-        raise InputError(path, cause, _EXTRACT_AGAIN) from error

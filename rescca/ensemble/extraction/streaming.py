@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescca.config.settings import Source
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
 from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
 from rescca.ensemble.extraction.measuring import Gauge, check_coordinates, stop_remedy
-from rescca.ensemble.extraction.parts import SNAPSHOTS, Part, Shape, evenly_spaced, share
+from rescca.ensemble.extraction.parts import SNAPSHOTS, Part, evenly_spaced, share
 from rescca.ensemble.extraction.table_part import TablePart
 from rescca.ensemble.extraction.torsions import Torsions, find_torsions
 from rescca.ensemble.formats.base import Atoms, Chunk, Reader
@@ -143,7 +143,7 @@ class CoordinatePart:
         self._indices = {self.template.atoms.digest: topology.index}
         files = extraction.replicas[replica]
         self.header = Dihedrals(
-            Shape((len(self.frames), len(torsions.columns))),
+            Unread((len(self.frames), len(torsions.columns))),
             torsions.columns,
             residues=tuple(topology.residues[i].label for i in topology.protein),
             notes=torsions.notes,

@@ -109,8 +109,7 @@ def test_a_failed_part_leaves_no_file(tmp_path):
     assert not list((tmp_path / "out").iterdir())
 
 
-def test_stored_angles_read_like_an_array_from_many_threads(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_WINDOW_ROWS", 8)
+def test_stored_angles_read_like_an_array_from_many_threads(tmp_path):
     save_stored(Dihedrals(DEGREES, tuple(COLUMNS)), tmp_path)
     stored = open_stored(tmp_path).degrees
     rows = [np.s_[:], np.s_[3:17], np.s_[40:99], np.s_[5:5], np.s_[1::7], np.r_[0, 9, 9, 10, 49], 4]
@@ -126,8 +125,8 @@ def test_a_damaged_or_foreign_store_is_refused(tmp_path, monkeypatch):
     (tmp_path / "angles.npy").write_bytes((tmp_path / "angles.npy").read_bytes()[:-4])
     with pytest.raises(InputError, match="size"):
         open_stored(tmp_path)
-    monkeypatch.setattr(store, "FORMAT_VERSION", 2)
-    with pytest.raises(InputError, match="format is 1, not 2"):
+    monkeypatch.setattr("rescca.archive.FORMAT_VERSION", 0)
+    with pytest.raises(InputError, match="format 1 is from a newer rescca"):
         open_stored(tmp_path)
 
 
