@@ -35,7 +35,8 @@ def reading(path: str | Path) -> Iterator[tuple[dict[str, Any], Mapping[str, Any
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             # Release 0.1.0 stored an ensemble's facts and version together, as plain JSON.
             plain = "header.json" in archive
-            header = json.loads(archive["header.json"] if plain else archive["header"].item())
+            text: Any = archive["header.json"] if plain else archive["header"].item()
+            header = json.loads(text)
             if header["format_version"] > FORMAT_VERSION:
                 cause = f"format {header['format_version']} is from a newer rescca"
                 raise InputError(path, cause, "Upgrade rescca, or use another folder with --out.")
