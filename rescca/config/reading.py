@@ -63,19 +63,27 @@ def read_protein(path: str | Path) -> Protein:
             "Remove it, or replace `ensemble` with `structure`.",
         )
     protein = _protein(config, path)
-    for cause, remedy in _conflicts(protein):
-        raise InputError(path, cause, remedy)
+    _refuse_any(_conflicts(protein), path)
     return protein
 
 
 def analysis_settings(**keywords: Any) -> Analysis:
     """Check the keywords of `rescca.analyze` by the rules of the config keys of the same names."""
-    return _analysis(_checked_keywords(keywords, _ANALYSIS_KEYS))
+    analysis = _analysis(_checked_keywords(keywords, _ANALYSIS_KEYS))
+    _refuse_any(_analysis_conflicts(analysis))
+    return analysis
 
 
 def source_settings(**keywords: Any) -> dict[str, Any]:
     """Check `angles`, `select` and `frames` of `rescca.load`, and return them as in `Source`."""
-    return _choices(_checked_keywords(keywords, ("angles", "select", "frames")))
+    choices = _choices(_checked_keywords(keywords, ("angles", "select", "frames")))
+    _refuse_any(_source_conflicts(Source((), **choices)))
+    return choices
+
+
+def _refuse_any(conflicts: Iterator[tuple[str, str]], path: Path | None = None) -> None:
+    for cause, remedy in conflicts:
+        raise InputError(path, cause, remedy)
 
 
 def _checked_keywords(keywords: dict[str, Any], known: tuple[str, ...]) -> dict[str, Any]:
@@ -180,17 +188,25 @@ def _analysis(config: dict[str, Any]) -> Analysis:
     return Analysis(**settings)
 
 
+def _source_conflicts(source: Source) -> Iterator[tuple[str, str]]:
+    start, stop = source.frames.start, source.frames.stop
+    if stop is not None and stop <= start:
+        yield f"`frames` runs from {start} to {stop}, which keeps none", "Make `stop` the larger."
+
+
+def _analysis_conflicts(analysis: Analysis) -> Iterator[tuple[str, str]]:
+    if analysis.kernel == "linear":
+        yield from _unused("", analysis, ["kappa"], "with the linear kernel")
+
+
 def _conflicts(protein: Protein) -> Iterator[tuple[str, str]]:
     """The cause and remedy of each setting that contradicts another, or that would be ignored."""
     source, weights, sampling = protein.source, protein.weights, protein.sampling
     analysis, scheme = protein.analysis, weights.scheme
     table = ["file", "column", "match", "unit", "temperature"]
 
-    if source.frames.stop is not None and source.frames.stop <= source.frames.start:
-        yield (
-            f"`frames` runs from {source.frames.start} to {source.frames.stop}, which keeps none",
-            "Make `stop` larger than `start`.",
-        )
+    yield from _source_conflicts(source)
+    yield from _analysis_conflicts(analysis)
     if scheme == "uniform":
         other = "Set `weights.scheme` to inverse-energy, boltzmann, bias or given, or remove it."
         yield from _unused("weights.", weights, table, "with uniform weights", other)
@@ -200,9 +216,8 @@ def _conflicts(protein: Protein) -> Iterator[tuple[str, str]]:
         yield from _unused("weights.", weights, ["zero"], f"with {scheme} weights")
     if weights.unit == "kT":
         yield from _unused("weights.", weights, ["temperature"], "on energies in kT")
-    if analysis.kernel == "linear" or source.angles == "backbone":
-        why = "with the linear kernel" if analysis.kernel == "linear" else "on phi and psi"
-        yield from _unused("", analysis, ["kappa"], why)
+    if source.angles == "backbone":
+        yield from _unused("", analysis, ["kappa"], "on phi and psi")
     if analysis.shifts == 0 and protein.network.pathways:
         yield (
             "`network.pathways` needs q-values, and `shifts: 0` gives none",

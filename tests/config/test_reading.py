@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from rescca.config.reading import analysis_settings, read_protein
+from rescca.config.reading import analysis_settings, read_protein, source_settings
 from rescca.config.schema import protein_schema
 from rescca.config.settings import Analysis, Column, Frames, Pathway, Sampling, Selection, Weights
 from rescca.errors import InputError
@@ -180,6 +180,13 @@ def test_keywords_follow_the_rules_of_the_config():
         with pytest.raises(InputError, match=next(iter(bad))) as error:
             analysis_settings(**bad)
         assert error.value.source is None
+
+
+def test_keywords_that_contradict_each_other_are_refused():
+    with pytest.raises(InputError, match="`kappa` has no effect with the linear kernel"):
+        analysis_settings(kernel="linear", kappa=3)
+    with pytest.raises(InputError, match="keeps none"):
+        source_settings(frames={"start": 9, "stop": 9})
 
 
 def schema_keys(schema, prefix=""):
