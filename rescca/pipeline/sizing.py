@@ -24,23 +24,24 @@ JOB_BYTES = 2**30
 MOST_THREADS = 8
 BASE_MB = 700
 
-# These follow `resampling.SIDE_BY_SIDE_BYTES` and `moments.KEPT_BYTES`, which are slow to import.
-SIDE_BY_SIDE_FEATURES = 8192
-KEPT_MB = 270
-
-# Resampling beside the shifts: subsets to solve, and passes over the frames that they add up to.
-SUBSETS, SUBSET_PASSES = 16, 4
-
 
 @dataclass(frozen=True)
 class Size:
-    """The dimensions of an analysis: n, R and D, and the entries of its look-up tables."""
+    """The dimensions of an analysis, n, R and D, and what follows from them for its stages.
 
-    frames: int
-    residues: int
-    features: int
-    table_entries: int
-    chunks: int
+    The job that fits the model records them, so that planning imports no numerical code. Until
+    then the defaults stand in.
+    """
+
+    frames: int = 1
+    residues: int = 1
+    features: int = 1
+    table_entries: int = 0
+    chunks: int = 1
+    subsets: int = 0
+    subset_passes: float = 0
+    kept_bytes: int = 0
+    side_by_side: bool = True
 
     def save(self, path: str | Path) -> None:
         """Write JSON."""
@@ -74,7 +75,8 @@ class Size:
 
     def resampling_flops(self, shifts: int) -> float:
         """All shifts and subsets."""
-        return (shifts + SUBSET_PASSES) * self.pass_flops + (shifts + SUBSETS) * self.solve_flops
+        passes, solves = shifts + self.subset_passes, shifts + self.subsets
+        return passes * self.pass_flops + solves * self.solve_flops
 
     def moment_jobs(self, scatter_frames: int | None) -> int:
         """Jobs for the moments. Each takes whole chunks, which makes their sum exact."""
@@ -96,13 +98,9 @@ class Size:
 
     def resampling_mb(self, shifts: int, threads: int) -> int:
         """For the shifts and subsets, of which each thread holds one if they are small."""
-        held = threads if self.features <= SIDE_BY_SIDE_FEATURES else 1
-        kept = min(ceil(4e-6 * self.features * self.frames), KEPT_MB)
-        return self.memory_mb(1 + 4 * held, threads, shifts + SUBSETS) + kept
-
-
-# What a dry run shows for a protein whose basis is not yet fitted.
-UNKNOWN = Size(frames=1, residues=1, features=1, table_entries=0, chunks=1)
+        held = threads if self.side_by_side else 1
+        kept = ceil(self.kept_bytes / 1e6)
+        return self.memory_mb(1 + 4 * held, threads, shifts + self.subsets) + kept
 
 
 def threads(flops: float) -> int:

@@ -55,13 +55,6 @@ def all_files(protein: Protein) -> list[Path]:
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
 
 
-@cache
-def stamp(*files: Path) -> str:
-    """A digest of sizes and times, since Snakemake misses an input replaced by an older file."""
-    facts = [(found.st_size, found.st_mtime_ns) for found in map(Path.stat, files)]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-
-
 def without_braces(path: Path, results: Path) -> Path:
     """The path, or a link to it if Snakemake would take part of it for a wildcard."""
     if "{" not in str(path):
@@ -71,17 +64,6 @@ def without_braces(path: Path, results: Path) -> Path:
     with suppress(FileExistsError):
         link.symlink_to(path)
     return link
-
-
-@cache
-def code_version() -> str:
-    """A digest of the package, since Snakemake does not notice that a library has changed."""
-    package = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for path in sorted(package.rglob("*")):
-        if path.suffix in (".py", ".js", ".css", ".html", ".jinja"):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ checkpoint basis:
         mem_mb=basis_memory,
         runtime=20,
     params:
-        **settings(analysis=["kernel", "kappa", "regularization", "solver", "seed"]),
+        **settings("model"),
     script:
         "../scripts/basis.py"
 
@@ -31,7 +31,7 @@ rule moments:
         mem_mb=sized(lambda size, threads, _: size.memory_mb(1, chunks=threads)),
         runtime=minutes_for(moment_flops),
     params:
-        **settings(),
+        **settings("model"),
     script:
         "../scripts/moments.py"
 
@@ -49,7 +49,7 @@ rule solve:
         mem_mb=sized(solve_memory),
         runtime=minutes_for(solve_flops),
     params:
-        **settings(analysis=["direct_regularization", "solver"]),
+        **settings("scores"),
     script:
         "../scripts/solve.py"
 
@@ -67,7 +67,7 @@ rule resample:
         mem_mb=sized(lambda size, threads, w: size.resampling_mb(shifts_of(w), threads)),
         runtime=minutes_for(resample_flops),
     params:
-        **settings(analysis=["direct_regularization", "shifts", "seed"]),
+        **settings("evidence"),
     script:
         "../scripts/resample.py"
 
@@ -92,6 +92,6 @@ rule tables:
         mem_mb=sized(lambda size, _, w: size.memory_mb(0, 3, 150 + 12 * shifts_of(w))),
         runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
     params:
-        **settings(analysis=vars(Analysis())),
+        **settings("files"),
     script:
         "../scripts/write_tables.py"

@@ -10,9 +10,9 @@ from snakemake.utils import validate
 
 from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
-from rescca.pipeline.study import by_file_name, closing_lines, code_version
-from rescca.pipeline.study import read_study, source_files, stamp, without_braces
-from rescca.config.settings import Analysis
+from rescca.pipeline.study import by_file_name, closing_lines
+from rescca.pipeline.study import read_study, source_files, without_braces
+from rescca.pipeline.triggers import analysis_read_by, code_version, stamp
 
 # Snakemake puts this path in shell commands without quoting it.
 if Path(sys.executable).exists():
@@ -50,22 +50,22 @@ def protein_of(wildcards):
     return STUDY.proteins[wildcards.protein]
 
 
-def settings(*names, analysis=(), **derived):
-    """The params of a rule: the named settings of its protein, and nothing else.
+def settings(stage, *names, **derived):
+    """The params of a rule: the whole analysis, and the named settings of its protein.
 
     Snakemake compares only plain values between runs, so `trigger` repeats them as text.
     """
     getters = {name: lambda p, w, name=name: getattr(p, name) for name in names} | derived
-    if analysis:
-        getters["analysis"] = lambda p, w: Analysis(**{k: getattr(p.analysis, k) for k in analysis})
 
     def param(getter):
         return lambda wildcards: getter(protein_of(wildcards), wildcards)
 
     def trigger(protein, wildcards):
-        return repr([code_version(), *(get(protein, wildcards) for get in getters.values())])
+        own = [get(protein, wildcards) for get in getters.values()]
+        return repr([code_version(stage), analysis_read_by(stage, protein.analysis), *own])
 
-    return {name: param(get) for name, get in (getters | {"trigger": trigger}).items()}
+    whole = {"analysis": lambda p, w: p.analysis, "trigger": trigger}
+    return {name: param(get) for name, get in (getters | whole).items()}
 
 
 def user_files(paths):

@@ -13,7 +13,7 @@ rule extract:
         mem_mb=memory_by_input(20, 3000),
         runtime=lambda _, attempt: attempt * sizing.reading_minutes(4 * sizing.JOB_BYTES),
     params:
-        **settings("source", stamp=source_stamp),
+        **settings("ensemble", "source", stamp=source_stamp),
     script:
         "../scripts/extract.py"
 
@@ -31,7 +31,7 @@ rule dihedrals:
         mem_mb=memory_by_input(20, 3000),
         runtime=time_by_input(),
     params:
-        **settings("source", stamp=source_stamp),
+        **settings("ensemble", "source", stamp=source_stamp),
     script:
         "../scripts/dihedrals.py"
 
@@ -50,8 +50,8 @@ rule sample:
         runtime=sampling_minutes,
     params:
         **settings(
+            "sampling",
             "source",
-            analysis=["seed"],
             stamp=source_stamp,
             sampling=lambda protein, _: replace(protein.sampling, trajectory=False),
         ),
@@ -80,7 +80,7 @@ rule weights:
         mem_mb=memory_by_input(10, 3000),
         runtime=time_by_input(0.1),
     params:
-        **settings("weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))),
+        **settings("ensemble", "weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))),
     script:
         "../scripts/weights.py"
 
@@ -98,6 +98,7 @@ rule checksums:
         runtime=time_by_input(0.1),
     params:
         **settings(
+            "ensemble",
             files=lambda protein, _: STUDY.recorded_files(protein),
             stamp=lambda protein, _: stamp(*STUDY.recorded_files(protein)),
         ),

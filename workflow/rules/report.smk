@@ -16,7 +16,7 @@ rule figures:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
         runtime=10,
     params:
-        **settings("name"),
+        **settings("files", "name"),
     script:
         "../scripts/figures.py"
 
@@ -36,7 +36,7 @@ rule pathways:
         mem_mb=sizing.BASE_MB,
         runtime=5,
     params:
-        **settings("path", "network"),
+        **settings("model", "path", "network"),
     script:
         "../scripts/pathways.py"
 
@@ -58,7 +58,7 @@ rule network:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
         runtime=10,
     params:
-        **settings("name", "network"),
+        **settings("files", "name", "network"),
     script:
         "../scripts/network.py"
 
@@ -82,7 +82,7 @@ rule page:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, 3, 200)),
         runtime=sized(lambda size, *_: 5 + sizing.minutes(size.summary_flops)),
     params:
-        **settings(protein=lambda protein, _: protein),
+        **settings("page", protein=lambda protein, _: protein),
     script:
         "../scripts/page.py"
 

@@ -13,7 +13,7 @@ def size_of(wildcards):
 def size_so_far(wildcards):
     """The dimensions, once the basis is fitted. Snakemake asks again before it starts a job."""
     path = Path(out("work/size.json", wildcards.protein))
-    return sizing.Size.open(path) if path.exists() else sizing.UNKNOWN
+    return sizing.Size.open(path) if path.exists() else sizing.Size()
 
 
 def sized(estimate):

@@ -22,7 +22,7 @@ rule observable:
         ),
     params:
         **settings(
-            "analysis",
+            "files",
             key=lambda protein, w: keys_of(protein, "observables")[w.key],
             column=lambda _, w: observable_of(w),
             stamp=lambda _, w: stamp(*input_files(observable_of(w))),
@@ -55,6 +55,6 @@ rule compare:
         mem_mb=sized(lambda size, threads, w: 2 * size.resampling_mb(shifts_of(w), threads)),
         runtime=comparison_minutes,
     params:
-        **settings("analysis", "name", other=lambda _, w: STUDY.proteins[other_state(w)].name),
+        **settings("files", "name", other=lambda _, w: STUDY.proteins[other_state(w)].name),
     script:
         "../scripts/compare.py"

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from rescca.analysis.evidence.resampling import SIDE_BY_SIDE_BYTES, plan
 from rescca.analysis.scores.stages import check_analysable
 from rescca.kernel.features import TABLE_STEPS
 from rescca.kernel.model import fit_model
-from rescca.kernel.moments import chunks_of
+from rescca.kernel.moments import KEPT_BYTES, chunks_of
 from rescca.pipeline.job import job, open_ensemble
 from rescca.pipeline.sizing import Size
 
@@ -16,10 +17,16 @@ with job(snakemake, "fitting kernels"):
     check_analysable(dihedrals, snakemake.params.analysis)
     model = fit_model(dihedrals, probabilities, snakemake.params.analysis, snakemake.threads)
     model.save(snakemake.output.model)
+    frames, features = dihedrals.n_frames, int(model.offsets[-1])
+    subsets = plan(dihedrals, probabilities, shifts=1)[1:]
     Size(
-        frames=dihedrals.n_frames,
+        frames=frames,
         residues=len(model.bases),
-        features=int(model.offsets[-1]),
+        features=features,
         table_entries=TABLE_STEPS * sum(basis.landmarks.size for basis in model.bases),
-        chunks=len(chunks_of(range(dihedrals.n_frames))),
+        chunks=len(chunks_of(range(frames))),
+        subsets=len(subsets),
+        subset_passes=sum(len(part) for task in subsets for part in task.frames) / frames,
+        kept_bytes=min(4 * features * frames, KEPT_BYTES),
+        side_by_side=32 * features**2 < SIDE_BY_SIDE_BYTES,
     ).save(snakemake.output.dimensions)
