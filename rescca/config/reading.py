@@ -1,17 +1,10 @@
 """Reading a protein's config into settings, and refusing those that would have no effect."""
 
 import os
-import re
-import reprlib
-import warnings
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from rescca.config.schema import checked, protein_schema
 from rescca.config.settings import (
@@ -26,29 +19,16 @@ from rescca.config.settings import (
     Source,
     Weights,
 )
+from rescca.config.yaml_text import read_yaml
 from rescca.errors import InputError
 
-MAX_CONFIG_BYTES = 1_000_000
-
 _ANALYSIS_KEYS = tuple(field.name for field in fields(Analysis))
-_INIT = "`rescca init FILE...` writes a config for your files."
-# Faults that YAML reads as part of a value, or reports at another line than the one to mend.
-_NO_BREAK_SPACE = (
-    "[^#]*\N{NO-BREAK SPACE}",
-    "has a no-break space, as text copied from a web page may",
-    "Retype the spaces of that line.",
-)
-_STRAY_TEXT = (
-    r"[\w`=][^:#]*$",
-    "is not a setting",
-    "Write `key: value`, or start the line with # if it is a title.",
-)
 
 
 def read_protein(path: str | Path) -> Protein:
     """Read and check one protein's config. The files that it names are not opened."""
     path = Path(path).parent.resolve() / Path(path).name
-    config = checked(_read_yaml(path), protein_schema(), path)
+    config = checked(read_yaml(path), protein_schema(), path)
     if ("ensemble" in config) == ("structure" in config):
         which = "both `ensemble` and" if "ensemble" in config else "neither `ensemble` nor"
         raise InputError(
@@ -90,48 +70,6 @@ def _checked_keywords(keywords: dict[str, Any], known: tuple[str, ...]) -> dict[
     schema = protein_schema()
     own = {key: schema["properties"][key] for key in known}
     return checked(keywords, {**schema, "properties": own}, None)
-
-
-def _read_yaml(path: Path) -> dict[str, Any]:
-    """The config with every value as text, so that a protein called 1E10 is not made a number."""
-    try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise InputError(path, "this is larger than a config may be (1 MB)", _INIT)
-        data = path.read_bytes()
-        lines = data.decode("utf-8-sig", "replace").splitlines()
-        _refuse(path, lines, *_NO_BREAK_SPACE)
-        with warnings.catch_warnings(action="ignore"):
-            config = YAML(typ="base", pure=True).load(data)
-    except OSError as error:
-        cause = f"the config cannot be read ({error.strerror})"
-        raise InputError(path, cause, f"Check the path. {_INIT}") from error
-    except DuplicateKeyError as error:
-        key = error.problem.partition(" with value")[0].removeprefix("found duplicate key ")
-        cause = f"line {error.problem_mark.line + 1} sets {key} a second time"
-        raise InputError(path, cause, "Keep one of the two.") from error
-    except MarkedYAMLError as error:
-        _refuse(path, lines, *_STRAY_TEXT)
-        raise InputError(
-            path,
-            f"line {error.problem_mark.line + 1} is not valid YAML: {error.problem}",
-            "Write `key: value`, indent with spaces, start a comment with #, and put single "
-            "quotes around a glob or a path with unusual characters.",
-        ) from error
-    except (YAMLError, RecursionError, TypeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        cause = "this is not YAML text in UTF-8"
-        raise InputError(path, cause, f"Save the config as UTF-8. {_INIT}") from error
-    if not isinstance(config, dict):
-        raise InputError(path, "this holds no `key: value` lines, so it is not a config", _INIT)
-    return config
-
-
-def _refuse(path: Path, lines: list[str], pattern: str, fault: str, remedy: str) -> None:
-    """Name the first line that matches `pattern`, if any does."""
-    for number, line in enumerate(lines, start=1):
-        if re.match(pattern, line):
-            raise InputError(path, f"line {number}, {reprlib.repr(line)}, {fault}", remedy)
 
 
 def _protein(config: dict[str, Any], path: Path) -> Protein:

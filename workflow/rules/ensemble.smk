@@ -80,7 +80,9 @@ rule weights:
         mem_mb=memory_by_input(10, 3000),
         runtime=time_by_input(0.1),
     params:
-        **settings("ensemble", "weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))),
+        **settings(
+            "ensemble", "weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))
+        ),
     script:
         "../scripts/weights.py"
 
