@@ -1,6 +1,9 @@
 """How much input is accepted."""
 
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from rescca.errors import InputError
 
@@ -10,9 +13,12 @@ LIMITS = {
     "residues to analyse": (3_000, "Choose chains or ranges with `select`."),
     "frames": (50_000_000, "Keep fewer with `frames: {stride: N}`."),
     "structure files": (500_000, "Join them into a trajectory."),
-    "replicas": (2_000, "Join short runs into longer trajectories."),
+    "replicas": (2_000, "Keep the longest runs. Join only files that continue one run."),
+    "lines in a table": (100_000_000, "Keep only the rows of the frames to analyse."),
+    "bytes of names": (50_000_000, "Store only the names of the angles, as short strings."),
     "angles in memory": (2_000_000_000, "Keep fewer frames, or use `rescca run`, which streams."),
 }
+LONGEST_LINE = 5_000_000
 
 
 def check_limit(what: str, count: int, source: str | Path | None) -> None:
@@ -20,3 +26,12 @@ def check_limit(what: str, count: int, source: str | Path | None) -> None:
     limit, remedy = LIMITS[what]
     if count > limit:
         raise InputError(source, f"{count:,} {what} are more than the limit of {limit:,}", remedy)
+
+
+def bounded_lines(file: IO[str], path: Path) -> Iterator[str]:
+    """The lines of an open text file. One that is too long is refused before it fills memory."""
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), start=1):
+        if len(line) > LONGEST_LINE:
+            cause = f"line {number:,} is longer than the limit of {LONGEST_LINE:,} characters"
+            raise InputError(path, cause, "Check that this is the right file, with its line ends.")
+        yield line
