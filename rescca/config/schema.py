@@ -1,12 +1,13 @@
 """Checking settings against the schema, with messages in the user's terms."""
 
 import math
+import re
 import reprlib
 from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
@@ -18,6 +19,8 @@ from rescca.files import workflow_folder
 Schema = dict[str, Any]
 
 _UNSET = (None, "", "~", "null", "Null", "NULL")
+# 12.000 is twelve thousand in much of Europe, and twelve elsewhere.
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 _LIMITS = {
     "minimum": "at least",
     "exclusiveMinimum": "above",
@@ -63,6 +66,8 @@ def _typed(value: Any, schema: Schema) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     kind = schema.get("anyOf", [{}])[-1].get("type", schema.get("type"))
+    if isinstance(kind, list):
+        kind = "object" if isinstance(value, dict) else kind[0]
     if kind == "object" and isinstance(value, dict):
         known, other = schema.get("properties", {}), schema["additionalProperties"] or {}
         return {
@@ -73,10 +78,12 @@ def _typed(value: Any, schema: Schema) -> Any:
     if kind == "array" and not isinstance(value, dict):
         items = value if isinstance(value, list | tuple | range | set) else [value]
         return [_typed(item, schema["items"]) for item in items]
-    if kind == "string" and type(value) is int:
+    if kind == "string" and (type(value) is int or isinstance(value, PurePath)):
         return str(value)
     if kind == "boolean" and isinstance(value, str):
         return {"true": True, "false": False}.get(value.lower(), value)
+    if kind == "integer" and _THOUSANDS.fullmatch(value if isinstance(value, str) else ""):
+        return value
     if kind in ("integer", "number") and type(value) in (str, int, float):
         with suppress(ValueError, OverflowError):
             number = float(value)
@@ -107,6 +114,8 @@ def _explain(error: ValidationError, root: Schema) -> tuple[str, str]:
         cause = f"`{name}` has {len(value):,} {what}, and the limit is {error.validator_value:,}"
         return cause, "Shorten it."
     hint = suggestion(str(value), error.schema.get("enum", ()))
+    if error.schema.get("type") == "integer" and _THOUSANDS.fullmatch(str(value)):
+        hint = "Write it in digits alone, with no mark between the thousands. "
     cause = f"`{name}` is {reprlib.repr(value)}, but must be {_expected(error.schema)}"
     return cause, hint + block["description"]
 

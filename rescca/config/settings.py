@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-AngleSet = Literal["sidechain", "backbone", "all"]
+AngleSet = Literal["sidechain", "backbone", "all", "none"]
+Positions = Literal["none", "ca", "sidechain"]
 KernelName = Literal["joint+single", "joint", "linear"]
 Match = Literal["auto", "name", "time", "order"]
 Scheme = Literal["uniform", "inverse-energy", "boltzmann", "bias", "given"]
@@ -31,8 +32,28 @@ class Frames:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """One number per frame, from the coordinates.
+
+    Each of `selections` lists residues, as `Selection.residues` does, or ligands. A ``distance``
+    has two. An ``rmsd`` has one; it is from `structure`, or else from the first frame, after
+    superposing `fit`, or else the selection itself. A ``dihedral`` has the name of one angle, such
+    as ``A:LYS:16:chi1``, or four atoms such as ``A:16:CA``, one in each.
+    """
+
+    kind: Literal["distance", "rmsd", "dihedral"]
+    selections: tuple[tuple[str, ...], ...]
+    structure: Path | None = None
+    fit: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Source:
-    """Where an ensemble comes from. An item of `ensemble` is a file, a folder or a glob."""
+    """Where an ensemble comes from, and what is read of each frame.
+
+    An item of `ensemble` is a file, a folder or a glob. `measures` pairs each observable that
+    comes from the coordinates with its key.
+    """
 
     ensemble: tuple[Path, ...]
     topology: Path | None = None
@@ -40,6 +61,9 @@ class Source:
     angles: AngleSet = "sidechain"
     select: Selection = Selection()
     frames: Frames = Frames()
+    positions: Positions = "none"
+    ligands: tuple[str, ...] = ()
+    measures: tuple[tuple[str, Measure], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,7 +87,7 @@ class Weights(Column):
 
 @dataclass(frozen=True)
 class Sampling:
-    """How an ensemble is made from one structure.
+    """How an ensemble is made from one structure, or from each of several.
 
     `fixed_fraction` belongs to ``clamp``; `temperature` (a multiple of the model's kT) and
     `chains` (Markov chains) to ``gibbs``. `drop` names what to remove first: ``ligands``,
@@ -77,6 +101,7 @@ class Sampling:
     chains: int = 4
     drop: tuple[str, ...] = ()
     trajectory: bool = False
+    backbone: Literal["fixed", "flexible"] = "fixed"
 
 
 @dataclass(frozen=True)
@@ -88,8 +113,9 @@ class Analysis:
     regularization: float | Literal["auto"] = "auto"
     direct_regularization: float | Literal["auto"] = "auto"
     solver: Literal["low-rank", "dense"] = "low-rank"
-    shifts: int = 24
+    shifts: int = 8
     seed: int = 0
+    distance_groups: bool = True
 
 
 @dataclass(frozen=True)
@@ -110,10 +136,19 @@ class Network:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """The frames in which an observable is under `below`, over `above`, or between the two."""
+
+    observable: str
+    below: float | None = None
+    above: float | None = None
+
+
+@dataclass(frozen=True)
 class Protein:
     """One protein's config, with absolute paths.
 
-    Where `sampling` is set, `source.ensemble` holds the single structure to sample from.
+    Where `sampling` is set, `source.ensemble` holds the structures to sample from.
     """
 
     path: Path
@@ -123,5 +158,12 @@ class Protein:
     weights: Weights = Weights()
     analysis: Analysis = Analysis()
     network: Network = field(default_factory=Network)
-    observables: dict[str, Column] = field(default_factory=dict)
-    compare: dict[str, Path] = field(default_factory=dict)
+    observables: dict[str, Column | Measure] = field(default_factory=dict)
+    compare: dict[str, Path | Condition] = field(default_factory=dict)
+    sites: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    order_parameters: Path | None = None
+
+    @property
+    def other_states(self) -> dict[str, Path]:
+        """The entries of `compare` that name another config."""
+        return {key: other for key, other in self.compare.items() if isinstance(other, Path)}

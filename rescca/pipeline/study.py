@@ -40,6 +40,7 @@ def by_file_name(names: Iterable[str], source: Path) -> dict[str, str]:
 def source_files(source: Source) -> tuple[Path, ...]:
     """Every file that the angles come from."""
     extras = {"topology": source.topology, "reference": source.reference}
+    extras |= {f"observables.{key}.structure": m.structure for key, m in source.measures}
     for key, path in extras.items():
         if path is not None and not path.is_file():
             remedy = f"Check `{key}`: a path is relative to the config."
@@ -50,7 +51,7 @@ def source_files(source: Source) -> tuple[Path, ...]:
 
 def all_files(protein: Protein) -> list[Path]:
     """Every file that a protein's own results depend on."""
-    columns: list[Column] = [protein.weights, *protein.observables.values()]
+    columns = [c for c in (protein.weights, *protein.observables.values()) if isinstance(c, Column)]
     tables = [path for column in columns for path in input_files(column)]
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
 
@@ -79,7 +80,7 @@ class Study:
 
     def recorded_files(self, protein: Protein) -> list[Path]:
         """A protein's own input files, and those of the states that it is compared with."""
-        others = [self.proteins[self.folder_of(config)] for config in protein.compare.values()]
+        others = [self.proteins[self.folder_of(config)] for config in protein.other_states.values()]
         files = [path for other in others for path in (other.path, *all_files(other))]
         return list(dict.fromkeys([*all_files(protein), *files]))
 
@@ -107,7 +108,7 @@ def read_study(configs: Iterable[str | Path]) -> Study:
 
     listed = tuple(dict.fromkeys(map(add, configs)))
     for folder in listed:
-        for other in proteins[folder].compare.values():
+        for other in proteins[folder].other_states.values():
             add(other)
     return Study(proteins, listed)
 

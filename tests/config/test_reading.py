@@ -1,14 +1,25 @@
 import re
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from rescca.config.reading import analysis_settings, read_protein, source_settings
+from rescca.config.reading import analysis_settings, block_settings, read_protein, source_settings
 from rescca.config.schema import protein_schema
-from rescca.config.settings import Analysis, Column, Frames, Pathway, Sampling, Selection, Weights
+from rescca.config.settings import (
+    Analysis,
+    Column,
+    Condition,
+    Frames,
+    Measure,
+    Pathway,
+    Sampling,
+    Selection,
+    Weights,
+)
 from rescca.errors import InputError
 from rescca.files import workflow_folder
 
@@ -60,6 +71,39 @@ def test_every_key_reaches_its_setting(read, tmp_path):
     assert protein.network.pathways == {"switch": Pathway(("12",), ("60-64",))}
     assert protein.observables == {"gate": Column((tmp_path / "COLVAR",), "d1")}
     assert protein.compare == {"mutant": tmp_path / "g12v.yaml"}
+
+
+def test_sites_lend_their_names_to_selections(read, tmp_path):
+    protein = read("""
+        ensemble: a.pdb
+        angles: none
+        positions: ca
+        ligands: BEN
+        sites: {pocket: [189-195, BEN], loop: 70}
+        network: {pathways: {gate: {from: pocket, to: [loop, 5]}}}
+        observables:
+          gap: {distance: [[1, 2], loop]}
+          open: {rmsd: pocket, structure: open.pdb}
+          turn: {dihedral: A:16:chi1}
+          own: {dihedral: [16:N, 16:CA, 16:CB, 16:CG]}
+        compare: {bound: {observable: gap, below: 5}}
+    """)
+    assert (protein.source.positions, protein.source.ligands) == ("ca", ("BEN",))
+    assert protein.sites == {"pocket": ("189-195", "BEN"), "loop": ("70",)}
+    assert protein.network.pathways == {"gate": Pathway(("189-195", "BEN"), ("70", "5"))}
+    assert dict(protein.source.measures) == protein.observables
+    assert protein.observables == {
+        "gap": Measure("distance", (("1", "2"), ("70",))),
+        "open": Measure("rmsd", (("189-195", "BEN"),), tmp_path / "open.pdb"),
+        "turn": Measure("dihedral", (("A:16:chi1",),)),
+        "own": Measure("dihedral", (("16:N",), ("16:CA",), ("16:CB",), ("16:CG",))),
+    }
+    assert protein.compare == {"bound": Condition("gap", below=5)}
+
+
+@pytest.mark.parametrize("written", ["12000", "1.2e4", "12000.0"])
+def test_a_whole_number_may_be_written_in_several_ways(read, written):
+    assert read(f"ensemble: a.pdb\nframes: {{stop: {written}}}").source.frames.stop == 12000
 
 
 def test_absent_and_empty_keys_keep_their_defaults(read):
@@ -122,6 +166,19 @@ def test_sampling_settings(read):
         ("kernel: linear\nkappa: 3", "`kappa` has no effect"),
         ("frames: {start: 9, stop: 9}", "keeps none"),
         ("compare: {me: protein.yaml}", "same config"),
+        ("frames: {stop: 12.000}", "'12.000'.*digits alone"),
+        ("angles: none", "nothing to analyse.*`positions: ca`"),
+        ("sites: {pocket: []}", "`sites.pocket`.*at least one"),
+        ("observables: {gap: {distance: [1, 2, 3]}}", "two selections"),
+        ("observables: {gap: {distance: [1, 2], file: a}}", "mixes `distance` and `file`"),
+        ("observables: {gap: {structure: a.pdb}}", "lacks `rmsd`"),
+        ("observables: {turn: {dihedral: [1:N, 1:CA]}}", "one angle or four atoms"),
+        ("compare: {bound: {below: 5}}", "lacks `observable`"),
+        ("compare: {bound: [a, b]}", "one path or a condition"),
+        ("compare: {bound: {observable: gap, under: 5}}", "unknown key 'under'"),
+        ("compare: {bound: {observable: gap}}", "no threshold"),
+        ("compare: {bound: {observable: gap, below: 1, above: 2}}", "`below` the larger"),
+        ("observables: {gap: {}}\ncompare: {a: {observable: Gap, below: 1}}", "mean `gap`"),
     ],
 )
 def test_faults_are_named(read, text, message):
@@ -185,6 +242,16 @@ def test_keywords_that_contradict_each_other_are_refused():
         analysis_settings(kernel="linear", kappa=3)
     with pytest.raises(InputError, match="keeps none"):
         source_settings(frames={"start": 9, "stop": 9})
+    with pytest.raises(InputError, match="no effect with the clamp"):
+        block_settings("sampling", {"chains": 8})
+    with pytest.raises(InputError, match="no effect with uniform"):
+        block_settings("weights", {"file": "COLVAR"})
+
+
+def test_a_block_of_keywords_takes_paths_from_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    weights = block_settings("weights", {"scheme": "given", "file": Path("w.csv")})
+    assert weights == Weights((tmp_path / "w.csv",), scheme="given")
 
 
 def schema_keys(schema, prefix=""):
@@ -193,6 +260,8 @@ def schema_keys(schema, prefix=""):
         children["KEY"] = schema["additionalProperties"]
     for key, child in children.items():
         assert child["description"]
+        if isinstance(child.get("type"), list):
+            yield prefix + key
         yield from list(schema_keys(child, f"{prefix}{key}.")) or [prefix + key]
 
 

@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-# The defaults are in rescca/settings.py. A description is also the remedy that an error offers.
+# The defaults are in rescca/config/settings.py. A description is also the remedy that an error offers.
 # `expected` says in words what a value must be, where its type and limits do not.
 description: One protein's config.
 type: object
@@ -13,10 +13,12 @@ properties:
     description: Name trajectories, structure files, folders, globs or angle tables.
     type: array
     minItems: 1
-    items: &path {type: string, maxLength: 4096, pattern: '^[^\x00]+$', expected: one path}
+    items: &path {type: string, format: path, maxLength: 4096, pattern: '^[^\x00]+$', expected: one path}
   structure:
-    description: Name the one structure from which an ensemble is sampled.
-    <<: *path
+    description: Name the structure from which an ensemble is sampled, or several of one protein.
+    type: array
+    minItems: 1
+    items: *path
   topology:
     description: Name the one file that gives the atoms of the trajectories.
     <<: *path
@@ -24,8 +26,15 @@ properties:
     description: Name a structure whose chains and residue numbers are to be used.
     <<: *path
   angles:
-    description: It chooses chi1 to chi4, phi and psi, or both.
-    enum: [sidechain, backbone, all]
+    description: It chooses chi1 to chi4, phi and psi, both, or none beside `positions`.
+    enum: [sidechain, backbone, all, none]
+  positions:
+    description: It adds the place of each residue's CA atom, or of its side chain's centre.
+    enum: [none, ca, sidechain]
+  ligands:
+    description: List ligands, ions or cofactors by residue name or label, such as [BEN, X:MG:301].
+    type: array
+    items: &member {type: string, pattern: '^[^,]+$', expected: 'one residue, range or ligand'}
   select:
     description: "Write it like `select: {chains: [A], residues: [10-50]}`."
     type: object
@@ -38,10 +47,9 @@ properties:
         items: {type: string, pattern: '^[^,\s]+$', expected: a chain}
       residues:
         description: List the residues to keep by the author's numbers, such as [10-50, B:82A].
-        <<: &residues
-          type: array
-          minItems: 1
-          items: {type: string, pattern: '^[^,]*\d[^,]*$', expected: a residue or a range}
+        type: array
+        minItems: 1
+        items: {type: string, pattern: '^[^,]*\d[^,]*$', expected: a residue or a range}
   frames:
     description: "Write it like `frames: {start: 100, stop: 5000, stride: 10}`."
     type: object
@@ -120,6 +128,9 @@ properties:
     type: integer
     minimum: 0
     maximum: 4294967295
+  distance_groups:
+    description: It says whether near and far pairs each get their own false discovery rate.
+    type: boolean
   sampling:
     description: "Write it like `sampling: {protocol: clamp, conformations: 14000}`."
     type: object
@@ -155,6 +166,21 @@ properties:
       trajectory:
         description: It says whether the sampled coordinates are written too.
         type: boolean
+      backbone:
+        description: It says whether the backbone moves too.
+        enum: [fixed, flexible]
+  order_parameters:
+    description: Name a table of measured methyl order parameters, to set beside the ensemble's.
+    <<: *path
+  sites:
+    description: "Write it like `sites: {pocket: [189-195, 214-220], loop: [70-80]}`."
+    <<: &named
+      type: object
+      maxProperties: 100
+      propertyNames: {type: string, minLength: 1, maxLength: 200, expected: named by 1 to 200 characters}
+    additionalProperties:
+      description: List the site's residues or ligands, such as [189-195, B:82A, BEN].
+      <<: &members {type: array, minItems: 1, items: *member}
   network:
     description: "Write it like `network: {q: 0.05, pathways: {gate: {from: [12], to: [61]}}}`."
     type: object
@@ -172,10 +198,7 @@ properties:
         maximum: 100
       pathways:
         description: "Write it like `pathways: {gate: {from: [10-17], to: [60-64]}}`."
-        <<: &named
-          type: object
-          maxProperties: 100
-          propertyNames: {type: string, minLength: 1, maxLength: 200, expected: named by 1 to 200 characters}
+        <<: *named
         additionalProperties:
           description: "Write it like `{from: [10-17], to: [60-64]}`."
           type: object
@@ -183,22 +206,61 @@ properties:
           required: [from, to]
           properties:
             from:
-              description: List the residues where the pathway starts, such as [10-17, B:82A].
-              <<: *residues
+              description: List the residues or name the site where the pathway starts, such as [10-17, B:82A].
+              <<: *members
             to:
-              description: List the residues where the pathway ends, such as [60-64, B:82A].
-              <<: *residues
+              description: List the residues or name the site where the pathway ends, such as [60-64, B:82A].
+              <<: *members
   observables:
     description: "Write it like `observables: {gate: {file: COLVAR, column: d1}}`."
     <<: *named
     additionalProperties:
-      description: "Write it like `{file: COLVAR, column: d1}`."
+      description: "Write it like `{file: COLVAR, column: d1}` or `{distance: [BEN, 189]}`."
       type: object
       additionalProperties: false
-      properties: {file: *file, column: *column, match: *match}
+      properties:
+        file: *file
+        column: *column
+        match: *match
+        distance:
+          description: Give two selections, such as [BEN, 189] or [[10-17, 20], pocket].
+          type: array
+          minItems: 2
+          maxItems: 2
+          items: *members
+          expected: two selections
+        rmsd:
+          description: List the residues to measure, such as [10-50], or name a site.
+          <<: *members
+        structure:
+          description: Name the structure that the RMSD is measured from.
+          <<: *path
+        fit:
+          description: List the residues to superpose before the RMSD is measured, such as [1-60].
+          <<: *members
+        dihedral:
+          description: Name an angle, such as A:16:chi1, or four atoms, such as [16:N, 16:CA, 16:CB, 16:CG].
+          type: array
+          items: {type: string, pattern: '^[^,]+$', expected: a residue with an angle or atom}
+          anyOf: [{minItems: 1, maxItems: 1}, {minItems: 4, maxItems: 4}]
+          expected: one angle or four atoms
   compare:
     description: "Write it like `compare: {mutant: ras-g12v.yaml}`."
     <<: *named
     additionalProperties:
-      description: Name the config of the other state.
+      description: "Name the config of the other state, or a condition such as `{observable: gap, below: 5}`."
       <<: *path
+      type: [string, object]
+      expected: one path or a condition
+      additionalProperties: false
+      required: [observable]
+      properties:
+        observable:
+          description: Name one of the keys under `observables`.
+          type: string
+        below:
+          description: The frames in which the observable is under this meet the condition.
+          type: number
+        above:
+          description: The frames in which the observable is over this meet the condition.
+          type: number
