@@ -12,6 +12,8 @@ from rescca.ensemble.dihedrals import Dihedrals, Origin
 from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
 from rescca.ensemble.extraction.parts import Part, Shape, share
 from rescca.ensemble.extraction.torsions import NOT_SELECTED
+from rescca.ensemble.formats.file_kinds import TABLE, kind_of
+from rescca.ensemble.formats.sources import replica_files
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.residue import Residue
@@ -38,6 +40,12 @@ class TablePart:
         residues = {label: Residue.parse(label) for label, _, _ in written}
         parents = [parent_name(residue.name) or residue.name for residue in residues.values()]
         renamed, warnings = with_reference(list(residues.values()), parents, source)
+        structure = None
+        if source.reference is not None and place[0] == place[2] == 0 and _only_tables(source):
+            from rescca.ensemble.tables.reference import lent_structure
+
+            structure, lacks = lent_structure(list(residues.values()), renamed, source.reference)
+            warnings += lacks
         labels = {old: new.label for old, new in zip(residues, renamed, strict=True)}
         chosen = selected(list(labels.values()), source, path)
         angles = {
@@ -77,6 +85,7 @@ class TablePart:
                 if label not in used
             },
             protonated=frozenset(labels[label] for label in details["protonated"] & labels.keys()),
+            structure=structure,
             warnings=(*details["warnings"], *warnings, *source_warnings),
             source=name,
             origins=origins,
@@ -100,6 +109,11 @@ class TablePart:
     def finish(self) -> Part:
         """The part."""
         return Part(self.header, self.place)
+
+
+def _only_tables(source: Source) -> bool:
+    """Whether no replica brings coordinates of its own."""
+    return all(kind_of(files[0]) == TABLE for files in replica_files(source.ensemble))
 
 
 def _rows(origins: tuple[Origin, ...], part: int, parts: int) -> list[range]:
