@@ -23,7 +23,7 @@ def test_scattered_columns_are_gathered_with_their_values(form):
     [
         ({"degrees": np.radians(DEGREES)}, "radians"),
         (
-            {"degrees": np.where(DEGREES == DEGREES[7, 2], np.nan, DEGREES)},
+            {"degrees": np.where(DEGREES[7, 2] == DEGREES, np.nan, DEGREES)},
             "chi1 is nan in frame 7",
         ),
         ({"degrees": np.ma.masked_equal(DEGREES, DEGREES[7, 2])}, "nan in frame 7"),
