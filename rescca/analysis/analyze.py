@@ -1,21 +1,23 @@
 """The whole analysis in one call. The workflow runs the same stages, one rule each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rescca.analysis.assess import assess
-from rescca.analysis.evidence.resampling import plan, run_tasks
+from rescca.analysis.assess import Resampled, assess
+from rescca.analysis.diagnostics.subsets import plan, score_subsets
+from rescca.analysis.evidence.components import fit_components
+from rescca.analysis.evidence.sums import accumulate
+from rescca.analysis.problem import Problem
 from rescca.analysis.result import Result
 from rescca.analysis.scores.stages import check_analysable, observed_scores
-from rescca.config.reading import analysis_settings
+from rescca.config.reading import analysis_settings, block_settings
 from rescca.config.settings import Analysis, KernelName
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.series.weights import normalise
-from rescca.kernel.model import fit_model
-from rescca.kernel.moments import Stream, chunks_of
+from rescca.kernel.moments import chunks_of
 from rescca.parallel import available_threads
 
 
@@ -30,6 +32,8 @@ def analyze(
     solver: Literal["low-rank", "dense"] = Analysis.solver,
     shifts: int = Analysis.shifts,
     seed: int = Analysis.seed,
+    distance_groups: bool = Analysis.distance_groups,
+    sites: Mapping[str, Sequence[str | int]] | None = None,
 ) -> Result:
     """Score every pair of residues, and say which scores the data supports.
 
@@ -50,10 +54,14 @@ def analyze(
     solver
         ``dense`` evaluates the literal formula, for small ensembles.
     shifts
-        Circular time shifts for the null. 0 skips all resampling: no p- or q-values, intervals or
-        agreement tables.
+        The size of the null: each makes 16 copies of residues that are shifted in time. 0 skips all
+        resampling: no p- or q-values, intervals or agreement tables.
     seed
         For the landmarks and the shifts.
+    distance_groups
+        Whether pairs within 6 Å and all others each get their own false discovery rate.
+    sites
+        Groups of residues to score as wholes, such as ``{"pocket": ["189-195", "BEN"]}``.
 
     Raises
     ------
@@ -68,13 +76,19 @@ def analyze(
         solver=solver,
         shifts=shifts,
         seed=seed,
+        distance_groups=distance_groups,
     )
     check_analysable(dihedrals, settings)
     frames, threads = dihedrals.n_frames, available_threads()
     p = normalise(np.ones(frames) if probabilities is None else probabilities, frames)
-    model = fit_model(dihedrals, p, settings, threads)
-    stream = Stream(dihedrals, p, model, threads)
-    moments = stream.moments(chunks_of(range(frames)), threads=threads)
-    scores = observed_scores(dihedrals, p, model, moments, settings, threads)
-    resampled = run_tasks(plan(dihedrals, p, settings.shifts), stream, moments, settings, threads)
-    return assess(dihedrals, p, model, scores, resampled, settings, threads)
+    problem = Problem(dihedrals, p, settings, block_settings("sites", sites), threads=threads)
+    stream, leading = problem.stream, problem.leading
+    chunks = chunks_of(range(stream.dihedrals.n_frames))
+    scores = observed_scores(stream, stream.moments(chunks, threads), settings, threads, problem.members)
+    if not settings.shifts:
+        return assess(problem, scores, None, threads)
+    leading.keep_features(threads)
+    parts = score_subsets(plan(stream.dihedrals, stream.probabilities), leading, settings, threads)
+    components = fit_components(leading, problem.members, settings.shifts, settings.seed, threads)
+    sums = accumulate(leading, components, chunks, threads)
+    return assess(problem, scores, Resampled(components, sums, parts), threads)

@@ -1,27 +1,39 @@
-"""Assemble scores, resampled scores and sampling checks into a `Result`."""
+"""Assemble scores, tests and sampling checks into a `Result`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rescca.analysis.diagnostics import advice
 from rescca.analysis.diagnostics.agreement import agreement_table, convergence_table
+from rescca.analysis.diagnostics.drift import find_drift
 from rescca.analysis.diagnostics.motion import Motion, all_motions
-from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
-from rescca.analysis.evidence.pairs import pair_table
-from rescca.analysis.evidence.resampling import plan
-from rescca.analysis.evidence.significance import SUPPORTED_Q
+from rescca.analysis.diagnostics.stationarity import is_stuck
+from rescca.analysis.diagnostics.subsets import of_kind, plan
+from rescca.analysis.evidence.components import Components
+from rescca.analysis.evidence.findings import find
+from rescca.analysis.evidence.significance import NEAR, SUPPORTED_Q
+from rescca.analysis.evidence.sums import Sums
+from rescca.analysis.evidence.testing import Tests
+from rescca.analysis.pairs import pair_table, site_tables
+from rescca.analysis.problem import Problem
 from rescca.analysis.result import Result
+from rescca.analysis.scores.canonical import CanonicalSample
 from rescca.analysis.scores.solving import SCORES, Scores
 from rescca.arrays import Array
-from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import (
-    kish_size,
-)
+from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.kernel.model import Model
+
+
+class Resampled(NamedTuple):
+    """What the passes for the evidence gave. `subsets` holds the scores of each, by key."""
+
+    components: Components
+    sums: Sums
+    subsets: Mapping[str, Array]
 
 
 def residue_table(
@@ -56,59 +68,59 @@ def residue_table(
     return pd.DataFrame(described).join(measured, on="residue")
 
 
-def assess(
-    dihedrals: Dihedrals,
-    probabilities: Array,
-    model: Model,
-    scores: Scores,
-    resampled: Mapping[str, Array],
-    settings: Analysis,
-    threads: int = 1,
-) -> Result:
-    """`resampled` holds the scores of every task of `resampling.plan`, by key."""
-    labels, kish = list(dihedrals.spans), kish_size(probabilities)
-    replicas = len(dihedrals.replica_bounds) - 1
-    tasks = plan(dihedrals, probabilities, settings.shifts)
-    motions = all_motions(dihedrals, probabilities, threads)
+def assess(problem: Problem, scores: Scores, resampled: Resampled | None, threads: int = 1) -> Result:
+    """The result, with empty p and q columns where nothing was `resampled`."""
+    given, arranged, settings = problem.dihedrals, problem.arranged, problem.settings
+    dihedrals, p, labels = arranged.dihedrals, arranged.probabilities, list(given.spans)
+    kish, motions = kish_size(p), all_motions(dihedrals, p, threads)
+    sample = CanonicalSample(problem.leading, settings.seed)
+    matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
+    summary = {"conformations": given.n_frames, "replicas": len(given.replica_bounds) - 1, "residues": len(labels)}
+    subsets, parts, tests, found = [], dict[str, Array](), None, None
+    near = (problem.distances < NEAR) & settings.distance_groups
+    if resampled:
+        subsets, parts = plan(dihedrals, p), dict(resampled.subsets)
+        tests = Tests(resampled.sums, resampled.components, p, dihedrals.replica_bounds)
+        found = find(tests, scores, near, sample.transitions, settings.seed)
+        groups = np.array(["far" if near.any() else "all", "near"], object)
+        matrices |= found.columns | {"q_group": groups[near.astype(np.int8)]}
+    drift = find_drift(problem, motions, sample, matrices, tests, near)
+    matrices["drift"] = drift.pairs
     stuck = [label for label, motion in motions.items() if is_stuck(motion)]
-    pairs = pair_table(
-        dihedrals, probabilities, model, scores, tasks, resampled, settings.seed, stuck
-    )
-    residues = residue_table(dihedrals, motions, kish, pairs)
+    pairs = pair_table(labels, matrices, of_kind("jackknife", subsets, parts), stuck)
+    sites, site_pairs = site_tables(labels, list(problem.sites), matrices)
+    residues = residue_table(given, motions, kish, pairs)
     effective = residues.set_index("residue").effective_samples.dropna()
 
-    warnings = [*dihedrals.warnings, *advice.size_warnings(dihedrals.n_frames, kish, effective)]
-    if 0 < settings.shifts < advice.FEW_SHIFTS:
-        warnings.append(advice.shifts_warning(settings.shifts))
-    if relaxation := find_relaxation(motions):
-        warnings.append(advice.relaxation_warning(dihedrals, relaxation))
+    warnings = [*given.warnings, *advice.size_warnings(given.n_frames, kish, effective, bool(found))]
+    if drift.matters:
+        named = pairs[pairs.evidence == "drift"]
+        names = (named.residue_a + "–" + named.residue_b).tolist()
+        warnings.append(advice.relaxation_warning(given, names, drift.discard, bool(found)))
     if stuck:
         warnings.append(advice.stuck_warning(stuck))
-    if settings.shifts or effective.median() >= advice.FEW_INDEPENDENT:
+    if found or effective.median() >= advice.FEW_INDEPENDENT:
         warnings += map(advice.locked_warning, advice.locked_groups(labels, scores, pairs))
 
     resolved = {
         "kappa": list(settings.kappa),
-        "regularization": model.regularization,
+        "regularization": problem.model.regularization,
         "direct_regularization": scores.direct_regularization,
     }
-    summary = {
-        "conformations": dihedrals.n_frames,
-        "replicas": replicas,
-        "residues": len(labels),
-        "kish_size": float(kish),
-        "effective_samples": float(effective.median()),
-    }
+    measured = {"kish_size": kish, "effective_samples": float(effective.median())}
     return Result(
         **{name: pd.DataFrame(getattr(scores, name), labels, labels) for name in SCORES},
         pairs=pairs,
         residues=residues,
-        convergence=convergence_table(scores.condensed(), dihedrals.n_frames, tasks, resampled),
-        agreement=agreement_table(replicas, tasks, resampled),
+        convergence=convergence_table(dihedrals.n_frames, subsets, parts),
+        agreement=agreement_table(arranged.replicas, subsets, parts),
         settings=asdict(settings) | resolved,
-        summary=summary,
+        summary=summary | measured | ({"growth": found.growth} if found else {}),
         warnings=warnings,
-        dihedrals=dihedrals,
-        probabilities=probabilities,
-        model=model,
+        sites=sites,
+        site_pairs=site_pairs,
+        site_members=problem.sites,
+        dihedrals=given,
+        probabilities=problem.probabilities,
+        model=problem.model,
     )

@@ -14,12 +14,14 @@ from rescca.analysis.scores.dense import DualSolution, check_dense_size, kernel_
 from rescca.analysis.scores.solving import SCORES
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
+from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 from rescca.kernel.model import Model
+from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import centred_gram
 
-_TABLES = (*SCORES, "pairs", "residues", "convergence", "agreement")
+_TABLES = (*SCORES, "pairs", "residues", "convergence", "agreement", "site_pairs")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +47,12 @@ class Result:
         median over residues).
     warnings
         What limits the result, each with what to do about it.
+    sites
+        For each site, a row per residue outside it.
+    site_pairs
+        A row per pair of sites.
+    site_members
+        The analysed residues of each site.
     """
 
     dependence: pd.DataFrame
@@ -56,6 +64,9 @@ class Result:
     settings: dict[str, Any]
     summary: dict[str, Any]
     warnings: list[str]
+    sites: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
+    site_pairs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+    site_members: dict[str, list[str]] = field(default_factory=dict, kw_only=True)
     dihedrals: Dihedrals = field(kw_only=True)
     probabilities: Array = field(kw_only=True)
     model: Model = field(kw_only=True)
@@ -73,9 +84,9 @@ class Result:
 
     @cached_property
     def _sample(self) -> CanonicalSample:
-        return CanonicalSample(
-            self.dihedrals, self.probabilities, self.model, self.settings["seed"]
-        )
+        arranged = arrange(self.dihedrals, self.probabilities)
+        stream = Stream(arranged.dihedrals, arranged.probabilities, self.model)
+        return CanonicalSample(stream, self.settings["seed"])
 
     def canonical(self, first: str, second: str) -> Canonical:
         """The most correlated functions of two residues' angles."""
@@ -97,8 +108,8 @@ class Result:
     def _save(self, path: str | Path) -> None:
         """Write the tables and facts for the workflow's later stages."""
         arrays, types = {}, {}
-        for name in _TABLES:
-            table = getattr(self, name)
+        tables = {name: getattr(self, name) for name in _TABLES}
+        for name, table in (tables | {f"site{i}-": t for i, t in enumerate(self.sites.values())}).items():
             types[name] = [[column, str(dtype)] for column, dtype in table.dtypes.items()]
             for index, (_, column) in enumerate(table.items()):
                 numeric = pd.api.types.is_numeric_dtype(column)
@@ -107,7 +118,7 @@ class Result:
                 )
                 arrays[f"{name}{index}"] = values
         facts = {"settings": self.settings, "summary": self.summary, "warnings": self.warnings}
-        write_archive(path, facts | {"types": types}, arrays)
+        write_archive(path, facts | {"types": types, "site_members": self.site_members}, arrays)
 
     @classmethod
     def _open(
@@ -126,4 +137,5 @@ class Result:
         }
         for name in SCORES:
             tables[name].index = tables[name].columns
-        return cls(**tables, **facts, dihedrals=dihedrals, probabilities=probabilities, model=model)
+        sites = {name: tables.pop(f"site{i}-") for i, name in enumerate(facts.get("site_members", ()))}
+        return cls(**tables, **facts, sites=sites, dihedrals=dihedrals, probabilities=probabilities, model=model)

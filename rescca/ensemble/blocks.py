@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from rescca.arrays import Array
-from rescca.ensemble.dihedrals import Dihedrals
 
 
 def kish_size(weights: Array | float, squares: float | None = None) -> float:
@@ -51,18 +50,3 @@ def replica_groups(bounds: Array, most: int) -> list[range]:
 def replica_of(bounds: Array, frames: Array | Sequence[int]) -> Array:
     """The number, from 0, of the replica that holds each of `frames`."""
     return np.searchsorted(bounds, frames, side="right") - 1
-
-
-def ordered_replicas(dihedrals: Dihedrals, *series: Array) -> list[range]:
-    """The frames of each replica, in an order that follows from their content alone.
-
-    The key is the length, then Σ sin 2x over 16 frames, which the order of the columns, a flipped
-    end group and rounding hardly move. Any (n,) `series`, such as weights, settle ties.
-    """
-
-    def key(run: range) -> tuple[float, ...]:
-        frames = np.unique(np.linspace(run.start, run.stop - 1, 16).astype(int))
-        content = np.sin(np.radians(dihedrals.degrees[frames, :], dtype=float) * 2).sum()
-        return -len(run), content, *(weight_of(values, run) for values in series)
-
-    return sorted(between(dihedrals.replica_bounds), key=key)

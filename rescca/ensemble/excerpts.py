@@ -8,11 +8,26 @@ import numpy as np
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals, Unread
 
+# Some frames of one replica, rising.
+Run = range | Array
+
 
 class _Piece(NamedTuple):
     dihedrals: Dihedrals
-    frames: range
+    frames: Run
     columns: Array
+
+    def read(self, rows: slice | Array, columns: Any) -> Array:
+        wanted = self.columns[columns]
+        span, degrees = slice(int(wanted.min()), int(wanted.max()) + 1), self.dihedrals.degrees
+        if isinstance(self.frames, range) and not isinstance(rows, slice):
+            block = degrees[self.frames.start + rows * self.frames.step, span]
+        elif isinstance(frames := self.frames[rows], range):  # type: ignore[index]
+            block = degrees[frames.start : frames.stop : frames.step, span]
+        else:
+            block = degrees[frames, span]
+        whole = np.array_equal(wanted, np.arange(span.start, span.stop))
+        return block if whole else block[:, wanted - span.start]
 
 
 class _Joined(Unread):
@@ -31,18 +46,10 @@ class _Joined(Unread):
             cuts = np.searchsorted(rows, self._bounds)
         parts = []
         for number in np.flatnonzero(np.diff(cuts)).tolist():
-            piece, (low, high) = self._pieces[number], cuts[number : number + 2].tolist()
-            offset = piece.frames.start - int(self._bounds[number])
-            frames = (
-                slice(low + offset, high + offset)
-                if isinstance(rows, slice)
-                else rows[low:high] + offset
-            )
-            wanted = piece.columns[columns]
-            left = int(wanted.min())
-            block = piece.dihedrals.degrees[frames, left : int(wanted.max()) + 1]
-            parts.append(block[:, wanted - left])
-        return np.concatenate(parts)
+            (low, high), start = cuts[number : number + 2].tolist(), int(self._bounds[number])
+            own = slice(low - start, high - start) if isinstance(rows, slice) else rows[low:high] - start
+            parts.append(self._pieces[number].read(own, columns))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def by_replica(dihedrals: Dihedrals, frames: range) -> list[range]:
@@ -58,7 +65,7 @@ def column_order(dihedrals: Dihedrals, columns: Sequence[str]) -> Array:
 
 
 def excerpt(
-    dihedrals: Dihedrals, runs: Sequence[range] = (), columns: Sequence[str] = ()
+    dihedrals: Dihedrals, runs: Sequence[Run] = (), columns: Sequence[str] = ()
 ) -> Dihedrals:
     """Some runs of frames, each as a replica, and some columns. Empty keeps all."""
     runs = runs or by_replica(dihedrals, range(dihedrals.n_frames))
@@ -67,6 +74,8 @@ def excerpt(
         _Joined([_Piece(dihedrals, run, positions) for run in runs]),
         tuple(columns or dihedrals.columns),
         tuple(map(len, runs)),
+        dihedrals.residues,
+        dihedrals.notes,
         protonated=dihedrals.protonated,
         structure=dihedrals.structure,
         source=dihedrals.source,

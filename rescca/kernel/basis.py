@@ -19,6 +19,9 @@ FAINTEST = 0.01
 # Up to this many features in all cost so little that faint ones are kept as well.
 FREE_FEATURES = 512
 
+# Tests of significance weigh eigenfunctions at this λ, and use those within a factor of the first.
+TEST_LAMBDA, STRONG, MOST_STRONG = 1e-2, 0.35, 64
+
 # Below this λ, the directions that count are lost in single-precision rounding.
 SINGLE_PRECISION_LAMBDA = 1e-4
 
@@ -54,6 +57,10 @@ class Basis:
         """The first `size` features."""
         return replace(self, projection=self.projection[:, :size].copy(), mean=self.mean[:size])
 
+    def combined(self, columns: Array, mean: Array) -> "Basis":
+        """The functions (features − `mean`) · `columns`, for `columns` of shape (d, k)."""
+        return replace(self, projection=self.projection @ columns, mean=(self.mean + mean) @ columns)
+
     def __call__(self, degrees: Array) -> Array:
         """The features, shape (n, d), of (n, p) angles in degrees."""
         return self.kernel(degrees, self.landmarks) @ self.projection - self.mean
@@ -68,6 +75,22 @@ def shrinkage(eigenvalues: Array, regularization: float) -> Array:
     """f = s / √(s² + λ): the share of each eigenfunction that regularized CCA keeps."""
     eigenvalues = np.maximum(eigenvalues, 0)
     return eigenvalues / np.sqrt(eigenvalues**2 + regularization)
+
+
+def whitener(covariance: Array, regularization: float) -> Array:
+    """T = U diag(√(s / (s² + λ))), for one residue's feature covariance U diag(s) Uᵀ, s falling.
+
+    The features G T are the method's F: their covariance is diag(f²), with f = s / √(s² + λ).
+    """
+    eigenvalues, vectors = np.linalg.eigh(covariance)
+    s = np.maximum(eigenvalues[::-1], 0)
+    return vectors[:, ::-1] * np.sqrt(s / (s**2 + regularization))
+
+
+def strong(eigenvalues: Array) -> Array:
+    """The shrinkage factors f, at `TEST_LAMBDA`, of the falling eigenvalues that tests use."""
+    f = shrinkage(eigenvalues, TEST_LAMBDA)
+    return f[f > max(STRONG * f.max(initial=0), FAINTEST / 10)][:MOST_STRONG]
 
 
 def subsample(probabilities: Array, size: int, seed: int) -> tuple[Array, Array]:

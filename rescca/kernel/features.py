@@ -1,5 +1,6 @@
 """Evaluating a basis on many frames, from look-up tables in place of exponentials."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,16 +63,22 @@ class FeatureMap:
 
     Each single-angle kernel is tabulated against the landmarks, so that a frame costs 2p rows of
     look-ups and one matrix product. A double-precision basis is evaluated exactly instead.
+    A `twin` with the same landmarks lends its tables.
     """
 
-    def __init__(self, basis: Basis) -> None:
-        self.basis = basis
-        self._table: Array | None = None
-        kernel = basis.kernel
-        if basis.projection.dtype == np.float32:
-            grid, columns = np.linspace(0, 360, TABLE_STEPS + 1)[:, None], basis.landmarks.T
-            tables = [kernel.factor(t)(grid, column[:, None]) for t, column in enumerate(columns)]
-            self._table = np.array(tables, np.float32)
+    def __init__(self, basis: Basis, twin: "FeatureMap | None" = None) -> None:
+        self.basis, self._twin = basis, twin
+
+    @cached_property
+    def _table(self) -> Array | None:
+        basis = self.basis
+        if self._twin:
+            return self._twin._table
+        if basis.projection.dtype != np.float32:
+            return None
+        grid, columns = np.linspace(0, 360, TABLE_STEPS + 1)[:, None], basis.landmarks.T
+        tables = [basis.kernel.factor(t)(grid, column[:, None]) for t, column in enumerate(columns)]
+        return np.array(tables, np.float32)
 
     def fill(self, degrees: Array, out: Array) -> None:
         """Write the features of (n, p) angles in degrees into `out`, of shape (d, n)."""

@@ -13,12 +13,14 @@ from rescca.config.settings import Analysis
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 from rescca.kernel import basis as bases
-from rescca.kernel.basis import Basis
+from rescca.kernel.basis import Basis, strong
 from rescca.kernel.von_mises import Kernel, residue_kernel
 from rescca.parallel import parallel_list
 
 # LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
 MOST_FEATURES = 45_000
+
+LEADING = 640
 
 _ARRAYS = ("landmarks", "projection", "mean", "spectrum")
 
@@ -44,6 +46,20 @@ class Model:
     def dropped_trace(self) -> float:
         """Σ f² over the eigenfunctions that were left out."""
         return float(sum(np.sum(basis.spectrum[basis.size :] ** 2) for basis in self.bases))
+
+    def leading(self) -> "Model":
+        """The same with fewer features, for work that is repeated.
+
+        It keeps the `strong` ones of each residue, and at least the `LEADING` strongest of all.
+        """
+        spectra = [basis.spectrum[: basis.size].astype(float) for basis in self.bases]
+        falling = np.sort(np.concatenate(spectra))[::-1]
+        cutoff = falling[LEADING] if len(falling) > LEADING else -1.0
+        kept = []
+        for basis, f in zip(self.bases, spectra, strict=True):
+            eigenvalues = f * np.sqrt(self.regularization / np.maximum(1 - f**2, 1e-12))
+            kept.append(basis.truncated(max(len(strong(eigenvalues)), int(np.sum(f > cutoff)))))
+        return Model(tuple(kept), self.regularization)
 
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""

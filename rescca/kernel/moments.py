@@ -1,14 +1,16 @@
 """Weighted sums of the features and their products. They add over frames, so parts merge."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
 from operator import iadd
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import DTypeLike
+from scipy.linalg import get_blas_funcs
 
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
@@ -20,17 +22,20 @@ from rescca.ensemble.blocks import (
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
-from rescca.parallel import ordered_map, parallel_list
+from rescca.parallel import blas_threads, ordered_map, parallel_list
 from rescca.progress import track
 
 # Sums within a chunk are in the basis's precision; sums of chunks are in double precision.
 CHUNK_FRAMES = 8192
 
-# Above this, threads share one chunk and do not take one each.
+# Threads take a chunk each while the chunks fit in this.
 WORKSPACE_BYTES = 2**30
 
+# With more features, threads share each chunk, and there is only one matrix, in single precision.
+MANY_FEATURES = 5000
+
 # The features of all frames are kept between passes only if they fit in this.
-KEPT_BYTES = 2**28
+KEPT_BYTES = 2**29
 
 
 @dataclass(eq=False)
@@ -43,9 +48,10 @@ class Moments:
     second: Array
 
     @classmethod
-    def zero(cls, features: int) -> Self:
-        """The moments of no frames."""
-        return cls(0.0, 0.0, np.zeros(features), np.zeros((features, features)))
+    def zero(cls, features: int, precision: DTypeLike = float) -> Self:
+        """The moments of no frames. `precision` counts only with `MANY_FEATURES`."""
+        dtype = precision if features > MANY_FEATURES else float
+        return cls(0.0, 0.0, np.zeros(features), np.zeros((features, features), dtype))
 
     @classmethod
     def of(cls, features: Array, p: Array) -> Self:
@@ -71,7 +77,7 @@ class Moments:
         """Shape (D,)."""
         return self.first / self.weight
 
-    def covariance(self, rows: slice = slice(None), columns: slice = slice(None)) -> Array:
+    def covariance(self, rows: slice | Array = slice(None), columns: slice = slice(None)) -> Array:
         """The features' covariance under the weights, or a block of it."""
         block = self.second[rows, columns] / self.weight
         block -= np.outer(self.mean[rows], self.mean[columns])
@@ -129,68 +135,85 @@ def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
 class Stream:
     """The features of an ensemble's frames, recomputed on demand: they outsize the angles."""
 
-    def __init__(
-        self, dihedrals: Dihedrals, probabilities: Array, model: Model, threads: int = 1
-    ) -> None:
+    def __init__(self, dihedrals: Dihedrals, probabilities: Array, model: Model) -> None:
         self.dihedrals, self.probabilities, self.model = dihedrals, probabilities, model
-        self._maps = parallel_list(FeatureMap, model.bases, threads)
+        self._maps = [FeatureMap(basis) for basis in model.bases]
         self._size = int(model.offsets[-1])
         self._dtype = model.bases[0].projection.dtype
         self._spans = list(dihedrals.spans.values())
         self._kept: Array | None = None
+
+    def narrowed(self, model: Model) -> "Stream":
+        """The stream of a model that has the first features of this one's, on the same tables."""
+        other = Stream(self.dihedrals, self.probabilities, model)
+        other._maps = [FeatureMap(basis, wide) for basis, wide in zip(model.bases, self._maps, strict=True)]
+        return other
 
     def keep_features(self, threads: int = 1) -> None:
         """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
         frames = self.dihedrals.n_frames
         if self._kept is not None or self._size * frames * self._dtype.itemsize > KEPT_BYTES:
             return
-        kept = np.empty((self._size, frames), dtype=self._dtype)
+        self._kept = self.read(range(frames), threads)
 
-        def fill(index: int) -> None:
-            degrees = self.dihedrals.degrees[0:frames, self._spans[index]]
-            self._maps[index].fill(degrees, kept[self.model.blocks[index]])
+    def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
+        """Shape (d, frames), read-only: one residue's features, rotated in time by `turn`."""
+        bounds, block = self.dihedrals.replica_bounds, self.model.blocks[index]
+        runs: list[Any] = shifted_runs(bounds, frames, turn) if isinstance(frames, range) else [frames]
+        if self._kept is not None:
+            parts = [self._kept[block, run] for run in runs]
+            return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        out = np.empty((block.stop - block.start, len(frames)), dtype=self._dtype)
+        degrees = [self.dihedrals.degrees[run, self._spans[index]] for run in runs]
+        self._maps[index].fill(np.concatenate(degrees), out)
+        return out
+
+    def read(self, frames: range, threads: int = 1) -> Array:
+        """Shape (D, frames): the features of all residues."""
+        rows = slice(frames.start, frames.stop)
+        if self._kept is not None:
+            return self._kept[:, rows].copy()
+        out, degrees = np.empty((self._size, len(frames)), self._dtype), self.dihedrals.degrees[rows, :]
+
+        def fill(i: int) -> None:
+            self._maps[i].fill(degrees[:, self._spans[i]], out[self.model.blocks[i]])
 
         parallel_list(fill, range(len(self._maps)), threads)
-        self._kept = kept
-
-    def features(self, angles: Iterable[Array], frames: int) -> Array:
-        """Shape (D, frames), from each residue's (frames, p) angles in degrees."""
-        out = np.empty((self._size, frames), dtype=self._dtype)
-        for feature_map, block, degrees in zip(self._maps, self.model.blocks, angles, strict=True):
-            feature_map.fill(degrees, out[block])
         return out
 
-    def read(self, frames: range, turns: Array | None = None) -> Array:
-        """Shape (D, frames): the features, with each residue rotated in time by `turns` (R,)."""
-        turns = np.zeros(len(self._spans)) if turns is None else turns
-        bounds, degrees = self.dihedrals.replica_bounds, self.dihedrals.degrees
-        sources = [shifted_runs(bounds, frames, turn) for turn in turns]
-        if self._kept is None:
-            angles = (
-                np.concatenate([degrees[run, span] for run in runs])
-                for span, runs in zip(self._spans, sources, strict=True)
-            )
-            return self.features(angles, len(frames))
-        out = np.empty((self._size, len(frames)), dtype=self._dtype)
-        for block, runs in zip(self.model.blocks, sources, strict=True):
-            np.concatenate([self._kept[block, run] for run in runs], axis=1, out=out[block])
-        return out
+    def zero(self) -> Moments:
+        """The moments of no frames."""
+        return Moments.zero(self._size, self._dtype)
 
-    def chunk(self, frames: range, turns: Array | None = None) -> Moments:
-        """The moments of one chunk. `turns` (R,) shifts each residue; the weights stay put."""
-        return Moments.of(self.read(frames, turns), self.probabilities[frames.start : frames.stop])
+    def chunk(self, frames: range) -> Moments:
+        """The moments of one chunk."""
+        return Moments.of(self.read(frames), self.probabilities[frames.start : frames.stop])
 
-    def moments(
-        self,
-        chunks: Sequence[range],
-        turns: Array | None = None,
-        threads: int = 1,
-        quiet: bool = False,
-    ) -> Moments:
+    def moments(self, chunks: Sequence[range], threads: int = 1, quiet: bool = False) -> Moments:
         """The sum of `chunk` over `chunks`. The result does not depend on `threads`."""
-        total = Moments.zero(self._size)
+        if self._size > MANY_FEATURES:
+            return self._in_place(chunks, threads, quiet)
+        total = self.zero()
         most = max(2, WORKSPACE_BYTES // (4 * self._size * (self._size + CHUNK_FRAMES) + 1))
-        parts = ordered_map(lambda frames: self.chunk(frames, turns), chunks, threads, most)
+        parts = ordered_map(self.chunk, chunks, threads, most)
         for part in parts if quiet else track(parts, "moments", len(chunks)):
             total += part
+        return total
+
+    def _in_place(self, chunks: Sequence[range], threads: int, quiet: bool) -> Moments:
+        total = self.zero()
+        rank_update, scale = get_blas_funcs("syrk", [total.second]), self.probabilities.max()
+        parts = [chunk[i : i + 2048] for chunk in chunks for i in range(0, len(chunk), 2048)]
+        for part in parts if quiet else track(parts, "moments", len(parts)):
+            p, features = self.probabilities[part.start : part.stop], self.read(part, threads)
+            weights = np.sqrt(p / scale).astype(self._dtype)
+            features *= weights
+            with blas_threads(threads):
+                rank_update(scale, features.T, 1.0, total.second.T, trans=1, overwrite_c=1)
+            total.first += features @ weights * scale
+            total.weight, total.squared_weight = total.weight + p.sum(), total.squared_weight + p @ p
+        for block in self.model.blocks:
+            corner = total.second[block, block]
+            corner += np.tril(corner, -1).T
+            total.second[: block.start, block] = total.second[block, : block.start].T
         return total

@@ -7,15 +7,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rescca.analysis.diagnostics.stationarity import Relaxation
 from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.analysis.scores.solving import Scores
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.wording import listing
+from rescca.wording import counted, listing
 
 FEW_SAMPLES = 200
 FEW_INDEPENDENT = 20
-FEW_SHIFTS = 16
 
 # A residue is locked if its closest partner has this dependence, yet their direct score keeps
 # less than this share of what an isolated pair would.
@@ -23,13 +21,13 @@ LOCKED_DEPENDENCE = 0.7
 LOCKED_SHARE = 0.3
 
 
-def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:
+def size_warnings(frames: int, kish: float, effective: pd.Series, tested: bool) -> list[str]:
     """Too few frames, collapsed weights, or too few independent samples of many residues."""
     found = []
     if frames < FEW_SAMPLES:
         found.append(
             f"Too few frames: with {frames} conformations, chance alone gives high scores and only "
-            f"very strong couplings can be significant. Use at least {FEW_SAMPLES}, and better "
+            f"very strong couplings stand out. Use at least {FEW_SAMPLES}, and better "
             "several thousand."
         )
     if kish < FEW_SAMPLES and kish < 0.9 * frames:
@@ -42,35 +40,27 @@ def size_warnings(frames: int, kish: float, effective: pd.Series) -> list[str]:
         found.append(
             f"Slow residues: {len(slow)} of {len(effective)} have fewer than {FEW_INDEPENDENT} "
             f"independent samples ({listing(slow, 4)}). Their scores can be high by chance, so "
-            "go by the q-values, and run longer or add replicas."
+            f"{'go by the q-values, and ' * tested}run longer or add replicas."
         )
     return found
 
 
-def shifts_warning(shifts: int) -> str:
-    """A null whose spread is so uncertain that its tail hides real pairs."""
-    return (
-        f"Too few shifts: with {shifts}, the null is so rough that even strong pairs may not "
-        f"be significant. Set `shifts` to at least {FEW_SHIFTS}, or leave it at its default."
-    )
-
-
-def relaxation_warning(dihedrals: Dihedrals, relaxation: Relaxation) -> str:
-    """Name the drifting residues, and the setting that discards the drift."""
+def relaxation_warning(dihedrals: Dihedrals, pairs: Sequence[str], discard: int, tested: bool) -> str:
+    """Name the pairs that drift makes look coupled, and the setting that discards the drift."""
     kept = dihedrals.origins[0].kept if dihedrals.origins else range(0)
     where = " of each replica" if len(dihedrals.replicas) > 1 else ""
     remedy = (
-        f"Discard the first {relaxation.discard} frames{where} with "
-        f"`frames: {{start: {kept.start + relaxation.discard * kept.step}}}`; if this warning "
+        f"Discard the first {discard} frames{where} with "
+        f"`frames: {{start: {kept.start + discard * kept.step}}}`; if this warning "
         "comes back, extend the run."
     )
     was_sampled = dihedrals.structure is not None and not dihedrals.origins
     if was_sampled:
         remedy = "Raise `sampling.conformations`, or `sampling.temperature`."
     return (
-        f"Still relaxing: {len(relaxation.residues)} residues drift from their starting state "
-        f"({listing(relaxation.residues, 4)}), which makes them look coupled whatever their "
-        f"q-values. {remedy}"
+        f"Still relaxing: drift from the starting state makes {counted(len(pairs), 'pair')} look "
+        f"coupled ({listing(pairs, 4)}). The evidence column marks them. The scores include the "
+        f"drift{', but the q-values leave it out' * tested}. {remedy}"
     )
 
 

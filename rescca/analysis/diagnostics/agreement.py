@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from rescca.analysis.evidence.resampling import PREFIXES, Task, of_kind
+from rescca.analysis.diagnostics.subsets import PREFIXES, Subset, of_kind
 from rescca.analysis.scores.solving import SCORES
 from rescca.arrays import Array
 
@@ -37,33 +37,37 @@ def measures(first: Array, second: Array) -> list[float]:
 
 
 def convergence_table(
-    observed: Array, frames: int, tasks: Sequence[Task], resampled: Mapping[str, Array]
+    frames: int, subsets: Sequence[Subset], resampled: Mapping[str, Array]
 ) -> pd.DataFrame:
     """The agreement of the first frames of each replica with all `frames`."""
     rows = [
-        [sum(map(len, task.frames)), *measures(resampled[task.key], observed)]
-        for task in tasks
-        if task.kind == "prefix"
+        [sum(map(len, subset.frames)), *measures(resampled[subset.key], resampled["whole0"])]
+        for subset in subsets
+        if subset.kind == "prefix"
     ]
     if rows:
-        rows.append([frames, *measures(observed, observed)])
+        rows.append([frames, *measures(resampled["whole0"], resampled["whole0"])])
     table = pd.DataFrame(rows, columns=["frames", *MEASURES], dtype=float)
     return table.astype({"frames": int}).drop_duplicates("frames", ignore_index=True)
 
 
 def agreement_table(
-    replicas: int, tasks: Sequence[Task], resampled: Mapping[str, Array]
+    replicas: Sequence[int], subsets: Sequence[Subset], resampled: Mapping[str, Array]
 ) -> pd.DataFrame:
-    """The first half against the second, and each replica against the mean of the others."""
+    """The first half against the second, and each replica against the mean of the others.
+
+    `replicas` holds the user's number, from 0, of each.
+    """
     rows = []
     halves = [resampled.get(key) for key in (f"prefix{PREFIXES.index(1 / 2)}", "second-half0")]
     if halves[0] is not None and halves[1] is not None:
         rows.append(["first half against second", *measures(halves[0], halves[1])])
-    groups = of_kind("replica", tasks, resampled)
-    noun = "replica" if len(groups) == replicas else "replica group"
-    for index in range(len(groups) if len(groups) > 2 else len(groups) - 1):
+    groups = of_kind("replica", subsets, resampled)
+    noun, numbers = ("replica", replicas) if len(groups) == len(replicas) else ("replica group", range(len(groups)))
+    order = np.argsort(numbers).tolist()
+    for index in order if len(groups) > 2 else order[:-1]:
         others = np.mean(groups[:index] + groups[index + 1 :], axis=0)
-        against = "the others" if len(groups) > 2 else "2"
-        rows.append([f"{noun} {index + 1} against {against}", *measures(groups[index], others)])
+        against = "the others" if len(groups) > 2 else numbers[order[1]] + 1
+        rows.append([f"{noun} {numbers[index] + 1} against {against}", *measures(groups[index], others)])
     table = pd.DataFrame(rows, columns=["comparison", *MEASURES])
     return table.astype({"comparison": str} | dict.fromkeys(MEASURES, float))

@@ -1,6 +1,7 @@
 """How each residue moves: rotamer populations, transitions and correlation time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -24,6 +25,22 @@ _RADIANS = np.radians(np.arange(360))
 _CIRCLE = np.stack([np.cos(_RADIANS), np.sin(_RADIANS)], axis=1)
 
 
+class Timing:
+    """Bins of `width` frames within each replica; a last, partial one is left out.
+
+    `root` (n,) is √(n p). `roots` and `weights` hold its sum and that of p in each replica's bins.
+    """
+
+    def __init__(self, probabilities: Array, bounds: Array) -> None:
+        self.width, self.bounds = -(-int(np.diff(bounds).max()) // MOST_BINS), bounds
+        self.root = np.sqrt(probabilities * len(probabilities))
+        self.total = self.root.sum()
+        self.roots, self.weights = (
+            [x[a : b - (b - a) % self.width].reshape(-1, self.width).sum(axis=1) for a, b in pairwise(bounds)]
+            for x in (self.root, probabilities)
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Motion:
     """One residue's motion.
@@ -36,8 +53,8 @@ class Motion:
         Changes of chi1 well within replicas, or None without chi1.
     series
         For each replica, shape (bins, p, 2): the folded angles' (cos, sin), averaged in time bins.
-    bin_frames
-        Frames in a bin.
+    timing
+        The bins. Frames count by the root of their weight, so that weights add no memory.
     variance
         Shape (p,): the variance of each angle's (cos, sin) over single frames.
     """
@@ -45,15 +62,16 @@ class Motion:
     populations: Array
     transitions: int | None
     series: list[Array]
-    bin_frames: int
+    timing: Timing
     variance: Array
 
-    @property
+    @cached_property
     def inefficiency(self) -> float:
         """Frames per independent sample, g = 1 + 2 Σ ρ(lag), of the slowest angle."""
-        series = [values for values in self.series if len(values)]
-        mean = np.concatenate(series).mean(axis=0)
-        slow = long_run_variance([values - mean for values in series]) * self.bin_frames
+        roots = [root[:, None, None] for root in self.timing.roots]
+        mean = np.average(np.concatenate(self.series), axis=0, weights=np.concatenate(roots).ravel())
+        series = [(x - mean) * root for x, root in zip(self.series, roots, strict=True) if len(x)]
+        slow = long_run_variance(series) / self.timing.width
         moving = self.variance > 1e-9
         return float(np.max(slow[moving] / self.variance[moving], initial=1))
 
@@ -75,7 +93,7 @@ def long_run_variance(series: list[Array]) -> Array:
 
 @numba.njit(cache=True, nogil=True)
 def _scan(
-    degrees: Any, weights: Any, first: int, fold: int, width: int, well: int, sums: Any, wells: Any
+    degrees: Any, roots: Any, first: int, fold: int, width: int, well: int, sums: Any, wells: Any
 ) -> tuple[int, int]:
     """Add one angle's frames, from `first` on, to its binned (cos, sin) and its well weights.
 
@@ -85,27 +103,26 @@ def _scan(
     for i in range(len(degrees)):
         angle = int(np.floor(degrees[i])) % 360
         folded = angle * fold % 360
-        sums[index, 0] += _CIRCLE[folded, 0]
-        sums[index, 1] += _CIRCLE[folded, 1]
+        sums[index, 0] += _CIRCLE[folded, 0] * roots[i]
+        sums[index, 1] += _CIRCLE[folded, 1] * roots[i]
         room -= 1
         if room == 0:
             index, room = index + 1, width
         if len(wells):
             now = angle // 120
-            wells[now] += weights[i]
+            wells[now] += roots[i] ** 2
             if BUFFER <= angle % 120 < 120 - BUFFER:
                 changes += well >= 0 and now != well
                 well = now
     return changes, well
 
 
-def residue_motion(dihedrals: Dihedrals, probabilities: Array, label: str) -> Motion:
+def residue_motion(dihedrals: Dihedrals, timing: Timing, label: str) -> Motion:
     """Read one residue's angles once, in bounded memory."""
     names, folds = dihedrals.angle_names(label), angle_folds(dihedrals, label)
-    bounds = dihedrals.replica_bounds
-    width = -(-int(np.diff(bounds).max()) // MOST_BINS)
+    bounds, width = timing.bounds, timing.width
     wells, transitions, series, total = np.zeros(3), 0, [], np.zeros((len(names), 2))
-    for low, high in pairwise(bounds.tolist()):
+    for (low, high), roots in zip(pairwise(bounds.tolist()), timing.roots, strict=True):
         sums, well = np.zeros((len(names), (high - low) // width + 1, 2)), -1
         for start in range(low, high, READ_FRAMES):
             rows = slice(start, min(start + READ_FRAMES, high))
@@ -116,7 +133,7 @@ def residue_motion(dihedrals: Dihedrals, probabilities: Array, label: str) -> Mo
                 counted = wells if name == "chi1" else wells[:0]
                 changes, well = _scan(
                     block[t],
-                    probabilities[rows],
+                    timing.root[rows],
                     start - low,
                     folds[t],
                     width,
@@ -126,15 +143,15 @@ def residue_motion(dihedrals: Dihedrals, probabilities: Array, label: str) -> Mo
                 )
                 transitions += changes
         total += sums.sum(axis=1)
-        series.append(sums[:, :-1].transpose(1, 0, 2) / width)
-    variance = 1 - ((total / bounds[-1]) ** 2).sum(axis=1)
+        series.append(sums[:, :-1].transpose(1, 0, 2) / roots[:, None, None])
+    variance = 1 - ((total / timing.total) ** 2).sum(axis=1)
     if "chi1" not in names:
-        return Motion(np.full(3, np.nan), None, series, width, variance)
-    return Motion(wells, transitions, series, width, variance)
+        return Motion(np.full(3, np.nan), None, series, timing, variance)
+    return Motion(wells / bounds[-1], transitions, series, timing, variance)
 
 
 def all_motions(dihedrals: Dihedrals, probabilities: Array, threads: int = 1) -> dict[str, Motion]:
     """The `Motion` of every residue, by label."""
-    labels = list(dihedrals.spans)
-    found = parallel_list(lambda a: residue_motion(dihedrals, probabilities, a), labels, threads)
+    labels, timing = list(dihedrals.spans), Timing(probabilities, dihedrals.replica_bounds)
+    found = parallel_list(lambda a: residue_motion(dihedrals, timing, a), labels, threads)
     return dict(zip(labels, found, strict=True))

@@ -8,6 +8,7 @@ from scipy.special import bdtrc
 
 from rescca.analysis.diagnostics.motion import Motion, long_run_variance
 from rescca.arrays import Array
+from rescca.ensemble.blocks import cuts
 
 # Series are averaged into this many steps for these tests; shorter replicas are not tested.
 STEPS = 100
@@ -26,16 +27,21 @@ FALSE_ALARM = 0.02
 
 
 class Relaxation(NamedTuple):
-    """The residues that drift, and the frames to discard from the start of each replica."""
+    """The residues that drift, and for each replica that does, its first frame to keep."""
 
     residues: list[str]
-    discard: int
+    settled: list[int]
 
 
-def _coarse(series: Array, steps: int) -> Array:
-    """Average a (bins, angles, 2) series into at most `steps` steps."""
-    edges = np.linspace(0, len(series), min(steps, len(series)) + 1).astype(int)
-    return np.add.reduceat(series, edges[:-1]) / np.diff(edges)[:, None, None]
+def _starts(weights: Array, steps: int) -> Array:
+    """The first bin of each of at most `steps` steps of about equal weight."""
+    return np.unique(cuts(weights, range(len(weights)), np.arange(steps) / steps, down=True))
+
+
+def _coarse(series: Array, weights: Array, steps: int) -> Array:
+    """Average a (bins, angles, 2) series into such steps."""
+    starts, weights = _starts(weights, steps), weights[:, None, None]
+    return np.add.reduceat(series * weights, starts) / np.add.reduceat(weights, starts)
 
 
 class _Reference:
@@ -75,7 +81,8 @@ def _drifting(series: Array, variance: Array, starts: Array, alarm: float) -> Ar
     forward, backward = reference.start_z(), _Reference(series[::-1]).start_z()
     moved = forward > MOVED_Z
     # Well sampled: spread over its wells in each sixth of the second half, with a short memory.
-    sixths = _coarse(series[len(series) // 2 :], 6)
+    late = series[len(series) // 2 :]
+    sixths = _coarse(late, np.ones(len(late)), 6)
     hopping = (1 - (sixths**2).sum(axis=2) > 0.25 * variance).all(axis=0)
     sampled = hopping & (reference.noise < reference.variance * reference.steps / 15)
 
@@ -84,10 +91,10 @@ def _drifting(series: Array, variance: Array, starts: Array, alarm: float) -> Ar
 
     drifting, tested = residues(moved & sampled), residues(sampled)
     early = residues(moved & (forward > 1.5 * backward))
-    late = residues((backward > MOVED_Z) & (backward > 1.5 * forward))
+    ending = residues((backward > MOVED_Z) & (backward > 1.5 * forward))
     if drifting >= 2 and bdtrc(drifting - 1, tested, CHANCE) < alarm:
         return moved
-    return moved & (early > 0 and bdtrc(early - 1, early + late, 0.5) < alarm)
+    return moved & (early > 0 and bdtrc(early - 1, early + ending, 0.5) < alarm)
 
 
 def _settled_share(series: Array) -> float:
@@ -106,31 +113,35 @@ def find_relaxation(motions: Mapping[str, Motion]) -> Relaxation | None:
     owners = np.repeat(list(motions), [len(motion.variance) for motion in motions.values()])
     starts = np.flatnonzero(np.concatenate([[True], owners[1:] != owners[:-1]]))
     variance = np.concatenate([motion.variance for motion in motions.values()])
-    any_motion = next(iter(motions.values()))
-    drifting, discard = np.zeros(len(owners), dtype=bool), 0.0
-    for replica, binned in enumerate(any_motion.series):
-        if len(binned) < FEWEST_STEPS:
+    timing = next(iter(motions.values())).timing
+    drifting, settled = np.zeros(len(owners), dtype=bool), []
+    for replica, weights in enumerate(timing.weights):
+        if len(weights) < FEWEST_STEPS or weights.sum() < 0.05 / len(timing.weights):
             continue
-        series = np.concatenate(
-            [_coarse(m.series[replica], STEPS) for m in motions.values()], axis=1
-        )
-        moved = _drifting(series, variance, starts, FALSE_ALARM / len(any_motion.series))
+        binned = np.concatenate([motion.series[replica] for motion in motions.values()], axis=1)
+        if len(series := _coarse(binned, weights, STEPS)) < FEWEST_STEPS:
+            continue
+        moved = _drifting(series, variance, starts, FALSE_ALARM / len(timing.weights))
         if moved.any():
             drifting |= moved
-            frames = len(binned) * any_motion.bin_frames
-            discard = max(discard, _settled_share(series[:, moved]) * frames)
-    if not drifting.any():
-        return None
-    return Relaxation(list(dict.fromkeys(owners[drifting].tolist())), int(np.ceil(discard)))
+            step = int(np.ceil(_settled_share(series[:, moved]) * len(series)))
+            settled.append(int(timing.bounds[replica] + _starts(weights, STEPS)[step] * timing.width))
+    return Relaxation(list(dict.fromkeys(owners[drifting].tolist())), settled) if settled else None
 
 
 def is_stuck(motion: Motion) -> bool:
     """Whether an angle stays put within each replica, but in different wells.
 
-    With jitter averaged out, over 90% of its variance lies between replicas, and that variance of
+    Replicas of little weight do not count. With jitter averaged out, over 90% of its variance lies between replicas, and that variance of
     (cos, sin) exceeds 0.1, as for means some 37° apart.
     """
-    series = [_coarse(s, min(25, len(s) // 4)) for s in motion.series if len(s) >= 8]
+    weights = motion.timing.weights
+    least = sum(map(np.sum, weights)) / len(weights) / 20
+    series = [
+        _coarse(s, w, min(25, len(s) // 4))
+        for s, w in zip(motion.series, weights, strict=True)
+        if len(s) >= 8 and w.sum() > least
+    ]
     if len(series) < 2:
         return False
     between = np.var([values.mean(axis=0) for values in series], axis=0).sum(axis=1)

@@ -18,7 +18,7 @@ from rescca.analysis.regression.ridge import (
     total_moments,
 )
 from rescca.analysis.scores.canonical import switches
-from rescca.analysis.scores.solving import whitener
+from rescca.kernel.basis import whitener
 from rescca.arrays import Array
 from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis

@@ -1,20 +1,15 @@
 """What a pair's coupling consists of: its canonical functions, and how often they switch."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from rescca.analysis.scores.solving import whitener
 from rescca.arrays import Array
-from rescca.ensemble.blocks import (
-    replica_of,
-)
-from rescca.ensemble.dihedrals import Dihedrals
-from rescca.kernel.basis import Basis, subsample
-from rescca.kernel.features import FeatureMap
-from rescca.kernel.model import Model
-from rescca.kernel.moments import Moments
+from rescca.ensemble.blocks import replica_of
+from rescca.kernel.basis import MOST_STRONG, Basis, subsample, whitener
+from rescca.kernel.moments import Stream
+from rescca.kernel.von_mises import compiled
 
 SAMPLE_FRAMES = 8192
 
@@ -31,6 +26,7 @@ class Canonical:
     second: Basis
 
 
+@compiled
 def switches(values: Array, fresh: Array) -> int:
     """How often a series (n,) passes between its low and its high level.
 
@@ -39,73 +35,91 @@ def switches(values: Array, fresh: Array) -> int:
     jitter about the midpoint is not counted. `fresh` (n,) numbers the replicas: a change from one
     to the next is no passage.
     """
-    spread = values.std()
-    if spread == 0:
+    mean, second, third = values.mean(), 0.0, 0.0
+    for value in values:
+        second += (value - mean) ** 2 / len(values)
+        third += (value - mean) ** 3 / len(values)
+    if second <= 0:
         return 0
-    z = (values - values.mean()) / spread
-    skew = float(np.mean(z * z * z))
-    distance = z - skew / 2
-    settled = np.abs(distance) > np.sqrt(skew**2 + 4) / 4
-    high, replica = distance[settled] > 0, fresh[settled]
-    return int(np.sum((high[1:] != high[:-1]) & (replica[1:] == replica[:-1])))
+    middle, margin = mean + third / second / 2, np.sqrt((third / second) ** 2 + 4 * second) / 4
+    count, side, replica = 0, 0, -1
+    for i in range(len(values)):
+        now = (values[i] > middle + margin) - (values[i] < middle - margin)
+        count += (now * side < 0) & (fresh[i] == replica)
+        side, replica = (now, fresh[i]) if now else (side, replica)
+    return count
+
+
+@compiled
+def _directions(first: Array, second: Array, weights: Array) -> tuple[Array, Array]:
+    """The leading singular vectors of Σ p x yᵀ, for x and y of shapes (k, n) and (l, n)."""
+    cross = np.dot(first * weights, second.T)
+    power = np.dot(cross, cross.T)
+    for _ in range(10):
+        power /= np.float32(np.trace(power) + 1e-30)
+        power = np.dot(power, power)
+    left = power[np.diag(power).argmax()]
+    return left, np.dot(left, cross)
+
+
+@compiled
+def _transitions(first: Array, second: Array, weights: Array, replica: Array) -> int:
+    left, right = _directions(first, second, weights)
+    return min(switches(np.dot(left, first), replica), switches(np.dot(right, second), replica))
 
 
 class CanonicalSample:
     """The whitened features of at most `SAMPLE_FRAMES` frames, in time order, computed on demand.
 
-    Residues are given by their index in `Dihedrals.spans`.
+    A residue is given by its index in `Dihedrals.spans`, and a site by those of its members.
     """
 
-    def __init__(self, dihedrals: Dihedrals, probabilities: Array, model: Model, seed: int) -> None:
-        self._model, self._spans = model, list(dihedrals.spans.values())
-        frames, weights = subsample(probabilities, SAMPLE_FRAMES, seed)
+    def __init__(self, stream: Stream, seed: int) -> None:
+        self._stream = stream
+        self.frames, weights = subsample(stream.probabilities, SAMPLE_FRAMES, seed)
         self._weights = (weights / weights.sum()).astype(np.float32)
-        self._degrees = dihedrals.degrees[frames, :]
-        self._replica = replica_of(dihedrals.replica_bounds, frames)
-        self._cache: dict[int, tuple[Array, Basis]] = {}
+        self._replica = replica_of(stream.dihedrals.replica_bounds, self.frames)
+        self._cache: dict[tuple[int, ...], tuple[Array, Array, Array]] = {}
 
-    def _whitened(self, residue: int) -> tuple[Array, Basis]:
-        """The (d, n) values of the method's F, and the basis that gives them."""
-        if residue not in self._cache:
-            basis = self._model.bases[residue]
-            values = np.empty((basis.size, len(self._weights)), dtype=basis.projection.dtype)
-            FeatureMap(basis).fill(self._degrees[:, self._spans[residue]], values)
-            moments = Moments.of(values.copy(), self._weights)
-            mean = moments.mean.astype(values.dtype)
+    def _whitened(self, members: tuple[int, ...]) -> tuple[Array, Array, Array]:
+        """The (d, n) values of the method's F, and the mean and transform that give them."""
+        if members not in self._cache:
+            values = np.concatenate([self._stream.residue(i, self.frames) for i in members])
+            mean = values @ self._weights.astype(values.dtype)
             values -= mean[:, None]
-            transform = whitener(moments.covariance(), self._model.regularization)
-            projection, mean = basis.projection @ transform, (basis.mean + mean) @ transform
-            self._cache[residue] = (
-                transform.T @ values,
-                replace(basis, projection=projection, mean=mean),
-            )
-        return self._cache[residue]
+            covariance = (values * self._weights) @ values.T / len(members)
+            transform = whitener(covariance, self._stream.model.regularization)[:, :MOST_STRONG]
+            self._cache[members] = np.ascontiguousarray(transform.T @ values, np.float32), mean, transform
+        return self._cache[members]
 
-    def _directions(self, a: int, b: int) -> tuple[Array, Array]:
-        first, second = self._whitened(a)[0], self._whitened(b)[0]
-        if not (len(first) and len(second)):
-            return np.zeros(len(first)), np.zeros(len(second))
-        left, _, right = np.linalg.svd((first * self._weights) @ second.T, full_matrices=False)
-        return left[:, 0], right[0]
+    def directions(self, a: int, b: int) -> list[Array]:
+        """The coefficients, on each residue's features, of canonical functions of variance 1."""
+        sides = self._whitened((a,)), self._whitened((b,))
+        if not (len(sides[0][0]) and len(sides[1][0])):
+            return [np.zeros(len(mean)) for _, mean, _ in sides]
+        found = _directions(sides[0][0], sides[1][0], self._weights)
+        return [
+            transform @ direction / (np.sqrt(self._weights @ (direction @ values) ** 2) or 1)
+            for (values, _, transform), direction in zip(sides, found, strict=True)
+        ]
 
     def functions(self, a: int, b: int) -> Canonical:
         """The canonical functions behind the dependence of residues a and b."""
-        found = []
-        for residue, direction in zip((a, b), self._directions(a, b), strict=True):
-            values, basis = self._whitened(residue)
-            column = direction[:, None] / (np.sqrt(self._weights @ (direction @ values) ** 2) or 1)
-            found.append(
-                replace(basis, projection=basis.projection @ column, mean=basis.mean @ column)
-            )
+        found = (
+            self._stream.model.bases[i].combined(direction[:, None], self._whitened((i,))[1])
+            for i, direction in zip((a, b), self.directions(a, b), strict=True)
+        )
         return Canonical(*found)
 
-    def transitions(self, pairs: Iterable[tuple[int, int]]) -> Array:
+    def dependence(self, a: int, b: int, kept: Array) -> float:
+        """About the dependence of two residues in the frames that are `kept`, a mask of `frames`."""
+        weights = self._weights * kept / (self._weights @ kept)
+        first, second = (self._whitened((i,))[0] for i in (a, b))
+        cross = (first * weights) @ second.T - np.outer(first @ weights, second @ weights)
+        return float(np.linalg.norm(cross, 2)) if cross.size else 0.0
+
+    def transitions(self, pairs: Iterable[Sequence[tuple[int, ...]]]) -> Array:
         """For each pair, the `switches` of whichever canonical function has fewer."""
-        counts = [
-            min(
-                switches(direction @ self._whitened(residue)[0], self._replica)
-                for residue, direction in zip(pair, self._directions(*pair), strict=True)
-            )
-            for pair in pairs
-        ]
-        return np.array(counts, dtype=np.int64)
+        sides = ((self._whitened(a)[0], self._whitened(b)[0]) for a, b in pairs)
+        counts = (_transitions(a, b, self._weights, self._replica) if a.size * b.size else 0 for a, b in sides)
+        return np.fromiter(counts, np.int64)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
@@ -11,9 +11,11 @@ import numpy as np
 
 from rescca.analysis.scores.inversion import invert_lower
 from rescca.analysis.scores.pair_solvers import block_norms, partial_norms
+from rescca.analysis.scores.sites import SiteScores
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
 from rescca.errors import InputError
+from rescca.kernel.basis import whitener
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments
 from rescca.parallel import blas_threads, parallel_list
@@ -38,6 +40,12 @@ class Scores:
     dependence: Array
     direct: Array
     direct_regularization: float
+    sites: Array = field(default_factory=lambda: np.zeros((len(SCORES), 0, 0)))
+
+    def with_sites(self, name: str) -> Array:
+        """A score between all residues and then sites. `sites` holds the (S, R + S) last rows."""
+        own, rows = getattr(self, name), self.sites[SCORES.index(name)]
+        return np.block([[own, rows[:, : len(own)].T], [rows]]) if len(rows) else own
 
     def condensed(self, pairs: tuple[Array, ...] | None = None) -> Array:
         """Shape (scores, pairs), for the given indices or for all of `np.triu_indices`."""
@@ -47,23 +55,13 @@ class Scores:
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""
         facts = {"direct_regularization": self.direct_regularization}
-        write_archive(path, facts, {name: getattr(self, name) for name in SCORES})
+        write_archive(path, facts, {name: getattr(self, name) for name in (*SCORES, "sites")})
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
         """Read what `save` wrote."""
         facts, arrays = read_archive(path)
         return cls(**facts, **arrays)
-
-
-def whitener(covariance: Array, regularization: float) -> Array:
-    """T = U diag(√(s / (s² + λ))), for one residue's feature covariance U diag(s) Uᵀ, s falling.
-
-    The features G T are the method's F: their covariance is diag(f²), with f = s / √(s² + λ).
-    """
-    eigenvalues, vectors = np.linalg.eigh(covariance)
-    s = np.maximum(eigenvalues[::-1], 0)
-    return vectors[:, ::-1] * np.sqrt(s / (s**2 + regularization))
 
 
 def _transform_lower(matrix: Array, offsets: Array, transforms: Sequence[Array]) -> None:
@@ -74,14 +72,17 @@ def _transform_lower(matrix: Array, offsets: Array, transforms: Sequence[Array])
         matrix[start:, start:stop] = matrix[start:, start:stop] @ transform
 
 
-def correlation_matrix(moments: Moments, model: Model) -> Array:
-    """C = FᵀF, shape (D, D), centred under the weights. Only blocks (a, b ≤ a) are valid."""
-    matrix = np.zeros_like(moments.second)
+def correlation_matrix(moments: Moments, model: Model, overwrite: bool = False) -> tuple[Array, list[Array]]:
+    """C = FᵀF, shape (D, D), centred under the weights, and each residue's `whitener`.
+
+    Only the blocks (a, b ≤ a) are valid.
+    """
+    matrix = moments.second if overwrite else np.zeros_like(moments.second)
     for block in model.blocks:
         matrix[block, : block.stop] = moments.covariance(block, slice(block.stop))
     transforms = [whitener(matrix[block, block], model.regularization) for block in model.blocks]
     _transform_lower(matrix, model.offsets, transforms)
-    return matrix
+    return matrix, transforms
 
 
 def _all_pairs(solver: Callable[..., None], offsets: Array, threads: int) -> Array:
@@ -114,12 +115,21 @@ def _inverse(matrix: Array, threads: int) -> Array:
         ) from None
 
 
-def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int = 1) -> Array:
+def direct_scores(
+    correlation: Array,
+    offsets: Array,
+    gamma: float,
+    threads: int = 1,
+    freed: Array | None = None,
+    sites: SiteScores | None = None,
+) -> Array:
     """Each pair's canonical correlation with all other residues regressed out; (R, R).
 
     With ε = min(γ, γ²), Ω = (C + εI)⁻¹ and V the inverse of Ω's part for a and b, the score is
     σ_max(Aₐ^(-1/2) Vₐ_b A_b^(-1/2)), Aₐ = Vₐₐ + (1 + γ − ε) I − Cₐₐ. The small ridge ε conditions
     thoroughly, and the large one damps noisy directions. `correlation` may be overwritten.
+
+    `freed` (D, k) adds UUᵀ to the matrix that is inverted, and `sites` take their scores from Ω.
     """
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.
@@ -127,13 +137,23 @@ def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int
     if len(kept) > LARGE and kept.mean() < 0.95:
         offsets = np.concatenate([[0], np.cumsum(kept)])[offsets]
         correlation = correlation[np.ix_(kept, kept)]
+    else:
+        kept[:] = True
     if not len(correlation):
         return np.eye(len(offsets) - 1)
     damping = 1 + gamma - epsilon - correlation.diagonal()
     if epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE:
-        correlation = correlation.astype(np.float32)
+        correlation = correlation.astype(np.float32, copy=False)
+    else:
+        correlation = correlation.astype(float, copy=False)
+    if freed is not None:
+        freed = freed[kept].astype(correlation.dtype)
+        for start, stop in pairwise(offsets):
+            correlation[start:stop, :stop] += freed[start:stop] @ freed[:stop].T
     correlation[np.diag_indices_from(correlation)] += epsilon
     precision = _inverse(correlation, threads)
+    if sites is not None:
+        sites.condition(precision, kept, gamma, epsilon)
     # Change each residue's basis so that Ωₐₐ = I and the damping is diagonal. No score changes.
     transforms, ridge = [], np.empty(len(precision))
     for start, stop in pairwise(offsets):
@@ -147,14 +167,23 @@ def direct_scores(correlation: Array, offsets: Array, gamma: float, threads: int
 
 
 def solve(
-    moments: Moments, model: Model, gamma: float | Literal["auto"] = "auto", threads: int = 1
+    moments: Moments,
+    model: Model,
+    gamma: float | Literal["auto"] = "auto",
+    threads: int = 1,
+    sites: Sequence[Sequence[int]] = (),
+    overwrite: bool = False,
 ) -> Scores:
-    """Both scores of all pairs. The automatic γ is trace(C)/nₖ."""
+    """Both scores of all pairs, and of `sites`, which list their members' indices.
+
+    The automatic γ is trace(C)/nₖ. With `overwrite`, the moments serve as workspace.
+    """
     # All products but the inversion are thin, and BLAS's threads would only slow them.
     with blas_threads(1) if threads > 1 else nullcontext():
-        correlation = correlation_matrix(moments, model)
+        wholes = SiteScores(moments, model, sites) if sites else None
+        correlation, transforms = correlation_matrix(moments, model, overwrite)
         if gamma == "auto":
             gamma = max(float(np.trace(correlation) + model.dropped_trace) / moments.kish, 1e-9)
         dependence = dependence_scores(correlation, model.offsets, threads)
-        direct = direct_scores(correlation, model.offsets, gamma, threads)
-    return Scores(dependence, direct, gamma)
+        direct = direct_scores(correlation, model.offsets, gamma, threads, None, wholes)
+    return Scores(dependence, direct, gamma, *([wholes.scores] if wholes else []))

@@ -1,5 +1,6 @@
 """The steps of an analysis that depend on the choice of solver."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rescca.analysis.scores.dense import check_dense_size, dense_dependence
@@ -10,7 +11,7 @@ from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 from rescca.kernel.model import Model
-from rescca.kernel.moments import Moments
+from rescca.kernel.moments import Moments, Stream
 
 
 def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
@@ -35,15 +36,14 @@ def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
 
 
 def observed_scores(
-    dihedrals: Dihedrals,
-    probabilities: Array,
-    model: Model,
+    stream: Stream,
     moments: Moments,
     settings: Analysis,
     threads: int = 1,
+    sites: Sequence[Sequence[int]] = (),
 ) -> Scores:
-    """Both matrices. With the dense solver, dependence comes from the literal formula."""
-    scores = solve(moments, model, settings.direct_regularization, threads)
+    """Both matrices; `moments` are used up. With the dense solver, dependence comes from the literal formula."""
+    scores = solve(moments, stream.model, settings.direct_regularization, threads, sites, overwrite=True)
     if settings.solver == "dense":
-        return replace(scores, dependence=dense_dependence(dihedrals, probabilities, model))
+        return replace(scores, dependence=dense_dependence(stream.dihedrals, stream.probabilities, stream.model))
     return scores

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from rescca.config.settings import Selection
+from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.residue import Residue
 from rescca.errors import InputError
 
@@ -28,6 +30,21 @@ def select_labels(labels: Sequence[str], selection: Selection) -> list[str]:
         chosen = {found for item in selection.residues for found in _matches(str(item), residues)}
         residues = [residue for residue in residues if residue in chosen]
     return [residue.label for residue in residues]
+
+
+def select_members(
+    labels: Sequence[str], items: Sequence[str], what: str, source: str | Path | None
+) -> list[str]:
+    """The labels that match residue items or the names of ligands. `what` asked for them."""
+    chosen = set()
+    for item in items:
+        named = [a for a in labels if a.split(":")[1].upper() == item.upper() and not parent_name(item)]
+        try:
+            chosen.update(named or select_labels(labels, Selection(residues=(item,))))
+        except InputError as error:
+            ligand = "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
+            raise InputError(source, f"in {what}, {error.cause}", error.remedy + ligand) from None
+    return [label for label in labels if label in chosen]
 
 
 def describe_chains(residues: Sequence[Residue]) -> str:

@@ -1,0 +1,62 @@
+"""Which pairs owe their score to a run that is still relaxing, and whether that matters."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rescca.analysis.diagnostics.agreement import top_count
+from rescca.analysis.diagnostics.motion import Motion
+from rescca.analysis.diagnostics.stationarity import find_relaxation
+from rescca.analysis.evidence.findings import q_matrix
+from rescca.analysis.evidence.significance import SUPPORTED_Q
+from rescca.analysis.evidence.testing import Tests
+from rescca.analysis.problem import Problem
+from rescca.analysis.scores.canonical import CanonicalSample
+from rescca.arrays import Array
+from rescca.ensemble.blocks import replica_of
+
+# Drift changes the ranking once it puts this share of the top pairs there.
+TOP_SHARE = 0.2
+
+
+class Drift(NamedTuple):
+    """The pairs that drift affects, as a matrix, and the frames to discard of each replica."""
+
+    pairs: Array
+    matters: bool = False
+    discard: int = 0
+
+
+def find_drift(
+    problem: Problem,
+    motions: Mapping[str, Motion],
+    sample: CanonicalSample,
+    matrices: Mapping[str, Array],
+    tests: Tests | None,
+    near: Array,
+) -> Drift:
+    """Unsupported pairs of drifting residues that lose half their dependence with the start.
+
+    Only pairs that a reader might take for findings are examined: those with the top direct
+    scores, and those that would be significant if the tests left the slow course in.
+    """
+    marked, count = np.zeros(near.shape, bool), len(motions)
+    if (relaxation := find_relaxation(motions)) is None:
+        return Drift(marked)
+    bounds, frames = problem.dihedrals.replica_bounds, problem.arranged.frames
+    elapsed = frames - bounds[replica_of(bounds, frames)]
+    discard = int(elapsed[relaxation.settled].max())
+    late, pairs = elapsed[sample.frames] >= discard, np.triu_indices(count, 1)
+    drifting = np.isin(list(motions), relaxation.residues)
+    direct, most = matrices["direct"][pairs], top_count(len(pairs[0]))
+    top, spurious = direct >= np.sort(direct)[-most], np.zeros(len(direct), bool)
+    suspect = drifting[pairs[0]] & drifting[pairs[1]]
+    if tests:
+        suspect &= matrices["dependence_q"][pairs] >= SUPPORTED_Q
+        spurious = q_matrix(tests.with_drift(), near, count)[pairs] < SUPPORTED_Q
+        spurious &= tests.dependence[pairs] > SUPPORTED_Q
+    for a, b in np.transpose(pairs)[suspect & (top | spurious)].tolist():
+        marked[a, b] = sample.dependence(a, b, late) < sample.dependence(a, b, late | True) / 2
+    matters = (marked[pairs] & spurious).any() or (marked[pairs] & top).sum() >= TOP_SHARE * most
+    return Drift(marked, bool(matters), discard)

@@ -1,0 +1,72 @@
+"""The tables of pairs: each score beside its level of chance, p- and q-value and verdict."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rescca.analysis.evidence.significance import (
+    FEWEST_TRANSITIONS,
+    SUPPORTED_Q,
+    jackknife_interval,
+)
+from rescca.analysis.scores.solving import SCORES
+from rescca.arrays import Array
+
+_LEADING = [*SCORES, *(f"{score}_{part}" for score in SCORES for part in "pq"), "distance", "evidence"]
+COLUMNS = [
+    *("residue_a", "residue_b", *_LEADING),
+    *(f"{score}_{part}" for score in SCORES for part in ("null", "se", "low", "high")),
+    *("transitions", "q_group"),
+]
+SITE_COLUMNS = [*_LEADING, *(f"{score}_null" for score in SCORES), "transitions", "q_group"]
+
+
+def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """With the `evidence` column, the first of these rules that holds, and strongest first."""
+    flags = table.reindex(columns=["stuck", "drift"], fill_value=False)
+    table = table.reindex(columns=columns)
+    rules = {
+        "overlap": table.direct.isna(),
+        "direct": table.direct_q < SUPPORTED_Q,
+        "dependent": table.dependence_q < SUPPORTED_Q,
+        "replicas disagree": flags.stuck,
+        "drift": flags.drift,
+        "few transitions": table.transitions < FEWEST_TRANSITIONS,
+        "not tested": table.direct_q.isna(),
+    }
+    table["evidence"] = np.select(list(rules.values()), list(rules), default="not significant")
+    table = table.astype({"transitions": "Int64"}).assign(q_group=table.q_group.fillna("none").astype(str))
+    return table.sort_values("direct", ascending=False, kind="stable", ignore_index=True)
+
+
+def pair_table(
+    labels: Sequence[str], matrices: Mapping[str, Array], left_out: Sequence[Array], stuck: Collection[str]
+) -> pd.DataFrame:
+    """A row per pair of residues, from a matrix for each column and the jackknife's scores."""
+    names, (a, b) = np.array(labels), np.triu_indices(len(labels), 1)
+    columns = {"residue_a": names[a], "residue_b": names[b]}
+    columns |= {name: matrix[a, b] for name, matrix in matrices.items()}
+    frozen = np.isin(names, list(stuck))
+    columns["stuck"] = frozen[a] & frozen[b]
+    if len(left_out) > 1:
+        interval = jackknife_interval(np.array([columns[name] for name in SCORES]), np.array(left_out))
+        for part, values in zip(("se", "low", "high"), interval, strict=True):
+            columns |= {f"{score}_{part}": values[i] for i, score in enumerate(SCORES)}
+    return _finished(pd.DataFrame(columns), COLUMNS + ["carrier"] * ("carrier" in columns))
+
+
+def site_tables(
+    labels: Sequence[str], sites: Sequence[str], matrices: Mapping[str, Array]
+) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """For each site a row per residue outside it, and a row per pair of sites."""
+    count, tables = len(labels), {}
+    for row, site in enumerate(sites, start=count):
+        table = pd.DataFrame({name: matrix[row, :count] for name, matrix in matrices.items()})
+        table = table.assign(residue=labels)[table.direct.notna()]
+        tables[site] = _finished(table, ["residue", *SITE_COLUMNS])
+    names, (a, b) = np.array(sites, str), np.triu_indices(len(sites), 1)
+    table = pd.DataFrame({name: matrix[count + a, count + b] for name, matrix in matrices.items()})
+    table.loc[table.direct.isna(), table.columns.str.contains("_(?:p|q|null)$")] = np.nan
+    table = table.assign(site_a=names[a], site_b=names[b])
+    return tables, _finished(table, ["site_a", "site_b", *SITE_COLUMNS])

@@ -1,0 +1,72 @@
+"""What every stage of an analysis starts from."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.config.settings import Analysis
+from rescca.ensemble.arrangement import arrange
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.protein.distances import side_chain_distances
+from rescca.ensemble.protein.selection import select_members
+from rescca.errors import InputError
+from rescca.kernel.model import Model, fit_model
+from rescca.kernel.moments import Stream
+from rescca.wording import listing
+
+
+def site_members(dihedrals: Dihedrals, sites: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The analysed residues of each site. A site with none, or with all, is an `InputError`."""
+    found = {}
+    for name, items in sites.items():
+        named = select_members(dihedrals.residues or list(dihedrals.spans), items, f"the site {name!r}", dihedrals.source)
+        found[name] = [label for label in named if label in dihedrals.spans]
+        if not found[name]:
+            cause = f"no residue of the site {name!r} is analysed ({listing(named, 4)})"
+            remedy = "Add `positions: ca` or `angles: all` for glycine and alanine, or widen `select`."
+            raise InputError(dihedrals.source, cause, remedy)
+        if len(found[name]) == len(dihedrals.spans):
+            cause = f"the site {name!r} holds every residue, so none is left to score it against"
+            raise InputError(dihedrals.source, cause, "Name fewer residues.")
+    return found
+
+
+class Problem:
+    """An ensemble with its (n,) `probabilities`, the settings, the sites and the model.
+
+    The model is fitted here unless it is given. `stream` has the features of the `arranged` frames,
+    and `leading` those that the tests and the error bars use.
+    """
+
+    def __init__(
+        self,
+        dihedrals: Dihedrals,
+        probabilities: Array,
+        settings: Analysis,
+        sites: Mapping[str, Sequence[str]] | None = None,
+        model: Model | None = None,
+        threads: int = 1,
+    ) -> None:
+        self.dihedrals, self.probabilities, self.settings = dihedrals, probabilities, settings
+        self.sites, self.arranged = site_members(dihedrals, sites or {}), arrange(dihedrals, probabilities)
+        frames = self.arranged.dihedrals, self.arranged.probabilities
+        self.model = model or fit_model(*frames, settings, threads)
+        self.stream = Stream(*frames, self.model)
+        self.leading = self.stream.narrowed(self.model.leading())
+
+    @cached_property
+    def members(self) -> list[list[int]]:
+        """The index of each site's residues."""
+        index = {label: i for i, label in enumerate(self.dihedrals.spans)}
+        return [[index[label] for label in labels] for labels in self.sites.values()]
+
+    @cached_property
+    def distances(self) -> Array:
+        """Å between all residues and then sites, whose closest members count. NaN if unknown."""
+        labels, structure = list(self.dihedrals.spans), self.dihedrals.structure
+        table = np.full((len(labels),) * 2, np.nan) if structure is None else side_chain_distances(structure, labels)
+        for _ in range(2):
+            table = np.vstack([table, *(np.fmin.reduce(table[site]) for site in self.members)]).T
+        return table

@@ -1,0 +1,58 @@
+"""The frames that count, in an order that does not depend on how the replicas were listed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.ensemble.blocks import between
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.excerpts import Run, excerpt
+
+# Frames whose weights are so small that together they hold less than this are left out.
+NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Arranged:
+    """An ensemble as every analysis sees it.
+
+    Attributes
+    ----------
+    dihedrals, probabilities
+        The frames that have weight, and their weights, which sum to 1.
+    frames, replicas
+        The number, in the ensemble as it was given, of each frame and of each replica.
+    """
+
+    dihedrals: Dihedrals
+    probabilities: Array
+    frames: Array
+    replicas: tuple[int, ...]
+
+
+def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arranged:
+    """Drop the frames without weight, and sort the replicas by their content.
+
+    The key is the length, then Σ sin 2x over 16 frames, which the order of the columns, a flipped
+    end group and rounding hardly move. The weights and any other (n,) `series` settle ties.
+    """
+    counts = probabilities > NEGLIGIBLE / len(probabilities)
+    runs: dict[int, Run] = {}
+    for number, replica in enumerate(between(dihedrals.replica_bounds)):
+        if len(kept := replica.start + np.flatnonzero(counts[replica.start : replica.stop])):
+            whole = range(kept[0], kept[-1] + 1)
+            runs[number] = whole if len(whole) == len(kept) else kept
+
+    def key(number: int) -> tuple[float, ...]:
+        run = np.asarray(runs[number])
+        frames = run[np.unique(np.linspace(0, len(run) - 1, 16).astype(int))]
+        content = np.sin(np.radians(dihedrals.degrees[frames, :], dtype=float) * 2).sum()
+        return -len(run), content, *(values[run].sum() for values in (probabilities, *series))
+
+    order = sorted(runs, key=key) if len(runs) > 1 else list(runs)
+    if counts.all() and order == list(runs):
+        return Arranged(dihedrals, probabilities, np.arange(len(counts)), tuple(order))
+    frames = np.concatenate([np.asarray(runs[number]) for number in order])
+    p = probabilities[frames]
+    return Arranged(excerpt(dihedrals, [runs[n] for n in order]), p / p.sum(), frames, tuple(order))
