@@ -1,8 +1,17 @@
 """Writing files so that an interrupted run leaves none that looks finished."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+LONGEST_NAME_BYTES = 200
+
+
+def file_name(name: str) -> str:
+    """A user's name as a file name: what a path or a wildcard cannot hold becomes ``_``."""
+    safe = re.sub(r"[/\\{}\x00-\x1f]|^[.\s-]|\s$", "_", name)
+    return safe.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
 
 
 @contextmanager

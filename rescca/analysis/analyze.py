@@ -84,7 +84,9 @@ def analyze(
     problem = Problem(dihedrals, p, settings, block_settings("sites", sites), threads=threads)
     stream, leading = problem.stream, problem.leading
     chunks = chunks_of(range(stream.dihedrals.n_frames))
-    scores = observed_scores(stream, stream.moments(chunks, threads), settings, threads, problem.members)
+    scores = observed_scores(
+        stream, stream.moments(chunks, threads), settings, threads, problem.members
+    )
     if not settings.shifts:
         return assess(problem, scores, None, threads)
     leading.keep_features(threads)

@@ -68,14 +68,20 @@ def residue_table(
     return pd.DataFrame(described).join(measured, on="residue")
 
 
-def assess(problem: Problem, scores: Scores, resampled: Resampled | None, threads: int = 1) -> Result:
+def assess(
+    problem: Problem, scores: Scores, resampled: Resampled | None, threads: int = 1
+) -> Result:
     """The result, with empty p and q columns where nothing was `resampled`."""
     given, arranged, settings = problem.dihedrals, problem.arranged, problem.settings
     dihedrals, p, labels = arranged.dihedrals, arranged.probabilities, list(given.spans)
     kish, motions = kish_size(p), all_motions(dihedrals, p, threads)
     sample = CanonicalSample(problem.leading, settings.seed)
     matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
-    summary = {"conformations": given.n_frames, "replicas": len(given.replica_bounds) - 1, "residues": len(labels)}
+    summary = {
+        "conformations": given.n_frames,
+        "replicas": len(given.replica_bounds) - 1,
+        "residues": len(labels),
+    }
     subsets, parts, tests, found = [], dict[str, Array](), None, None
     near = (problem.distances < NEAR) & settings.distance_groups
     if resampled:
@@ -87,16 +93,24 @@ def assess(problem: Problem, scores: Scores, resampled: Resampled | None, thread
     drift = find_drift(problem, motions, sample, matrices, tests, near)
     matrices["drift"] = drift.pairs
     stuck = [label for label, motion in motions.items() if is_stuck(motion)]
-    pairs = pair_table(labels, matrices, of_kind("jackknife", subsets, parts), stuck)
+    pairs = pair_table(
+        labels, matrices, of_kind("jackknife", subsets, parts), stuck, scores.carriers
+    )
     sites, site_pairs = site_tables(labels, list(problem.sites), matrices)
     residues = residue_table(given, motions, kish, pairs)
     effective = residues.set_index("residue").effective_samples.dropna()
 
-    warnings = [*given.warnings, *advice.size_warnings(given.n_frames, kish, effective, bool(found))]
+    warnings = [
+        *given.warnings,
+        *problem.warnings,
+        *advice.size_warnings(given.n_frames, kish, effective, bool(found)),
+    ]
     if drift.matters:
         named = pairs[pairs.evidence == "drift"]
         names = (named.residue_a + "–" + named.residue_b).tolist()
-        warnings.append(advice.relaxation_warning(given, names, drift.discard, bool(found)))
+        warnings.append(
+            advice.relaxation_warning(given, names, drift.residues, drift.discard, bool(found))
+        )
     if stuck:
         warnings.append(advice.stuck_warning(stuck))
     if found or effective.median() >= advice.FEW_INDEPENDENT:
@@ -120,6 +134,9 @@ def assess(problem: Problem, scores: Scores, resampled: Resampled | None, thread
         sites=sites,
         site_pairs=site_pairs,
         site_members=problem.sites,
+        cross_correlation=None
+        if (classical := scores.cross_correlation) is None
+        else pd.DataFrame(classical, labels, labels),
         dihedrals=given,
         probabilities=problem.probabilities,
         model=problem.model,

@@ -29,6 +29,7 @@ class Route:
     residues: tuple[str, ...]
     scores: tuple[float, ...]
     q: tuple[float, ...]
+    shares: tuple[float, ...] = ()
 
     @property
     def strength(self) -> float:

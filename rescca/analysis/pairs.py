@@ -10,10 +10,16 @@ from rescca.analysis.evidence.significance import (
     SUPPORTED_Q,
     jackknife_interval,
 )
+from rescca.analysis.scores.positions import CARRIERS
 from rescca.analysis.scores.solving import SCORES
 from rescca.arrays import Array
 
-_LEADING = [*SCORES, *(f"{score}_{part}" for score in SCORES for part in "pq"), "distance", "evidence"]
+_LEADING = [
+    *SCORES,
+    *(f"{score}_{part}" for score in SCORES for part in "pq"),
+    "distance",
+    "evidence",
+]
 COLUMNS = [
     *("residue_a", "residue_b", *_LEADING),
     *(f"{score}_{part}" for score in SCORES for part in ("null", "se", "low", "high")),
@@ -36,12 +42,18 @@ def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         "not tested": table.direct_q.isna(),
     }
     table["evidence"] = np.select(list(rules.values()), list(rules), default="not significant")
-    table = table.astype({"transitions": "Int64"}).assign(q_group=table.q_group.fillna("none").astype(str))
+    table = table.astype({"transitions": "Int64"}).assign(
+        q_group=table.q_group.fillna("none").astype(str)
+    )
     return table.sort_values("direct", ascending=False, kind="stable", ignore_index=True)
 
 
 def pair_table(
-    labels: Sequence[str], matrices: Mapping[str, Array], left_out: Sequence[Array], stuck: Collection[str]
+    labels: Sequence[str],
+    matrices: Mapping[str, Array],
+    left_out: Sequence[Array],
+    stuck: Collection[str],
+    carriers: Array | None,
 ) -> pd.DataFrame:
     """A row per pair of residues, from a matrix for each column and the jackknife's scores."""
     names, (a, b) = np.array(labels), np.triu_indices(len(labels), 1)
@@ -50,10 +62,18 @@ def pair_table(
     frozen = np.isin(names, list(stuck))
     columns["stuck"] = frozen[a] & frozen[b]
     if len(left_out) > 1:
-        interval = jackknife_interval(np.array([columns[name] for name in SCORES]), np.array(left_out))
+        interval = jackknife_interval(
+            np.array([columns[name] for name in SCORES]), np.array(left_out)
+        )
         for part, values in zip(("se", "low", "high"), interval, strict=True):
             columns |= {f"{score}_{part}": values[i] for i, score in enumerate(SCORES)}
-    return _finished(pd.DataFrame(columns), COLUMNS + ["carrier"] * ("carrier" in columns))
+    if carriers is None:
+        return _finished(pd.DataFrame(columns), COLUMNS)
+    # That of the direct score, unless only the dependence is supported.
+    kinds = dict(zip(SCORES, np.array(CARRIERS)[carriers[:, a, b]], strict=True))
+    held = {name: columns.get(f"{name}_q", np.zeros(len(a))) < SUPPORTED_Q for name in SCORES[::-1]}
+    columns["carrier"] = np.select(list(held.values()), [kinds[name] for name in held], "none")
+    return _finished(pd.DataFrame(columns), [*COLUMNS, "carrier"])
 
 
 def site_tables(

@@ -9,8 +9,9 @@ from rescca.arrays import Array
 from rescca.config.settings import Analysis
 from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.members import find_members
 from rescca.ensemble.protein.distances import side_chain_distances
-from rescca.ensemble.protein.selection import select_members
+from rescca.ensemble.repeats import use_once
 from rescca.errors import InputError
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Stream
@@ -21,11 +22,13 @@ def site_members(dihedrals: Dihedrals, sites: Mapping[str, Sequence[str]]) -> di
     """The analysed residues of each site. A site with none, or with all, is an `InputError`."""
     found = {}
     for name, items in sites.items():
-        named = select_members(dihedrals.residues or list(dihedrals.spans), items, f"the site {name!r}", dihedrals.source)
+        named = find_members(dihedrals.parents, items, f"the site {name!r}", dihedrals.source)
         found[name] = [label for label in named if label in dihedrals.spans]
         if not found[name]:
             cause = f"no residue of the site {name!r} is analysed ({listing(named, 4)})"
-            remedy = "Add `positions: ca` or `angles: all` for glycine and alanine, or widen `select`."
+            remedy = (
+                "Add `positions: ca` or `angles: all` for glycine and alanine, or widen `select`."
+            )
             raise InputError(dihedrals.source, cause, remedy)
         if len(found[name]) == len(dihedrals.spans):
             cause = f"the site {name!r} holds every residue, so none is left to score it against"
@@ -36,7 +39,8 @@ def site_members(dihedrals: Dihedrals, sites: Mapping[str, Sequence[str]]) -> di
 class Problem:
     """An ensemble with its (n,) `probabilities`, the settings, the sites and the model.
 
-    The model is fitted here unless it is given. `stream` has the features of the `arranged` frames,
+    Unless the model is given, shared frames lose their weight and the model is fitted.
+    `stream` has the features of the `arranged` frames,
     and `leading` those that the tests and the error bars use.
     """
 
@@ -49,8 +53,14 @@ class Problem:
         model: Model | None = None,
         threads: int = 1,
     ) -> None:
+        self.warnings = list[str]()
+        if model is None:
+            probabilities, self.warnings = use_once(dihedrals, probabilities)
         self.dihedrals, self.probabilities, self.settings = dihedrals, probabilities, settings
-        self.sites, self.arranged = site_members(dihedrals, sites or {}), arrange(dihedrals, probabilities)
+        self.sites, self.arranged = (
+            site_members(dihedrals, sites or {}),
+            arrange(dihedrals, probabilities),
+        )
         frames = self.arranged.dihedrals, self.arranged.probabilities
         self.model = model or fit_model(*frames, settings, threads)
         self.stream = Stream(*frames, self.model)
@@ -66,7 +76,11 @@ class Problem:
     def distances(self) -> Array:
         """Å between all residues and then sites, whose closest members count. NaN if unknown."""
         labels, structure = list(self.dihedrals.spans), self.dihedrals.structure
-        table = np.full((len(labels),) * 2, np.nan) if structure is None else side_chain_distances(structure, labels)
+        table = (
+            np.full((len(labels),) * 2, np.nan)
+            if structure is None
+            else side_chain_distances(structure, labels)
+        )
         for _ in range(2):
             table = np.vstack([table, *(np.fmin.reduce(table[site]) for site in self.members)]).T
         return table

@@ -67,6 +67,9 @@ class Result:
     sites: dict[str, pd.DataFrame] = field(default_factory=dict, kw_only=True)
     site_pairs: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     site_members: dict[str, list[str]] = field(default_factory=dict, kw_only=True)
+    cross_correlation: pd.DataFrame | None = field(default=None, kw_only=True)
+    order_parameters: pd.DataFrame | None = field(default=None, kw_only=True)
+    rotamers: pd.DataFrame | None = field(default=None, kw_only=True)
     dihedrals: Dihedrals = field(kw_only=True)
     probabilities: Array = field(kw_only=True)
     model: Model = field(kw_only=True)
@@ -97,7 +100,7 @@ class Result:
         check_dense_size(self.dihedrals, residues=2)
         grams = [
             centred_gram(
-                self.model.bases[self._position(label)].kernel,
+                self.model.bases[self._position(label)].gram,
                 self.dihedrals.degrees[:, self.dihedrals.spans[label]],
                 self.probabilities,
             )
@@ -109,7 +112,9 @@ class Result:
         """Write the tables and facts for the workflow's later stages."""
         arrays, types = {}, {}
         tables = {name: getattr(self, name) for name in _TABLES}
-        for name, table in (tables | {f"site{i}-": t for i, t in enumerate(self.sites.values())}).items():
+        for name, table in (
+            tables | {f"site{i}-": t for i, t in enumerate(self.sites.values())}
+        ).items():
             types[name] = [[column, str(dtype)] for column, dtype in table.dtypes.items()]
             for index, (_, column) in enumerate(table.items()):
                 numeric = pd.api.types.is_numeric_dtype(column)
@@ -137,5 +142,14 @@ class Result:
         }
         for name in SCORES:
             tables[name].index = tables[name].columns
-        sites = {name: tables.pop(f"site{i}-") for i, name in enumerate(facts.get("site_members", ()))}
-        return cls(**tables, **facts, sites=sites, dihedrals=dihedrals, probabilities=probabilities, model=model)
+        sites = {
+            name: tables.pop(f"site{i}-") for i, name in enumerate(facts.get("site_members", ()))
+        }
+        return cls(
+            **tables,
+            **facts,
+            sites=sites,
+            dihedrals=dihedrals,
+            probabilities=probabilities,
+            model=model,
+        )

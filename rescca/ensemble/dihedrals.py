@@ -14,6 +14,7 @@ from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.variables import Variable, check_values, describe, standard_order
 from rescca.errors import InputError
+from rescca.wording import counted
 
 
 class Unread:
@@ -55,7 +56,7 @@ class Origin:
     times: NDArray[np.float64] | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dihedrals:
     """The dihedral angles of an ensemble, from `rescca.load` or built by hand.
 
@@ -66,9 +67,10 @@ class Dihedrals:
     ----------
     degrees
         Shape (frames, angles), in degrees, unfolded: an array, a DataFrame or nested lists.
+        Positions, in the columns x, y and z, are in Å and must be superposed.
     columns
         One name per angle, such as ``A:LYS:16:chi1``, in any order. They are sorted, with
-        `degrees`, so that a residue's are adjacent, in the order phi, psi, chi1 to chi4.
+        `degrees`, so that a residue's are adjacent, in the order phi, psi, chi1 to chi4, x, y, z.
     replicas
         Frames in each independent run, in order. Empty means one run.
     residues
@@ -86,6 +88,8 @@ class Dihedrals:
         The file or files, for messages.
     origins
         One per replica. Empty where the angles came from memory.
+    observables
+        By key, shape (frames,): the distances, RMSDs and dihedrals that were measured.
 
     Examples
     --------
@@ -104,6 +108,7 @@ class Dihedrals:
     warnings: tuple[str, ...] = ()
     source: str | None = None
     origins: tuple[Origin, ...] = ()
+    observables: dict[str, NDArray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         degrees, columns = self.degrees, tuple(map(str, self.columns))
@@ -121,6 +126,35 @@ class Dihedrals:
         if self.residues and (unlisted := sorted(self.spans.keys() - set(self.residues))):
             cause = f"`residues` lacks {unlisted[0]}, which has a column"
             raise InputError(self.source, cause, "List every residue, or leave `residues` out.")
+
+    def __repr__(self) -> str:
+        sizes = zip(
+            (len(self.spans), self.n_frames, len(self.replicas) or 1),
+            ("residue", "conformation", "replica"),
+            strict=True,
+        )
+        return f"<Dihedrals: {', '.join(counted(*size) for size in sizes)}>"
+
+    def cut(self, frames: Any = None, residues: Any = None) -> "Dihedrals":
+        """A copy with some of the frames and residues. Each frame stays in its replica.
+
+        Parameters
+        ----------
+        frames
+            A slice, a mask or rising indices over all frames; or, for each replica by itself, a
+            mapping such as ``{"start": 100, "stride": 10}``.
+        residues
+            Labels, numbers, ranges such as ``"10-50"``, or the names of ligands.
+
+        Examples
+        --------
+        >>> both = Dihedrals([[60, 170]] * 6, ["A:SER:1:chi1", "A:SER:2:chi1"], replicas=[4, 2])
+        >>> both.cut(slice(3, None)).replicas, both.cut({"start": 1}, residues=[2]).columns
+        ((1, 2), ('A:SER:2:chi1',))
+        """
+        from rescca.ensemble.cutting import cut
+
+        return cut(self, frames, residues)
 
     @property
     def n_frames(self) -> int:

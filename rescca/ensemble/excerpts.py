@@ -47,7 +47,11 @@ class _Joined(Unread):
         parts = []
         for number in np.flatnonzero(np.diff(cuts)).tolist():
             (low, high), start = cuts[number : number + 2].tolist(), int(self._bounds[number])
-            own = slice(low - start, high - start) if isinstance(rows, slice) else rows[low:high] - start
+            own = (
+                slice(low - start, high - start)
+                if isinstance(rows, slice)
+                else rows[low:high] - start
+            )
             parts.append(self._pieces[number].read(own, columns))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

@@ -35,6 +35,19 @@ VARIABLES = {
     name: Variable(name, "angle", float(np.degrees(kappa**-0.5)), 360.0)
     for name, kappa in zip(ANGLE_NAMES, (8, 8, 8, 8, 4, 2), strict=True)
 }
+POSITION, PLACE = ("x", "y", "z"), ("lx", "ly", "lz")
+AXES = ("ux", "uy", "uz", "vx", "vy", "vz")
+TORSIONS = tuple(f"tor{number}" for number in range(1, 17))
+# A residue's position and a ligand's place are in Å. Its two axes are unit vectors.
+VARIABLES |= {name: Variable(name, "position", 1.3) for name in POSITION}
+VARIABLES |= {name: Variable(name, "place", 1.3) for name in PLACE}
+VARIABLES |= {name: Variable(name, "axis", 0.3) for name in AXES}
+VARIABLES |= {name: Variable(name, "torsion", 20.0, 360.0) for name in TORSIONS}
+
+
+def as_degrees(variables: Sequence[Variable]) -> Array:
+    """The factor that lets each variable pass for an angle: without a period, its width is 20°."""
+    return np.array([1 if v.period else 20 / v.width for v in variables], np.float32)
 
 
 def describe(label: str, names: Sequence[str], parent: str, acid: bool) -> tuple[Variable, ...]:
@@ -58,12 +71,17 @@ def standard_order(columns: Sequence[str], source: str | Path | None) -> list[in
                 source,
                 f"a column is named {column!r}, which is not the name of an angle",
                 "Name each angle CHAIN:NAME:NUMBER:ANGLE, such as A:LYS:16:chi1, with chi1 to "
-                "chi4, phi or psi.",
+                "chi4, phi or psi. A position has the three columns x, y and z.",
             ) from None
     for key, count in Counter(keys).most_common(1):
         if count > 1:
             cause = f"{count} columns are named {columns[keys.index(key)]}"
             raise InputError(source, cause, "Keep one of them.")
+    for triple in (POSITION, PLACE, AXES[:3], AXES[3:]):
+        counts = Counter(residue for residue, name in keys if 0 <= name - rank[triple[0]] < 3)
+        if short := [r.label for r, number in residues.items() if counts[number] % 3]:
+            cause = f"{short[0]} has only some of the columns {', '.join(triple)}"
+            raise InputError(source, cause, "Give all three, or none.")
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 

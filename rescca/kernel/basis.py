@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import block_diag, solve_triangular
 
 from rescca.arrays import Array
 from rescca.kernel.landmarks import pivoted_cholesky
+from rescca.kernel.linear import Linear
 from rescca.kernel.von_mises import Kernel, centred_gram
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
@@ -28,14 +29,17 @@ SINGLE_PRECISION_LAMBDA = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Features g(x) = k(x, landmarks) · projection − mean, orthonormal in the kernel's space.
+    """Features g(x) = [k(x, landmarks), linear(x)] · projection − mean.
+
+    They are orthonormal in the kernel's space. The first p variables of x are angles, which `kernel`
+    compares. Any others go through `linear`, whose q features come first and are never dropped.
 
     Attributes
     ----------
     landmarks
         Shape (m, p), in degrees.
     projection
-        Shape (m, d). Its precision is that of all later work on the features.
+        Shape (m + q, d). Its precision is that of all later work on the features.
     mean
         Shape (d,). Near the features' mean; it only keeps their sums well conditioned.
     spectrum
@@ -47,23 +51,59 @@ class Basis:
     projection: Array
     mean: Array
     spectrum: Array
+    linear: Linear | None = None
+
+    @property
+    def explicit(self) -> int:
+        """The number of linear features, q."""
+        return len(self.projection) - len(self.landmarks)
 
     @property
     def size(self) -> int:
         """The number of features, d."""
         return self.projection.shape[1]
 
-    def truncated(self, size: int) -> "Basis":
-        """The first `size` features."""
-        return replace(self, projection=self.projection[:, :size].copy(), mean=self.mean[:size])
+    def truncated(self, size: int, start: int = 0) -> "Basis":
+        """The first `size` features, from `start` on."""
+        kept = slice(start, size)
+        return replace(self, projection=self.projection[:, kept].copy(), mean=self.mean[kept])
 
     def combined(self, columns: Array, mean: Array) -> "Basis":
         """The functions (features − `mean`) · `columns`, for `columns` of shape (d, k)."""
-        return replace(self, projection=self.projection @ columns, mean=(self.mean + mean) @ columns)
+        return replace(
+            self, projection=self.projection @ columns, mean=(self.mean + mean) @ columns
+        )
 
-    def __call__(self, degrees: Array) -> Array:
-        """The features, shape (n, d), of (n, p) angles in degrees."""
-        return self.kernel(degrees, self.landmarks) @ self.projection - self.mean
+    def __call__(self, values: Array) -> Array:
+        """The features, shape (n, d), of (n, variables) values."""
+        angles = len(self.kernel.kappa)
+        parts = [self.kernel(values[:, :angles], self.landmarks)] if angles else []
+        parts += [self.linear(values[:, angles:])] if self.linear else []
+        return np.hstack(parts) @ self.projection - self.mean
+
+    def gram(self, x: Array, y: Array) -> Array:
+        """The exact kernel matrix between (n, variables) and (m, variables) values."""
+        angles = len(self.kernel.kappa)
+        gram = self.kernel(x[:, :angles], y[:, :angles]) if angles else np.zeros((len(x), len(y)))
+        if self.linear:
+            gram += self.linear(x[:, angles:]) @ self.linear(y[:, angles:]).T
+        return gram
+
+    def rigid(self) -> Array:
+        """Shape (d, 6): how the features change as the whole molecule shifts and turns."""
+        if not self.linear:
+            return np.zeros((self.size, 6))
+        return (self.linear.rigid() @ self.projection[len(self.landmarks) :]).T
+
+    def with_linear(self, linear: Linear) -> "Basis":
+        """The same with linear features, which count as unshrunk."""
+        count, dtype = len(linear.scale), self.projection.dtype
+        projection = np.roll(block_diag(self.projection, np.eye(count, dtype=dtype)), count, axis=1)
+        mean, spectrum = (
+            np.append(np.zeros(count), self.mean),
+            np.append(np.ones(count), self.spectrum),
+        )
+        return Basis(self.kernel, self.landmarks, projection, mean, spectrum, linear)
 
 
 def label_rng(seed: int, label: str, *stream: int) -> np.random.Generator:
@@ -115,6 +155,11 @@ def _eigh(matrix: Array) -> tuple[Array, Array]:
     return np.linalg.eigh(matrix)
 
 
+def precision(regularization: float) -> type:
+    """The type of the features for this λ."""
+    return np.float32 if regularization >= SINGLE_PRECISION_LAMBDA else np.float64
+
+
 def fit_basis(
     kernel: Kernel,
     degrees: Array,
@@ -134,7 +179,7 @@ def fit_basis(
     slack
         From `allowed_slack`. The residual that may be left goes with its square.
     """
-    dtype = np.float32 if regularization >= SINGLE_PRECISION_LAMBDA else np.float64
+    dtype = precision(regularization)
     scale = slack**2 * regularization**0.5
     pivots, factor = pivoted_cholesky(kernel, degrees, weights, scale, rng, dtype)
     upper = factor[:, pivots].astype(np.float64)
@@ -184,6 +229,8 @@ def truncate(bases: Sequence[Basis], slack: float) -> list[Basis]:
     free = falling[FREE_FEATURES] if len(falling) > FREE_FEATURES else 0.0
     cutoff = min(free, CUTOFF * slack)
     return [
-        basis.truncated(max(int(np.sum(basis.spectrum > cutoff)), len(basis.kernel.kappa) + 2))
+        basis.truncated(
+            max(int(np.sum(basis.spectrum > cutoff)), basis.explicit + len(basis.kernel.kappa) + 2)
+        )
         for basis in bases
     ]

@@ -74,27 +74,34 @@ class FeatureMap:
         basis = self.basis
         if self._twin:
             return self._twin._table
-        if basis.projection.dtype != np.float32:
+        if basis.projection.dtype != np.float32 or not len(basis.landmarks):
             return None
         grid, columns = np.linspace(0, 360, TABLE_STEPS + 1)[:, None], basis.landmarks.T
         tables = [basis.kernel.factor(t)(grid, column[:, None]) for t, column in enumerate(columns)]
         return np.array(tables, np.float32)
 
     def fill(self, degrees: Array, out: Array) -> None:
-        """Write the features of (n, p) angles in degrees into `out`, of shape (d, n)."""
-        basis = self.basis
-        if self._table is None:
+        """Write the features of (n, variables) values into `out`, of shape (d, n)."""
+        basis, angles = self.basis, len(self.basis.kernel.kappa)
+        if not angles:
+            out[:] = -basis.mean[:, None]
+        elif self._table is None:
             for start in range(0, len(degrees), TILE):
                 out[:, start : start + TILE] = basis(degrees[start : start + TILE]).T
+            return
         elif basis.size:
             # The linear kernel's table holds its cosines, so they are summed like single terms.
             product, single, linear = basis.kernel.shares
             _fill(
-                np.array(degrees, dtype=np.float32, order="C"),
+                np.array(degrees[:, :angles], dtype=np.float32, order="C"),
                 self._table,
                 np.float32(product),
                 np.float32(single + linear),
-                np.ascontiguousarray(basis.projection),
+                np.ascontiguousarray(basis.projection[: len(basis.landmarks)]),
                 basis.mean.astype(np.float32),
                 out,
             )
+        if basis.linear:
+            mixing = basis.projection[len(basis.landmarks) :].T
+            used = np.flatnonzero(mixing.any(axis=1)).max(initial=-1) + 1
+            out[:used] += mixing[:used] @ basis.linear(degrees[:, angles:]).T

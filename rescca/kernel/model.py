@@ -10,16 +10,19 @@ import numpy as np
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
+from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 from rescca.kernel import basis as bases
 from rescca.kernel.basis import Basis, strong
+from rescca.kernel.linear import Linear, fit_linear
 from rescca.kernel.von_mises import Kernel, residue_kernel
 from rescca.parallel import parallel_list
 
 # LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
 MOST_FEATURES = 45_000
 
+# Work that is repeated keeps at least this many features.
 LEADING = 640
 
 _ARRAYS = ("landmarks", "projection", "mean", "spectrum")
@@ -47,6 +50,17 @@ class Model:
         """Σ f² over the eigenfunctions that were left out."""
         return float(sum(np.sum(basis.spectrum[basis.size :] ** 2) for basis in self.bases))
 
+    @property
+    def placed(self) -> list[int]:
+        """The residues that have a position."""
+        return [
+            i for i, basis in enumerate(self.bases) if basis.linear and not basis.linear.is_ligand
+        ]
+
+    def rigid(self) -> list[Array] | None:
+        """Each `Basis.rigid`, where enough residues have positions to have been superposed."""
+        return [basis.rigid() for basis in self.bases] if len(self.placed) > 3 else None
+
     def leading(self) -> "Model":
         """The same with fewer features, for work that is repeated.
 
@@ -58,7 +72,8 @@ class Model:
         kept = []
         for basis, f in zip(self.bases, spectra, strict=True):
             eigenvalues = f * np.sqrt(self.regularization / np.maximum(1 - f**2, 1e-12))
-            kept.append(basis.truncated(max(len(strong(eigenvalues)), int(np.sum(f > cutoff)))))
+            needed = basis.explicit + len(strong(eigenvalues[basis.explicit :]))
+            kept.append(basis.truncated(max(needed, int(np.sum(f > cutoff)))))
         return Model(tuple(kept), self.regularization)
 
     def save(self, path: str | Path) -> None:
@@ -68,7 +83,10 @@ class Model:
             for index, basis in enumerate(self.bases)
             for name in _ARRAYS
         }
-        kernels = [vars(basis.kernel) for basis in self.bases]
+        kernels = [dict(vars(basis.kernel)) for basis in self.bases]
+        for kernel, basis in zip(kernels, self.bases, strict=True):
+            if linear := basis.linear:
+                kernel["linear"] = linear.names, linear.centre.tolist(), linear.scale.tolist()
         write_archive(path, {"kernels": kernels, "regularization": self.regularization}, arrays)
 
     @classmethod
@@ -79,6 +97,7 @@ class Model:
             Basis(
                 Kernel(kernel["name"], tuple(kernel["kappa"]), tuple(kernel["folds"])),
                 *(arrays[f"{name}{index}"] for name in _ARRAYS),
+                (own := kernel.get("linear")) and Linear(tuple(own[0]), *map(np.array, own[1:])),
             )
             for index, kernel in enumerate(facts["kernels"])
         )
@@ -94,7 +113,7 @@ def fit_model(
     dihedrals: Dihedrals, probabilities: Array, settings: Analysis, threads: int = 1
 ) -> Model:
     """Fit every residue's basis. `probabilities` has shape (n,) and sums to 1."""
-    kish = 1 / np.sum(probabilities**2)
+    kish = kish_size(probabilities)
     chosen = settings.regularization
     regularization = automatic_regularization(kish) if chosen == "auto" else float(chosen)
     dense, slack = settings.solver == "dense", bases.allowed_slack(kish)
@@ -106,11 +125,18 @@ def fit_model(
 
     def fit(label: str) -> Basis:
         kernel = residue_kernel(dihedrals, label, settings.kernel, settings.kappa)
-        degrees = sample[:, dihedrals.spans[label]]
-        if dense:
-            return bases.exact_basis(kernel, degrees, weights, regularization)
-        rng = bases.label_rng(settings.seed, label)
-        return bases.fit_basis(kernel, degrees, weights, regularization, rng, slack)
+        angles, values = len(kernel.kappa), sample[:, dihedrals.spans[label]]
+        if not angles:
+            none = np.empty((0, 0), float if dense else bases.precision(regularization))
+            basis = Basis(kernel, none, none, np.empty(0), np.empty(0))
+        elif dense:
+            basis = bases.exact_basis(kernel, values[:, :angles], weights, regularization)
+        else:
+            rng = bases.label_rng(settings.seed, label)
+            basis = bases.fit_basis(kernel, values[:, :angles], weights, regularization, rng, slack)
+        if others := dihedrals.angle_names(label)[angles:]:
+            return basis.with_linear(fit_linear(others, values[:, angles:], weights))
+        return basis
 
     fitted = parallel_list(fit, dihedrals.spans, threads)
     model = Model(tuple(fitted if dense else bases.truncate(fitted, slack)), regularization)

@@ -146,7 +146,9 @@ class Stream:
     def narrowed(self, model: Model) -> "Stream":
         """The stream of a model that has the first features of this one's, on the same tables."""
         other = Stream(self.dihedrals, self.probabilities, model)
-        other._maps = [FeatureMap(basis, wide) for basis, wide in zip(model.bases, self._maps, strict=True)]
+        other._maps = [
+            FeatureMap(basis, wide) for basis, wide in zip(model.bases, self._maps, strict=True)
+        ]
         return other
 
     def keep_features(self, threads: int = 1) -> None:
@@ -159,7 +161,9 @@ class Stream:
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
         """Shape (d, frames), read-only: one residue's features, rotated in time by `turn`."""
         bounds, block = self.dihedrals.replica_bounds, self.model.blocks[index]
-        runs: list[Any] = shifted_runs(bounds, frames, turn) if isinstance(frames, range) else [frames]
+        runs: list[Any] = (
+            shifted_runs(bounds, frames, turn) if isinstance(frames, range) else [frames]
+        )
         if self._kept is not None:
             parts = [self._kept[block, run] for run in runs]
             return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
@@ -173,7 +177,10 @@ class Stream:
         rows = slice(frames.start, frames.stop)
         if self._kept is not None:
             return self._kept[:, rows].copy()
-        out, degrees = np.empty((self._size, len(frames)), self._dtype), self.dihedrals.degrees[rows, :]
+        out, degrees = (
+            np.empty((self._size, len(frames)), self._dtype),
+            self.dihedrals.degrees[rows, :],
+        )
 
         def fill(i: int) -> None:
             self._maps[i].fill(degrees[:, self._spans[i]], out[self.model.blocks[i]])
@@ -211,7 +218,10 @@ class Stream:
             with blas_threads(threads):
                 rank_update(scale, features.T, 1.0, total.second.T, trans=1, overwrite_c=1)
             total.first += features @ weights * scale
-            total.weight, total.squared_weight = total.weight + p.sum(), total.squared_weight + p @ p
+            total.weight, total.squared_weight = (
+                total.weight + p.sum(),
+                total.squared_weight + p @ p,
+            )
         for block in self.model.blocks:
             corner = total.second[block, block]
             corner += np.tril(corner, -1).T

@@ -1,6 +1,6 @@
 """The kernel of one residue (Soltan Ghoraie, Burkowski and Zhu, Bioinformatics 31, i124, 2015)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,17 +105,20 @@ def angle_folds(dihedrals: Dihedrals, label: str) -> tuple[int, ...]:
 def residue_kernel(
     dihedrals: Dihedrals, label: str, name: KernelName, kappa: Sequence[float]
 ) -> Kernel:
-    """The kernel of one residue. `kappa` is for chi1 to chi4.
+    """The kernel of one residue's angles. `kappa` is for chi1 to chi4.
 
     A folded angle takes κ/4, which keeps the kernel's width in degrees.
     """
-    variables, chosen = dihedrals.variables(label), dict(zip(ANGLE_NAMES[2:], kappa, strict=False))
+    variables = [variable for variable in dihedrals.variables(label) if variable.kind == "angle"]
+    chosen = dict(zip(ANGLE_NAMES[2:], kappa, strict=False))
     by_angle = {v.name: round(float(np.radians(v.width)) ** -2, 9) for v in variables} | chosen
     folded = tuple(by_angle[v.name] / v.fold**2 for v in variables)
     return Kernel(name, folded, tuple(v.fold for v in variables))
 
 
-def centred_gram(kernel: Kernel, degrees: Array, probabilities: Array) -> Array:
+def centred_gram(
+    kernel: Callable[[Array, Array], Array], degrees: Array, probabilities: Array
+) -> Array:
     """The weighted kernel matrix K̃ = P K P, shape (n, n).
 
     K(i, j) = wᵢ wⱼ k(xᵢ, xⱼ) with wᵢ² = pᵢ and Σ pᵢ = 1, and P = I − w wᵀ. The usual

@@ -1,7 +1,6 @@
 """The proteins of one workflow run, and the folder of each."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,15 +12,8 @@ from rescca.config.settings import Column, Protein, Source
 from rescca.ensemble.formats.sources import replica_files
 from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
+from rescca.files import file_name
 from rescca.wording import listing
-
-LONGEST_NAME_BYTES = 200
-
-
-def file_name(name: str) -> str:
-    """A user's name as a file name: what a path or a wildcard cannot hold becomes ``_``."""
-    safe = re.sub(r"[/\\{}\x00-\x1f]|^[.\s-]|\s$", "_", name)
-    return safe.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
 
 
 def by_file_name(names: Iterable[str], source: Path) -> dict[str, str]:

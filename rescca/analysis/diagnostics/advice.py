@@ -45,7 +45,9 @@ def size_warnings(frames: int, kish: float, effective: pd.Series, tested: bool) 
     return found
 
 
-def relaxation_warning(dihedrals: Dihedrals, pairs: Sequence[str], discard: int, tested: bool) -> str:
+def relaxation_warning(
+    dihedrals: Dihedrals, pairs: Sequence[str], residues: Sequence[str], discard: int, tested: bool
+) -> str:
     """Name the pairs that drift makes look coupled, and the setting that discards the drift."""
     kept = dihedrals.origins[0].kept if dihedrals.origins else range(0)
     where = " of each replica" if len(dihedrals.replicas) > 1 else ""
@@ -57,6 +59,8 @@ def relaxation_warning(dihedrals: Dihedrals, pairs: Sequence[str], discard: int,
     was_sampled = dihedrals.structure is not None and not dihedrals.origins
     if was_sampled:
         remedy = "Raise `sampling.conformations`, or `sampling.temperature`."
+    if not pairs:
+        return f"Still relaxing: {listing(residues, 4)} drift, which the scores include. {remedy}"
     return (
         f"Still relaxing: drift from the starting state makes {counted(len(pairs), 'pair')} look "
         f"coupled ({listing(pairs, 4)}). The evidence column marks them. The scores include the "

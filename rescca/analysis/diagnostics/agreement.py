@@ -63,11 +63,17 @@ def agreement_table(
     if halves[0] is not None and halves[1] is not None:
         rows.append(["first half against second", *measures(halves[0], halves[1])])
     groups = of_kind("replica", subsets, resampled)
-    noun, numbers = ("replica", replicas) if len(groups) == len(replicas) else ("replica group", range(len(groups)))
+    noun, numbers = (
+        ("replica", replicas)
+        if len(groups) == len(replicas)
+        else ("replica group", range(len(groups)))
+    )
     order = np.argsort(numbers).tolist()
     for index in order if len(groups) > 2 else order[:-1]:
         others = np.mean(groups[:index] + groups[index + 1 :], axis=0)
         against = "the others" if len(groups) > 2 else numbers[order[1]] + 1
-        rows.append([f"{noun} {numbers[index] + 1} against {against}", *measures(groups[index], others)])
+        rows.append(
+            [f"{noun} {numbers[index] + 1} against {against}", *measures(groups[index], others)]
+        )
     table = pd.DataFrame(rows, columns=["comparison", *MEASURES])
     return table.astype({"comparison": str} | dict.fromkeys(MEASURES, float))

@@ -1,6 +1,6 @@
 """Which pairs owe their score to a run that is still relaxing, and whether that matters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,9 @@ from rescca.ensemble.blocks import replica_of
 # Drift changes the ranking once it puts this share of the top pairs there.
 TOP_SHARE = 0.2
 
+# A pair owes its place to drift if less than this share of its dependence outlasts it.
+KEPT = 0.7
+
 
 class Drift(NamedTuple):
     """The pairs that drift affects, as a matrix, and the frames to discard of each replica."""
@@ -26,6 +29,7 @@ class Drift(NamedTuple):
     pairs: Array
     matters: bool = False
     discard: int = 0
+    residues: Sequence[str] = ()
 
 
 def find_drift(
@@ -36,10 +40,10 @@ def find_drift(
     tests: Tests | None,
     near: Array,
 ) -> Drift:
-    """Unsupported pairs of drifting residues that lose half their dependence with the start.
+    """Unsupported pairs of drifting residues that the start of the run makes look coupled.
 
-    Only pairs that a reader might take for findings are examined: those with the top direct
-    scores, and those that would be significant if the tests left the slow course in.
+    Those are the pairs that would be significant if the tests left the slow course in, and those
+    with a top direct score that falls without the start. Without tests, any drift matters.
     """
     marked, count = np.zeros(near.shape, bool), len(motions)
     if (relaxation := find_relaxation(motions)) is None:
@@ -56,7 +60,8 @@ def find_drift(
         suspect &= matrices["dependence_q"][pairs] >= SUPPORTED_Q
         spurious = q_matrix(tests.with_drift(), near, count)[pairs] < SUPPORTED_Q
         spurious &= tests.dependence[pairs] > SUPPORTED_Q
-    for a, b in np.transpose(pairs)[suspect & (top | spurious)].tolist():
-        marked[a, b] = sample.dependence(a, b, late) < sample.dependence(a, b, late | True) / 2
+    marked[pairs] = suspect & spurious
+    for a, b in np.transpose(pairs)[suspect & top & ~spurious].tolist():
+        marked[a, b] = sample.dependence(a, b, late) < KEPT * sample.dependence(a, b, late | True)
     matters = (marked[pairs] & spurious).any() or (marked[pairs] & top).sum() >= TOP_SHARE * most
-    return Drift(marked, bool(matters), discard)
+    return Drift(marked, bool(matters or not tests), discard, relaxation.residues)

@@ -11,6 +11,7 @@ from scipy import fft
 
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.variables import as_degrees
 from rescca.kernel.von_mises import angle_folds
 from rescca.parallel import parallel_list
 
@@ -36,7 +37,10 @@ class Timing:
         self.root = np.sqrt(probabilities * len(probabilities))
         self.total = self.root.sum()
         self.roots, self.weights = (
-            [x[a : b - (b - a) % self.width].reshape(-1, self.width).sum(axis=1) for a, b in pairwise(bounds)]
+            [
+                x[a : b - (b - a) % self.width].reshape(-1, self.width).sum(axis=1)
+                for a, b in pairwise(bounds)
+            ]
             for x in (self.root, probabilities)
         )
 
@@ -69,7 +73,9 @@ class Motion:
     def inefficiency(self) -> float:
         """Frames per independent sample, g = 1 + 2 Σ ρ(lag), of the slowest angle."""
         roots = [root[:, None, None] for root in self.timing.roots]
-        mean = np.average(np.concatenate(self.series), axis=0, weights=np.concatenate(roots).ravel())
+        mean = np.average(
+            np.concatenate(self.series), axis=0, weights=np.concatenate(roots).ravel()
+        )
         series = [(x - mean) * root for x, root in zip(self.series, roots, strict=True) if len(x)]
         slow = long_run_variance(series) / self.timing.width
         moving = self.variance > 1e-9
@@ -120,7 +126,7 @@ def _scan(
 def residue_motion(dihedrals: Dihedrals, timing: Timing, label: str) -> Motion:
     """Read one residue's angles once, in bounded memory."""
     names, folds = dihedrals.angle_names(label), angle_folds(dihedrals, label)
-    bounds, width = timing.bounds, timing.width
+    bounds, width, factor = timing.bounds, timing.width, as_degrees(dihedrals.variables(label))
     wells, transitions, series, total = np.zeros(3), 0, [], np.zeros((len(names), 2))
     for (low, high), roots in zip(pairwise(bounds.tolist()), timing.roots, strict=True):
         sums, well = np.zeros((len(names), (high - low) // width + 1, 2)), -1
@@ -129,6 +135,7 @@ def residue_motion(dihedrals: Dihedrals, timing: Timing, label: str) -> Motion:
             block = np.array(
                 dihedrals.degrees[rows, dihedrals.spans[label]].T, np.float32, order="C"
             )
+            block *= factor[:, None]
             for t, name in enumerate(names):
                 counted = wells if name == "chi1" else wells[:0]
                 changes, well = _scan(

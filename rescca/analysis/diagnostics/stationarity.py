@@ -125,7 +125,9 @@ def find_relaxation(motions: Mapping[str, Motion]) -> Relaxation | None:
         if moved.any():
             drifting |= moved
             step = int(np.ceil(_settled_share(series[:, moved]) * len(series)))
-            settled.append(int(timing.bounds[replica] + _starts(weights, STEPS)[step] * timing.width))
+            settled.append(
+                int(timing.bounds[replica] + _starts(weights, STEPS)[step] * timing.width)
+            )
     return Relaxation(list(dict.fromkeys(owners[drifting].tolist())), settled) if settled else None
 
 

@@ -69,7 +69,9 @@ def plan(dihedrals: Dihedrals, probabilities: Array) -> list[Subset]:
     return [Subset("whole", 0, (everything,)), *parts]
 
 
-def subset_moments(stream: Stream, subsets: Sequence[Sequence[range]], threads: int) -> list[Moments]:
+def subset_moments(
+    stream: Stream, subsets: Sequence[Sequence[range]], threads: int
+) -> list[Moments]:
     """The moments of each set of runs of frames. A frame is read once, however many hold it."""
     edges = np.unique([edge for runs in subsets for run in runs for edge in (run.start, run.stop)])
     holds = np.zeros((len(edges) - 1, len(subsets)), bool)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from rescca.analysis.scores.solving import free_motion
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
 from rescca.ensemble.blocks import replica_of
@@ -20,7 +21,7 @@ from rescca.parallel import parallel_list
 # Components are fitted on at most this many frames, each with its successor.
 SAMPLE_STEPS = 4096
 
-# Each of `shifts` makes this many decoys of residues, and two of every site.
+# Each of `shifts` makes this many decoys of residues. Those of a site hold as many members.
 DECOYS, MOST_DECOYS = 16, 2048
 
 # A decoy is rotated in time by at least this share of a replica, either way.
@@ -67,15 +68,19 @@ class Components:
 
     Attributes
     ----------
-    units
-        The residues, then the sites.
+    units, residues
+        The residues, then the sites; and the number of the former.
     copied, turns
         Shape (decoys,): the unit of each decoy, and the share of a replica that it is rotated by.
+    freed
+        Shape (K, 6), from `free_motion`; or (K, 0) without positions.
     """
 
     units: tuple[Unit, ...]
+    residues: int
     copied: Array
     turns: Array
+    freed: Array
 
     @cached_property
     def owners(self) -> Array:
@@ -109,21 +114,26 @@ class Components:
         """`Unit.memory` or `Unit.strength` of all rows."""
         return np.concatenate([getattr(self.units[i], name) for i in self.owners], dtype=np.float32)
 
+    def at(self, stream: Stream, unit: int, frames: range | Array, turn: float = 0.0) -> Array:
+        """Shape (k, frames): the components of one unit."""
+        parts = [stream.residue(member, frames, turn) for member in self.units[unit].members]
+        return self.units[unit].transform @ (np.concatenate(parts) if parts[1:] else parts[0])
+
     def read(self, stream: Stream, frames: range) -> Array:
         """Shape (components of all rows, frames)."""
         out = np.empty((self.offsets[-1], len(frames)), np.float32)
         turns = np.append(np.zeros(len(self.units)), self.turns)
         for owner, turn, block in zip(self.owners, turns, self.blocks, strict=True):
-            unit = self.units[owner]
-            parts = [stream.residue(member, frames, turn) for member in unit.members]
-            np.matmul(unit.transform, np.concatenate(parts) if parts[1:] else parts[0], out=out[block])
+            out[block] = self.at(stream, owner, frames, turn)
         return out
 
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""
         arrays = {f"{i}": np.vstack([u.transform.T, *u[2:]]) for i, u in enumerate(self.units)}
-        facts = {"members": [unit.members for unit in self.units]}
-        write_archive(path, facts, arrays | {"copied": self.copied, "turns": self.turns})
+        facts = {"members": [unit.members for unit in self.units], "residues": self.residues}
+        write_archive(
+            path, facts, arrays | {"copied": self.copied, "turns": self.turns, "freed": self.freed}
+        )
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -133,7 +143,9 @@ class Components:
             Unit(tuple(members), arrays[f"{i}"][:-2].T.astype(np.float32), *arrays[f"{i}"][-2:])
             for i, members in enumerate(facts["members"])
         )
-        return cls(tuple(units), arrays["copied"], arrays["turns"])
+        return cls(
+            tuple(units), facts["residues"], arrays["copied"], arrays["turns"], arrays["freed"]
+        )
 
 
 def _decoys(
@@ -144,9 +156,13 @@ def _decoys(
     residues, count = [i for i in moving if i < len(labels)], min(DECOYS * shifts, MOST_DECOYS)
     rounds = -(-count // max(len(residues), 1))
     draws = {i: label_rng(seed, labels[i], 1).random(2) for i in residues}
-    chosen = [(i, r, rounds) for r in range(rounds) for i in sorted(residues, key=lambda i: draws[i][0])]
-    each = -(-count // 8)
-    chosen = chosen[:count] + [(i, r, each) for i in moving[len(residues) :] for r in range(each)]
+    chosen = [
+        (i, r, rounds) for r in range(rounds) for i in sorted(residues, key=lambda i: draws[i][0])
+    ]
+    del chosen[count:]
+    for i in moving[len(residues) :]:
+        each = -(-count // min(len(units[i].members), DECOYS))
+        chosen += [(i, r, each) for r in range(each)]
     shares = np.array([(r + (draws[i][1] if i in draws else 0.5)) / n for i, r, n in chosen])
     return np.array([i for i, _, _ in chosen], int), LEAST_TURN + (1 - 2 * LEAST_TURN) * shares
 
@@ -171,4 +187,10 @@ def fit_components(
         return fit_unit(members, now - means, later - means, p)
 
     units = parallel_list(fit, [*([i] for i in range(len(labels))), *sites], threads)
-    return Components(tuple(units), *_decoys(units, labels, shifts, seed))
+    freed = np.zeros((sum(len(unit.memory) for unit in units), 0))
+    if rigid := stream.model.rigid():
+        rigid.append(np.zeros((1, 6)))  # for an observable
+        freed = free_motion(
+            [u.transform @ np.concatenate([rigid[i] for i in u.members]) for u in units]
+        )
+    return Components(tuple(units), len(labels), *_decoys(units, labels, shifts, seed), freed)

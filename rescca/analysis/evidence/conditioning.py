@@ -28,7 +28,9 @@ class Residual(NamedTuple):
     weights: Array
 
 
-def choose_partners(components: Components, direct: Array, dependent: Array, frames: int) -> list[list[int]]:
+def choose_partners(
+    components: Components, direct: Array, dependent: Array, frames: int
+) -> list[list[int]]:
     """For each unit, the residues that it is `dependent` with, by falling `direct` score.
 
     Both matrices have the shape (units, residues).
@@ -42,15 +44,18 @@ def choose_partners(components: Components, direct: Array, dependent: Array, fra
 
 
 def _residuals(
-    products: Array, components: Components, unit: int, partners: list[int]
+    products: Array, freed: Array, components: Components, unit: int, partners: list[int]
 ) -> dict[int, Residual]:
-    """Under the key −1 the residuals on all partners, and by unit those without its members."""
+    """Under the key −1 the residuals on all partners, and by unit those without its members.
+
+    The slopes are those of a molecule that is `freed` from its superposition.
+    """
     blocks, shared = [components.blocks[i] for i in (unit, *partners)], components.overlapping
     used = np.concatenate([np.arange(block.start, block.stop) for block in blocks])
     size, gram = blocks[0].stop - blocks[0].start, products[np.ix_(used, used)].astype(float)
-    among = gram[size:, size:]
-    precision = np.linalg.inv(among + np.diag(RIDGE * among.diagonal() + 1e-9))
-    slopes = gram[:size, size:] @ precision
+    free = gram + freed[used] @ freed[used].T
+    precision = np.linalg.inv(free[size:, size:] + np.diag(RIDGE * gram.diagonal()[size:] + 1e-9))
+    slopes = free[:size, size:] @ precision
     whole = np.hstack([np.eye(size), -slopes])
     owner = np.repeat(partners, np.diff(components.offsets)[partners]).astype(int)
     others = np.flatnonzero(shared[partners].any(axis=0) & ~shared[unit]).tolist()
@@ -62,12 +67,18 @@ def _residuals(
     scale = np.sqrt(gram.diagonal()[:size] + 1e-9)
     weights /= scale[:, None]
     left, axes = np.linalg.eigh(weights @ gram @ weights.mT)
-    weights = scale[:, None] * (axes / np.sqrt(np.maximum(left, RIDGE))[:, None]) @ axes.mT @ weights
-    return {key: Residual(used, own) for key, own in zip([-1, *others], weights.astype(np.float32), strict=True)}
+    weights = (
+        scale[:, None] * (axes / np.sqrt(np.maximum(left, RIDGE))[:, None]) @ axes.mT @ weights
+    )
+    return {
+        key: Residual(used, own)
+        for key, own in zip([-1, *others], weights.astype(np.float32), strict=True)
+    }
 
 
 def residual_squares(
     products: Array,
+    freed: Array,
     w: Array,
     components: Components,
     partners: list[list[int]],
@@ -79,7 +90,7 @@ def residual_squares(
     components' own, or else gives the `Timeline.power` of some weights and the components they use.
     """
     blocks = components.blocks
-    residuals = [_residuals(products, components, a, own) for a, own in enumerate(partners)]
+    residuals = [_residuals(products, freed, components, a, own) for a, own in enumerate(partners)]
     whole = [own[-1] for own in residuals]
     starts = np.cumsum([0, *(len(r.used) for r in whole for _ in r.weights)])
     entries = np.concatenate([r.weights.ravel() for r in whole])

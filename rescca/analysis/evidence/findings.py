@@ -75,24 +75,44 @@ def find(
     q = q_matrix(p["dependence"], near, residues)
     examined = np.nonzero(np.triu(q < EXAMINED_Q))
     counts = np.full_like(q, np.nan)
-    members = [[tests.components.units[i].members for i in pair] for pair in zip(*examined, strict=True)]
-    counts[examined] = counts[examined[::-1]] = transitions(members)
+    members = [
+        [tests.components.units[i].members for i in pair] for pair in zip(*examined, strict=True)
+    ]
+    counts[examined] = transitions(members)
+    # A slow motion may set the score, while the evidence comes from a faster one.
+    for a, b in np.argwhere(counts < FEWEST_TRANSITIONS).tolist():
+        counts[a, b] = max(counts[a, b], tests.transitions(a, b))
+    counts = np.fmax(counts, counts.T)
     few = counts < FEWEST_TRANSITIONS
-    p["direct"] = tests.direct(scores.with_sites("direct")[:, :residues], (q < SUPPORTED_Q)[:, :residues])
+    p["direct"] = tests.direct(
+        scores.with_sites("direct")[:, :residues], (q < SUPPORTED_Q)[:, :residues]
+    )
     columns, expected = {"transitions": counts}, tests.chance()
     for name in SCORES:
         own = np.where(few, 1.0, p[name])
-        columns[f"{name}_p"], columns[f"{name}_q"] = np.nan_to_num(own, nan=1.0), q_matrix(own, near, residues)
+        columns[f"{name}_p"], columns[f"{name}_q"] = (
+            np.nan_to_num(own, nan=1.0),
+            q_matrix(own, near, residues),
+        )
         damping = 1 + scores.direct_regularization * (name == "direct")
         unlinked = (q_matrix(p[name], near, residues) >= EXAMINED_Q) & ~tests.components.overlapping
-        columns[f"{name}_null"] = chance_level(scores.with_sites(name), expected / damping, unlinked)
+        columns[f"{name}_null"] = chance_level(
+            scores.with_sites(name), expected / damping, unlinked
+        )
 
     pairs, rng = np.triu_indices(residues, 1), np.random.default_rng(seed)
     supported = columns["direct_q"][pairs] < SUPPORTED_Q
 
     def found_in(share: float) -> float:
-        draws = (np.where(few, 1.0, tests.thinned(share, rng))[pairs] for _ in range(int(np.clip(30_000 // len(supported), 1, 10))))
-        return float(np.mean([np.sum(supported & (q_values(draw, near[pairs]) < SUPPORTED_Q)) for draw in draws]))
+        draws = (
+            np.where(few, 1.0, tests.thinned(share, rng))[pairs]
+            for _ in range(int(np.clip(30_000 // len(supported), 1, 10)))
+        )
+        return float(
+            np.mean(
+                [np.sum(supported & (q_values(draw, near[pairs]) < SUPPORTED_Q)) for draw in draws]
+            )
+        )
 
     growth = {"quarter": found_in(1 / 4), "half": found_in(1 / 2), "now": float(supported.sum())}
     growth["doubled"] = min(doubling(**growth), len(supported))

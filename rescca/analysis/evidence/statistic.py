@@ -38,7 +38,8 @@ class Null:
 
     T is the sum over its mean by chance. With normal products it is about χ²(ν)/ν, whose cube root
     is about normal (Wilson and Hilferty, 1931). The decoys show how far that is from the truth:
-    their z-scores are pooled over pairs of units whose decoys spread alike.
+    their z-scores are pooled over pairs of residues whose decoys spread alike. A site has a pool
+    of its own.
 
     Parameters
     ----------
@@ -59,8 +60,13 @@ class Null:
         )
         self.mean = np.where(mean > 0, mean, np.nan)
         self._variance = 2 / 9 * spread / self.mean**2
-        z = self.z(values)[units:]
-        known = np.isfinite(z) & ~components.overlapping[owners[units:]]
+        z, copied, residues = self.z(values)[units:], owners[units:], components.residues
+        known = np.isfinite(z) & ~components.overlapping[copied]
+        self._own = {
+            site: z[known & ((copied == site)[:, None] | (np.arange(units) == site))]
+            for site in range(residues, units)
+        }
+        known[copied >= residues] = known[:, residues:] = False
         total, count = (
             np.bincount(owners[units:], x.sum(axis=1), units) + x.sum(axis=0)
             for x in (np.where(known, z, 0) ** 2, known)
@@ -95,4 +101,7 @@ class Null:
         p = np.full(z.shape, np.nan)
         for band, pool in enumerate(self._pools):
             p[self._band == band] = pooled_p_values(z[self._band == band], pool)
+        p[:, list(self._own)] = p[list(self._own)] = 0
+        for site, pool in self._own.items():
+            p[site] = p[:, site] = np.maximum(p[site], pooled_p_values(z[site], pool))
         return p

@@ -27,7 +27,9 @@ CLIP = 1.5
 def bin_starts(bounds: Array) -> Array:
     """The first frame of each bin. No bin spans two replicas."""
     width = -(-int(bounds[-1]) // BINS)
-    return np.concatenate([np.arange(a, b, width) for a, b in zip(bounds, bounds[1:], strict=False)])
+    return np.concatenate(
+        [np.arange(a, b, width) for a, b in zip(bounds, bounds[1:], strict=False)]
+    )
 
 
 @dataclass(eq=False)

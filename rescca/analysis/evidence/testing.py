@@ -9,7 +9,9 @@ from rescca.analysis.evidence.conditioning import choose_partners, residual_squa
 from rescca.analysis.evidence.statistic import Null, block_sums, squares
 from rescca.analysis.evidence.sums import Sums, bin_starts
 from rescca.analysis.evidence.timeline import Timeline
+from rescca.analysis.scores.canonical import switches
 from rescca.arrays import Array
+from rescca.ensemble.blocks import replica_of
 
 # Weights matter to a pair if they move its products by this mean square, in units of V.
 REWEIGHTED = 2.0
@@ -27,10 +29,15 @@ class Tests:
     variance that outlasts a bin of time.
     """
 
-    def __init__(self, sums: Sums, components: Components, probabilities: Array, bounds: Array) -> None:
+    def __init__(
+        self, sums: Sums, components: Components, probabilities: Array, bounds: Array
+    ) -> None:
         self.sums, self.components, self.frames = sums, components, len(probabilities)
         starts = bin_starts(bounds)
-        self.bounds, self._counts = np.searchsorted(starts, bounds), np.diff(starts, append=self.frames)
+        self.bounds, self._counts = (
+            np.searchsorted(starts, bounds),
+            np.diff(starts, append=self.frames),
+        )
         self._weighted = np.ptp(probabilities) > 1e-6 * probabilities.max()
         self.timeline = Timeline(np.add.reduceat(probabilities, starts) * self.frames, self.bounds)
 
@@ -38,9 +45,13 @@ class Tests:
         memory, width = components.joined("memory"), int(self._counts.max())
         w = strength / np.repeat(block_sums(strength, offsets), np.diff(offsets))
         lasting = self.levels()[: components.real]
-        lasting = np.minimum(np.square(self.timeline.centre(lasting, slow=False)) @ self.timeline.p / self.frames, 1)
+        lasting = np.minimum(
+            np.square(self.timeline.centre(lasting, slow=False)) @ self.timeline.p / self.frames, 1
+        )
         blocks = components.blocks
-        lasting = np.concatenate([lasting[blocks[i]] for i in components.owners]) if width > 1 else 1
+        lasting = (
+            np.concatenate([lasting[blocks[i]] for i in components.owners]) if width > 1 else 1
+        )
         self._w, self._v = w, w * lasting
         self._both = np.empty(0), np.empty(0)
         # A component without memory has the same steps as levels, which thus vary together.
@@ -49,7 +60,9 @@ class Tests:
         self._steps = squares(sums.products, sums.variance, w, components)
         self._products, self._cosines, self._power = self._spectra(slow=True)
         self._levels = self._squares(self._products, self._power)
-        self._null = Null(self._steps + self._levels, components, [w, self._v], [w**2, self._v**2, alike])
+        self._null = Null(
+            self._steps + self._levels, components, [w, self._v], [w**2, self._v**2, alike]
+        )
 
     def levels(self) -> Array:
         """Shape (components of all rows, bins): the weighted mean in each bin of time."""
@@ -75,7 +88,9 @@ class Tests:
         p = self._null.p_values(self._steps + self._levels)
         if self._weighted:
             plain = Timeline(self._counts.astype(float), self.bounds)
-            change = plain.products(plain.centre(self.levels()[:real]), real) - self._products[:real]
+            change = (
+                plain.products(plain.centre(self.levels()[:real]), real) - self._products[:real]
+            )
             total = block_sums(self._v, components.offsets)[: len(p)]
             moved = self._squares(change, self._power) > REWEIGHTED * np.outer(total, total)
             alone = Null(self._levels, components, [self._v], [self._v**2]).p_values(self._levels)
@@ -96,17 +111,45 @@ class Tests:
             return self.timeline.power(weights @ self._cosines[used])
 
         products, variance = self.sums.products[:real], self.sums.variance[:real]
-        values = residual_squares(products, self._w, components, partners, variance)
-        values += residual_squares(self._products[:real], self._v, components, partners, power)
+        freed = components.freed * np.sqrt(self.frames)
+        stepped = freed / np.sqrt(1 - components.joined("memory")[:real, None] ** 2)
+        values = residual_squares(products, stepped, self._w, components, partners, variance)
+        values += residual_squares(
+            self._products[:real], freed, self._v, components, partners, power
+        )
         whole = (self._steps + self._levels)[: len(values)]
         values -= LEAK**2 * np.fmax(whole - self._null.mean[: len(values)], 0)
         self._both = whole, values
         return np.maximum(self.dependence, self._null.p_values(values))
 
+    def directions(self, a: int, b: int) -> tuple[Array, Array]:
+        """Weights on the components of two units, along which their levels hold most evidence.
+
+        They are the leading singular vectors of √wᵢ Cᵢⱼ/√Vᵢⱼ √wⱼ, each over its component's noise.
+        """
+        ours, theirs = self.components.blocks[a], self.components.blocks[b]
+        noise = np.sqrt(self._power[ours] @ self._power[theirs].T) + 1e-9
+        left, right = np.sqrt(self._v[ours]), np.sqrt(self._v[theirs])
+        u, _, vt = np.linalg.svd(left[:, None] * self._products[ours, theirs] / noise * right)
+        return u[:, 0] * left / noise.mean(axis=1), vt[0] * right / noise.mean(axis=0)
+
+    def transitions(self, a: int, b: int) -> int:
+        """The `switches` along the `directions`, of whichever unit has fewer."""
+        blocks, replica = (
+            self.components.blocks,
+            replica_of(self.bounds, np.arange(self.bounds[-1])),
+        )
+        series = zip((a, b), self.directions(a, b), strict=True)
+        return min(
+            switches(w @ self.sums.levels[blocks[i]] / self.timeline.p, replica) for i, w in series
+        )
+
     def thinned(self, share: float, rng: np.random.Generator) -> Array:
         """What the last `direct` might have given for a `share` of the frames."""
         normal = rng.standard_normal((2, *self._both[0].shape))
-        return self._null.p_values(np.minimum(*(self._null.thinned(v, share, normal) for v in self._both)))
+        return self._null.p_values(
+            np.minimum(*(self._null.thinned(v, share, normal) for v in self._both))
+        )
 
     def chance(self) -> Array:
         """Shape (units, units): about the largest correlation of two units' components by chance.
@@ -115,12 +158,24 @@ class Tests:
         Frobenius norm. The effective k and l follow from how the variance is spread.
         """
         components, real = self.components, self.components.real
-        strength, offsets = components.joined("strength")[:real], components.offsets[: len(components.units) + 1]
+        strength, offsets = (
+            components.joined("strength")[:real],
+            components.offsets[: len(components.units) + 1],
+        )
         power = self._spectra(slow=False)[2][:real]
         # What is lost within the bins counts as independent from frame to frame.
         within = np.sqrt(np.sum(self.timeline.p**2 / self._counts) * (1 - 1 / self._counts.mean()))
-        power = np.column_stack([power, within * (1 - self._v / self._w)[:real]]) * strength[:, None]
+        power = (
+            np.column_stack([power, within * (1 - self._v / self._w)[:real]]) * strength[:, None]
+        )
         total = block_sums(power, offsets)
         share = np.linalg.norm(power, axis=1)
-        rank = np.sqrt(block_sums(share, offsets) ** 2 / np.maximum(block_sums(share**2, offsets), 1e-30)).clip(1)
-        return np.sqrt(total @ total.T) / self.frames * (rank + rank[:, None] - 1.2) / np.outer(rank, rank)
+        rank = np.sqrt(
+            block_sums(share, offsets) ** 2 / np.maximum(block_sums(share**2, offsets), 1e-30)
+        ).clip(1)
+        return (
+            np.sqrt(total @ total.T)
+            / self.frames
+            * (rank + rank[:, None] - 1.2)
+            / np.outer(rank, rank)
+        )

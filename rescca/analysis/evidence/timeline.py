@@ -26,7 +26,9 @@ def _courses(length: int) -> Array:
     """Shape (functions, length): what counts as the slow course of a run."""
     time = (np.arange(length) + 0.5) / length
     cosines = np.cos(np.pi * np.outer(np.arange(min(SLOW_COSINES, length // 16) + 1), time))
-    return np.vstack([cosines, *(np.exp(-time / share) for share in RELAXATIONS if share * length > 2)])
+    return np.vstack(
+        [cosines, *(np.exp(-time / share) for share in RELAXATIONS if share * length > 2)]
+    )
 
 
 def _unweighted(bands: Array, p: Array) -> Array:

@@ -18,7 +18,6 @@ from rescca.analysis.regression.ridge import (
     total_moments,
 )
 from rescca.analysis.scores.canonical import switches
-from rescca.kernel.basis import whitener
 from rescca.arrays import Array
 from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
@@ -31,6 +30,7 @@ from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
 from rescca.ensemble.series.weights import normalise
 from rescca.errors import InputError
+from rescca.kernel.basis import whitener
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of

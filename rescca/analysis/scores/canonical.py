@@ -89,7 +89,11 @@ class CanonicalSample:
             values -= mean[:, None]
             covariance = (values * self._weights) @ values.T / len(members)
             transform = whitener(covariance, self._stream.model.regularization)[:, :MOST_STRONG]
-            self._cache[members] = np.ascontiguousarray(transform.T @ values, np.float32), mean, transform
+            self._cache[members] = (
+                np.ascontiguousarray(transform.T @ values, np.float32),
+                mean,
+                transform,
+            )
         return self._cache[members]
 
     def directions(self, a: int, b: int) -> list[Array]:
@@ -121,5 +125,8 @@ class CanonicalSample:
     def transitions(self, pairs: Iterable[Sequence[tuple[int, ...]]]) -> Array:
         """For each pair, the `switches` of whichever canonical function has fewer."""
         sides = ((self._whitened(a)[0], self._whitened(b)[0]) for a, b in pairs)
-        counts = (_transitions(a, b, self._weights, self._replica) if a.size * b.size else 0 for a, b in sides)
+        counts = (
+            _transitions(a, b, self._weights, self._replica) if a.size * b.size else 0
+            for a, b in sides
+        )
         return np.fromiter(counts, np.int64)

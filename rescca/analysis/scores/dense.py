@@ -60,7 +60,7 @@ def dense_dependence(dihedrals: Dihedrals, probabilities: Array, model: Model) -
     """`kernel_cca`'s ρ for all pairs, shape (R, R), with each residue's M^(-1/2) K̃ formed once."""
     halves = []
     for basis, span in zip(model.bases, dihedrals.spans.values(), strict=True):
-        gram = centred_gram(basis.kernel, dihedrals.degrees[:, span], probabilities)
+        gram = centred_gram(basis.gram, dihedrals.degrees[:, span], probabilities)
         halves.append(_inverse_root(gram, model.regularization) @ gram)
     scores = np.eye(len(halves))
     pairs = list(combinations(range(len(halves)), 2))

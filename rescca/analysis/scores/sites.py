@@ -43,10 +43,18 @@ class SiteScores:
         self._wholes = []
         for members in map(sorted, self._members):
             rows = np.concatenate([np.arange(*model.offsets[i : i + 2]) for i in members])
-            covariance = moments.covariance(rows)[:, rows] if members[1:] else moments.covariance(*[model.blocks[members[0]]] * 2)
-            transform = whitener(covariance / len(members), ridge)[:, :MOST_FEATURES] / np.sqrt(len(members))
+            covariance = (
+                moments.covariance(rows)[:, rows]
+                if members[1:]
+                else moments.covariance(*[model.blocks[members[0]]] * 2)
+            )
+            transform = whitener(covariance / len(members), ridge)[:, :MOST_FEATURES] / np.sqrt(
+                len(members)
+            )
             parts = np.split(transform, np.cumsum([len(own[i]) for i in members])[:-1])
-            mixing = np.concatenate([np.linalg.pinv(own[i]) @ part for i, part in zip(members, parts, strict=True)])
+            mixing = np.concatenate(
+                [np.linalg.pinv(own[i]) @ part for i, part in zip(members, parts, strict=True)]
+            )
             variance = np.sum(transform * (covariance @ transform), axis=0)
             self._wholes.append(_Whole(rows, transform, mixing, variance))
         self.scores = np.full((2, len(sites), len(self._wholes)), np.nan)
@@ -57,7 +65,9 @@ class SiteScores:
                 self.scores[:, row, column] = _norm(cross[:, other.rows] @ other.transform), 0
 
     def _apart(self, index: int) -> list[int]:
-        return [i for i, members in enumerate(self._members) if members.isdisjoint(self._members[index])]
+        return [
+            i for i, members in enumerate(self._members) if members.isdisjoint(self._members[index])
+        ]
 
     def condition(self, precision: Array, kept: Array, gamma: float, epsilon: float) -> None:
         """The formula of `direct_scores`, from the lower triangle of Ω over the `kept` features."""
@@ -78,9 +88,15 @@ class SiteScores:
             for column in self._apart(first + row):
                 other = self._wholes[column]
                 cross, theirs = part(site, other), other.mixing[kept[other.rows]]
-                left = np.linalg.cholesky(np.linalg.inv(part(other, other) - cross.T @ alone @ cross))
+                left = np.linalg.cholesky(
+                    np.linalg.inv(part(other, other) - cross.T @ alone @ cross)
+                )
                 a, b = inverse @ mixed @ cross @ left, theirs.T @ left
                 # With V_ab = −a bᵀ, Aₐ = I + a aᵀ, and (I + a aᵀ)^(-1/2) a = a (I + aᵀa)^(-1/2).
-                a = np.linalg.cholesky(np.eye(len(left)) - np.linalg.inv(np.eye(len(left)) + a.T @ a) + 1e-12 * np.eye(len(left)))
+                a = np.linalg.cholesky(
+                    np.eye(len(left))
+                    - np.linalg.inv(np.eye(len(left)) + a.T @ a)
+                    + 1e-12 * np.eye(len(left))
+                )
                 b = np.linalg.solve(np.linalg.cholesky(b @ b.T + damping(other, theirs)), b)
                 self.scores[1, row, column] = _norm(b @ a)

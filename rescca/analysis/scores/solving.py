@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
@@ -35,12 +35,17 @@ SCORES = ("dependence", "direct")
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A symmetric (R, R) matrix with a diagonal of 1 for each score, and the γ that was used."""
+    """A symmetric (R, R) matrix with a diagonal of 1 for each score, and the γ that was used.
+
+    The last two are those of `positions`, and None where the ensemble has no use for them.
+    """
 
     dependence: Array
     direct: Array
     direct_regularization: float
     sites: Array = field(default_factory=lambda: np.zeros((len(SCORES), 0, 0)))
+    carriers: Array | None = None
+    cross_correlation: Array | None = None
 
     def with_sites(self, name: str) -> Array:
         """A score between all residues and then sites. `sites` holds the (S, R + S) last rows."""
@@ -54,8 +59,8 @@ class Scores:
 
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""
-        facts = {"direct_regularization": self.direct_regularization}
-        write_archive(path, facts, {name: getattr(self, name) for name in (*SCORES, "sites")})
+        arrays = {name: value for name, value in vars(self).items() if value is not None}
+        write_archive(path, {"direct_regularization": arrays.pop("direct_regularization")}, arrays)
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -72,7 +77,9 @@ def _transform_lower(matrix: Array, offsets: Array, transforms: Sequence[Array])
         matrix[start:, start:stop] = matrix[start:, start:stop] @ transform
 
 
-def correlation_matrix(moments: Moments, model: Model, overwrite: bool = False) -> tuple[Array, list[Array]]:
+def correlation_matrix(
+    moments: Moments, model: Model, overwrite: bool = False
+) -> tuple[Array, list[Array]]:
     """C = FᵀF, shape (D, D), centred under the weights, and each residue's `whitener`.
 
     Only the blocks (a, b ≤ a) are valid.
@@ -103,6 +110,15 @@ def dependence_scores(correlation: Array, offsets: Array, threads: int = 1) -> A
     return _all_pairs(lambda *rest: block_norms(correlation, *rest), offsets, threads)
 
 
+def free_motion(rigid: Sequence[Array]) -> Array:
+    """U, shape (D, 6), from each residue's change under the six rigid-body motions.
+
+    Superposition removes those motions, which makes every position predictable from the others.
+    Adding UUᵀ puts them back, each with a variance of R, the most that any mode can have.
+    """
+    return np.linalg.qr(np.concatenate(rigid))[0] * np.sqrt(len(rigid))
+
+
 def _inverse(matrix: Array, threads: int) -> Array:
     try:
         with blas_threads(threads) if threads > 1 else nullcontext():
@@ -129,7 +145,7 @@ def direct_scores(
     σ_max(Aₐ^(-1/2) Vₐ_b A_b^(-1/2)), Aₐ = Vₐₐ + (1 + γ − ε) I − Cₐₐ. The small ridge ε conditions
     thoroughly, and the large one damps noisy directions. `correlation` may be overwritten.
 
-    `freed` (D, k) adds UUᵀ to the matrix that is inverted, and `sites` take their scores from Ω.
+    `freed` from `free_motion` adds UUᵀ to the matrix that is inverted, and `sites` take their scores from Ω.
     """
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.
@@ -185,5 +201,9 @@ def solve(
         if gamma == "auto":
             gamma = max(float(np.trace(correlation) + model.dropped_trace) / moments.kish, 1e-9)
         dependence = dependence_scores(correlation, model.offsets, threads)
-        direct = direct_scores(correlation, model.offsets, gamma, threads, None, wholes)
-    return Scores(dependence, direct, gamma, *([wholes.scores] if wholes else []))
+        freed = None
+        if rigid := model.rigid():
+            freed = free_motion([t.T @ own for t, own in zip(transforms, rigid, strict=True)])
+        direct = direct_scores(correlation, model.offsets, gamma, threads, freed, wholes)
+    scores = Scores(dependence, direct, gamma)
+    return replace(scores, sites=wholes.scores) if wholes else scores

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rescca.analysis.scores import positions
 from rescca.analysis.scores.dense import check_dense_size, dense_dependence
 from rescca.analysis.scores.solving import Scores, solve
-from rescca.arrays import Array
 from rescca.config.settings import Analysis
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
-from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments, Stream
 
 
@@ -42,8 +41,15 @@ def observed_scores(
     threads: int = 1,
     sites: Sequence[Sequence[int]] = (),
 ) -> Scores:
-    """Both matrices; `moments` are used up. With the dense solver, dependence comes from the literal formula."""
-    scores = solve(moments, stream.model, settings.direct_regularization, threads, sites, overwrite=True)
+    """All scores; `moments` are used up. The dense solver's dependence is the literal formula."""
+    model, classical = stream.model, positions.cross_correlation(moments, stream.model)
+    gamma, again = settings.direct_regularization, classical is not None
+    scores = solve(moments, model, gamma, threads, sites, overwrite=not again)
+    if again:
+        kinds = positions.carriers(moments, model, scores.direct_regularization, threads)
+        scores = replace(scores, cross_correlation=classical, carriers=kinds)
     if settings.solver == "dense":
-        return replace(scores, dependence=dense_dependence(stream.dihedrals, stream.probabilities, stream.model))
+        return replace(
+            scores, dependence=dense_dependence(stream.dihedrals, stream.probabilities, model)
+        )
     return scores

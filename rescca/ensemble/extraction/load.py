@@ -1,70 +1,136 @@
 """Reading the dihedral angles of an ensemble into memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from rescca.config.reading import source_settings
-from rescca.config.settings import AngleSet, Source
+from rescca.config.reading import block_settings, source_settings
+from rescca.config.settings import AngleSet, Column, Measure, Positions, Source
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import column_order
 from rescca.ensemble.extraction.parts import check_replicas, join
 from rescca.ensemble.extraction.streaming import Extraction
+from rescca.ensemble.formats.memory import Loaded, from_mdanalysis, from_mdtraj
 from rescca.ensemble.limits import check_limit
+from rescca.ensemble.series.columns import read_column
 from rescca.errors import InputError
+from rescca.wording import listing
 
 File = str | PathLike[str]
 
+_READERS = {"mdtraj": from_mdtraj, "MDAnalysis": from_mdanalysis}
+
 
 def load(
-    path_or_paths: File | Iterable[File],
+    path_or_paths: Any,
     topology: File | None = None,
     angles: AngleSet = "sidechain",
     *,
     reference: File | None = None,
     select: dict[str, Any] | None = None,
     frames: dict[str, Any] | None = None,
+    positions: Positions = "none",
+    ligands: Sequence[str] | None = None,
+    observables: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Dihedrals:
-    """Read the dihedral angles of an ensemble.
+    """Read the dihedral angles of an ensemble, and what else is asked of its coordinates.
 
     Parameters
     ----------
     path_or_paths
-        A trajectory, structure file, angle table, folder or glob, or a list of them. Each
-        trajectory or table is a replica. Single-model files form one, in natural order.
+        A trajectory, structure file, angle table, folder or glob; an ``mdtraj.Trajectory``; an
+        MDAnalysis ``Universe`` or ``AtomGroup``; a DataFrame of angles; or a list of one of these
+        kinds. Each is a replica, but single-model files form one, in natural order.
     topology
-        The file that names the atoms of a trajectory.
+        The file that names the atoms of a trajectory file.
     angles
-        ``sidechain`` (chi1 to chi4), ``backbone`` (phi and psi) or ``all``.
+        ``sidechain`` (chi1 to chi4), ``backbone`` (phi and psi), ``all`` or ``none``.
     reference
         A structure of the same protein, whose chains and numbers the residues take.
     select
         Such as ``{"chains": ["A"], "residues": ["10-50"]}``.
     frames
         Such as ``{"start": 100, "stop": 5000, "stride": 10}``, for each replica.
+    positions
+        ``ca`` or ``sidechain`` adds each residue's place, after superposition on the rigid core.
+    ligands
+        Residue names or labels, such as ``["BEN"]``. Each copy becomes a member of the matrices.
+    observables
+        Such as ``{"gap": {"distance": ["BEN", 189]}}``; also ``rmsd``, ``dihedral``, and the
+        ``file`` and ``column`` of a table. The values go to `Dihedrals.observables`.
 
     Returns
     -------
     Dihedrals
-        `degrees` is a float32 array of shape (frames, angles).
+        `degrees` is a float32 array of shape (frames, variables).
+
+    Examples
+    --------
+    >>> cage = rescca.load("data/trp-cage-md/trp-cage.xtc", "data/trp-cage-md/trp-cage.pdb")
+    >>> cage
+    <Dihedrals: 17 residues, 4,999 conformations, 1 replica>
     """
-    return read(
-        Source(
-            tuple(map(_path, _listed(path_or_paths))),
-            None if topology is None else _path(topology),
-            None if reference is None else _path(reference),
-            **source_settings(angles=angles, select=select, frames=frames),
-        )
+    observed = block_settings("observables", observables)
+    choices = source_settings(
+        angles=angles,
+        select=select,
+        frames=frames,
+        positions=positions,
+        ligands=ligands,
+        observables=observables,
     )
+    files = [
+        None if file is None else as_path(file, name)
+        for name, file in (("topology", topology), ("reference", reference))
+    ]
+    items = listed(path_or_paths)
+    names = [
+        f"{type(item).__name__} {i}" if items[1:] else type(item).__name__
+        for i, item in enumerate(items, 1)
+    ]
+    libraries = {_library(item) for item in items}
+    if len(libraries) > 1 and libraries & {"", "pandas"}:
+        raise InputError(
+            None,
+            "`path_or_paths` mixes files, DataFrames and trajectories",
+            "Give replicas of one kind.",
+        )
+    if topology is not None and libraries - {""}:
+        raise InputError(
+            None,
+            f"`topology` has no effect on a loaded {names[0]}",
+            "Leave it out. To renumber the residues, give `reference`.",
+        )
+    if libraries == {"pandas"}:
+        dihedrals = _read_frames(items, names, Source((), *files, **choices))
+    elif libraries - {""}:
+        loaded = [
+            _READERS[_library(item)](item, name) for item, name in zip(items, names, strict=True)
+        ]
+        dihedrals = read(Source(tuple(map(Path, names)), *files, **choices), loaded)
+    else:
+        dihedrals = read(
+            Source(tuple(as_path(item, "path_or_paths") for item in items), *files, **choices)
+        )
+    return with_columns(dihedrals, observed)
 
 
-def read(source: Source) -> Dihedrals:
+def with_columns(dihedrals: Dihedrals, observables: Mapping[str, Column | Measure]) -> Dihedrals:
+    """The ensemble with those of the observables that are columns of tables."""
+    for key, column in observables.items():
+        if isinstance(column, Column):
+            dihedrals.observables[key] = read_column(column, dihedrals).values
+    return dihedrals
+
+
+def read(source: Source, loaded: Sequence[Loaded] = ()) -> Dihedrals:
     """Read an ensemble into a column-major array."""
-    extraction = Extraction(source)
+    extraction = Extraction(source, loaded)
     replicas = [extraction.part(replica) for replica in range(len(extraction.replicas))]
     headers = [replica.header for replica in replicas]
     check_replicas(headers)
@@ -83,14 +149,65 @@ def read(source: Source) -> Dihedrals:
     return replace(whole, degrees=degrees[:, : len(whole.columns)])
 
 
-def _listed(value: Any) -> list[Any]:
-    several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    return list(value) if several else [value]
+def _read_frames(tables: Sequence[Any], names: Sequence[str], source: Source) -> Dihedrals:
+    """DataFrames go the way of the files that they would be saved as, under the same rules."""
+    with TemporaryDirectory() as folder:
+        paths = tuple(Path(folder, f"{name}.npz") for name in names)
+        try:
+            for table, path in zip(tables, paths, strict=True):
+                angles = table.loc[:, [":" in str(name) for name in table.columns]]
+                angles = table if angles.empty else angles
+                np.savez(
+                    path,
+                    degrees=angles.to_numpy(float, na_value=np.nan),
+                    columns=list(map(str, angles.columns)),
+                )
+            dihedrals = read(replace(source, ensemble=paths))
+        except InputError as error:
+            own = Path(error.source).stem if error.source in paths else error.source
+            raise InputError(own, error.cause, error.remedy) from None
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                names[0], f"the angles are not all numbers ({error})", "Give them in degrees."
+            ) from None
+    origins = (replace(origin, files=(Path(origin.files[0].stem),)) for origin in dihedrals.origins)
+    others = dict.fromkeys(
+        str(name) for table in tables for name in table.columns if ":" not in str(name)
+    )
+    warnings = [f"Left out columns that are not angles: {listing(list(others))}."] * bool(others)
+    return replace(
+        dihedrals,
+        source=listing(names, 3),
+        origins=tuple(origins),
+        warnings=(*dihedrals.warnings, *warnings),
+    )
 
 
-def _path(value: Any) -> Path:
+def _library(item: Any) -> str:
+    """Whose trajectory or table an object is, without importing any of them; or else nothing."""
+    kinds = {
+        ("mdtraj", "Trajectory"),
+        ("pandas", "DataFrame"),
+        ("MDAnalysis", "Universe"),
+        ("MDAnalysis", "GroupBase"),
+    }
+    bases = {(base.__module__.partition(".")[0], base.__name__) for base in type(item).__mro__}
+    return next((library for library, _ in kinds & bases), "")
+
+
+def listed(value: Any) -> list[Any]:
+    """The items of a list of files or replicas, or the one that was given."""
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return list(value) if several and not _library(value) else [value]
+
+
+def as_path(value: Any, argument: str) -> Path:
+    """A user's path, or an `InputError` that names the argument."""
     if not isinstance(value, str | PathLike):
+        remedy = "Give the name of a file" + ", a loaded trajectory or a DataFrame of angles" * (
+            argument == "path_or_paths"
+        )
         raise InputError(
-            None, f"a {type(value).__name__} is not a path", "Give the name of a file."
+            None, f"in `{argument}`, a {type(value).__name__} is not a path", f"{remedy}."
         )
     return Path(value).expanduser()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, groupby
+from itertools import groupby
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from rescca.ensemble.protein.structure import Structure
 from rescca.errors import InputError
 from rescca.wording import listing
 
-Shape = Unread
 SNAPSHOTS = 25
-# In Å. Rounding in a file changes a distance by less than this, and any dynamics by more.
-ROUNDING = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +82,6 @@ def join(parts: Sequence[Part]) -> Dihedrals:
     warnings = [warning for header in headers for warning in header.warnings]
     if lost:
         warnings.append(f"Angles that some models lack are left out of all: {listing(lost)}.")
-    warnings += _copied_runs(replicas)
     origins = tuple(origin for group in replicas for origin in _origins(group))
     return replace(
         first,
@@ -96,29 +92,10 @@ def join(parts: Sequence[Part]) -> Dihedrals:
         structure=_structure([h.structure for h in headers if h.structure is not None]),
         warnings=tuple(dict.fromkeys(warnings)),
         origins=origins,
+        observables={
+            key: np.concatenate([h.observables[key] for h in headers]) for key in first.observables
+        },
     )
-
-
-def _copied_runs(replicas: Sequence[Sequence[Part]]) -> list[str]:
-    """A warning of replicas that end in one conformation, as a run and its fitted copy do."""
-    ends = {}
-    for replica in replicas:
-        snapshots = [xyz for part in replica if (s := part.header.structure) for xyz in s.xyz]
-        # A lone snapshot is the first frame, which true replicas may share.
-        if len(snapshots) > 1:
-            xyz = snapshots[-1]
-            ends[replica[0].header.origins[0].files[0]] = np.linalg.norm(xyz[3:] - xyz[:-3], axis=1)
-    # Distances between nearby atoms do not change with fitting or with the periodic image.
-    copies = [
-        f"{a.name} and {b.name}"
-        for a, b in combinations(ends, 2)
-        if (np.abs(ends[a] - ends[b])[ends[a] < 8] < ROUNDING).all()
-    ]
-    text = (
-        f"Some replicas end in the same conformation: {listing(copies, 3)}. If they are copies of "
-        "one run, keep one, as copies make the evidence look stronger than it is."
-    )
-    return [text] if copies else []
 
 
 def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:

@@ -158,6 +158,7 @@ def _add_header(add: Callable[[str, Any], None], header: Dihedrals) -> dict[str,
     """Add the arrays of all but the angles to an archive, and return the rest as facts."""
     facts = {key: getattr(header, key) for key in (*_TUPLES, "notes", "source")} | {
         "frames": header.n_frames,
+        "observables": list(header.observables),
         "protonated": sorted(header.protonated),
         "origins": [
             [list(map(str, o.files)), o.total, [o.kept.start, o.kept.stop, o.kept.step]]
@@ -167,6 +168,8 @@ def _add_header(add: Callable[[str, Any], None], header: Dihedrals) -> dict[str,
     for number, origin in enumerate(header.origins):
         if origin.times is not None:
             add(f"times{number}", origin.times)
+    for number, values in enumerate(header.observables.values()):
+        add(f"observable{number}", values)
     if structure := header.structure:
         facts["structure"] = [[r.label for r in structure.residues], structure.parents]
         for name in _STRUCTURE_ARRAYS:
@@ -193,5 +196,8 @@ def _read_header(path: Path) -> tuple[Dihedrals, dict[str, Any]]:
             structure=structure,
             source=facts["source"],
             origins=origins,
+            observables={
+                key: archive[f"observable{i}"] for i, key in enumerate(facts.get("observables", ()))
+            },
         )
     return header, facts

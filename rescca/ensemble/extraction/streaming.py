@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 from rescca.config.settings import Source
 from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
 from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
+from rescca.ensemble.extraction.geometry import CORE_FRAMES, Geometry, asks_geometry
 from rescca.ensemble.extraction.measuring import Gauge, check_coordinates, stop_remedy
 from rescca.ensemble.extraction.parts import SNAPSHOTS, Part, evenly_spaced, share
 from rescca.ensemble.extraction.table_part import TablePart
 from rescca.ensemble.extraction.torsions import Torsions, find_torsions
 from rescca.ensemble.formats.base import Atoms, Chunk, Reader
 from rescca.ensemble.formats.file_kinds import TABLE, kind_of, stem
+from rescca.ensemble.formats.memory import Loaded, foreign_atoms
 from rescca.ensemble.formats.opening import open_reader, read_atoms
 from rescca.ensemble.formats.periodic import make_whole
 from rescca.ensemble.formats.sources import replica_files
+from rescca.ensemble.geometry.ligands import names_asked
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.structure_files import atoms_of
 from rescca.ensemble.protein.topology import Topology, describe, match_atoms, sequence_difference
@@ -28,12 +31,15 @@ from rescca.errors import InputError
 from rescca.progress import track
 from rescca.wording import listing
 
+CORE_REPLICAS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Template:
     """The protein as the first kept conformation shows it, which all others must match.
 
     `as_written` has the file's labels, and `labelled` those of the reference, if there is one.
+    `first` is that conformation made whole, where more than its angles is wanted.
     """
 
     path: Path
@@ -42,16 +48,19 @@ class Template:
     labelled: Topology
     torsions: Torsions
     warnings: tuple[str, ...]
+    selected: set[str]
+    first: NDArray | None
 
 
 class Extraction:
-    """What all replicas of a source share."""
+    """What all replicas of a source share. Any that are `loaded` stand in for its files."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.replicas = replica_files(source.ensemble)
+    def __init__(self, source: Source, loaded: Sequence[Loaded] = ()) -> None:
+        self.source, self._loaded = source, loaded
+        self.replicas = [(reader.path,) for reader in loaded] or replica_files(source.ensemble)
         self.name = listing([str(item) for item in source.ensemble], 3)
         self._readers: dict[int, tuple[Reader, range]] = {}
+        self._indices: dict[bytes, NDArray[np.intp]] = {}
 
     def part(self, replica: int, part: int = 0, parts: int = 1) -> "CoordinatePart | TablePart":
         """Part `part` of `parts` contiguous ranges of the kept frames of one replica."""
@@ -59,6 +68,12 @@ class Extraction:
             raise ValueError(f"there is no part {part} of {parts} of replica {replica}")
         place, path = (replica, len(self.replicas), part, parts), self.replicas[replica][0]
         if kind_of(path) == TABLE:
+            if asks_geometry(self.source):
+                raise InputError(
+                    path,
+                    "an angle table has no coordinates for `positions`, `ligands` or a measured observable",
+                    "Give the trajectory as the ensemble, or remove those keys.",
+                )
             warnings = _repeats((path,), self.replicas[:replica])
             if self.source.topology and all(kind_of(f[0]) == TABLE for f in self.replicas):
                 warnings.append(f"{self.source.topology} is not used: an angle table needs none.")
@@ -68,12 +83,15 @@ class Extraction:
     @cached_property
     def given(self) -> Atoms | None:
         """The atoms of the topology file."""
-        return None if self.source.topology is None else read_atoms(self.source.topology)
+        if (path := self.source.topology) is None:
+            return None
+        return read_atoms(path) if kind_of(path) else foreign_atoms(path)
 
     def open(self, replica: int) -> tuple[Reader, range]:
         """The reader of a replica, and its kept frames."""
         if replica not in self._readers:
-            reader, frames = open_reader(self.replicas[replica], self.given), self.source.frames
+            files, frames = self.replicas[replica], self.source.frames
+            reader = self._loaded[replica] if self._loaded else open_reader(files, self.given)
             if reader.damage and (frames.stop is None or frames.stop > reader.total):
                 sound = range(reader.total)[frames.start :]
                 raise InputError(
@@ -94,12 +112,12 @@ class Extraction:
         xyz, box = chunk.frame(0)
         check_coordinates(xyz, reader, kept[0], kept)
         named_in = source.topology if source.topology and chunk.atoms is None else path
-        as_written = describe(atoms, xyz, box, named_in)
+        as_written = describe(atoms, xyz, box, named_in, keep=names_asked(source))
         residues, warnings = with_reference(as_written.residues, as_written.parents, source)
         topology = replace(as_written, residues=tuple(residues))
         labels = selected([residues[i].label for i in topology.protein], source, named_in)
-        torsions = find_torsions(topology, WANTED[source.angles], labels)
-        if not torsions.columns:
+        torsions = find_torsions(topology, WANTED.get(source.angles, ()), labels)
+        if not torsions.columns and source.positions == "none":
             reasons = [
                 f"{label}: {why}" for label, why in torsions.notes.items() if label in labels
             ]
@@ -107,7 +125,7 @@ class Extraction:
                 named_in,
                 f"no selected residue has an angle under `angles: {source.angles}` "
                 f"({listing(reasons, 2)})",
-                "Select other residues or angles, or give a model with all heavy atoms.",
+                "Select other residues or angles, give a model with all heavy atoms, or use `positions: ca`.",
             )
         check_limit(
             "residues with angles", len({c.rpartition(":")[0] for c in torsions.columns}), path
@@ -119,10 +137,81 @@ class Extraction:
                 f"{source.topology} is not used: it lists other atoms than {path.name}, which "
                 "names its own."
             )
-        gauge = Gauge(topology, torsions, reader, kept)
-        gauge.measure(chunk, topology.index, kept[:1])
-        warnings += gauge.unusual_bonds(chunk, topology.index)
-        return Template(path, atoms, as_written, topology, torsions, tuple(warnings))
+        if torsions.columns:
+            gauge = Gauge(topology, torsions, reader, kept)
+            gauge.measure(chunk, topology.index, kept[:1])
+            warnings += gauge.unusual_bonds(chunk, topology.index)
+        first = (
+            make_whole(xyz[topology.index], box, topology.molecule)
+            if asks_geometry(source)
+            else None
+        )
+        return Template(path, atoms, as_written, topology, torsions, tuple(warnings), labels, first)
+
+    @cached_property
+    def geometry(self) -> Geometry | None:
+        """From frames of a few replicas, which are chosen by name and not by their order."""
+        template, topology = self.template, self.template.labelled
+        if template.first is None:
+            return None
+        ranked = sorted(
+            range(len(self.replicas)),
+            key=lambda i: self._loaded[i].rank if self._loaded else self.replicas[i],
+        )
+        chosen, sample, boxes = (
+            [ranked[i] for i in evenly_spaced(len(ranked), CORE_REPLICAS)],
+            [],
+            [],
+        )
+        for replica in chosen:
+            reader, kept = self.open(replica)
+            frames = kept[:: -(-len(kept) * len(chosen) // CORE_FRAMES)]
+            for chunk in reader.chunks(frames):
+                sample.append(_picked(chunk, self.index(reader, kept, chunk, frames[0])))
+                boxes.append(
+                    np.zeros((len(chunk.xyz), 3, 3))
+                    if chunk.boxes is None
+                    else chunk.boxes[: len(chunk.xyz)]
+                )
+        xyz, cells = np.concatenate(sample), np.concatenate(boxes)
+        xyz[0] = np.where(
+            np.isfinite(xyz[0]).all(),
+            make_whole(xyz[0], cells[0], topology.molecule),
+            template.first,
+        )
+        structure = topology.structure(xyz)
+        return Geometry(
+            self.source,
+            structure,
+            cells,
+            topology.molecule,
+            template.first,
+            template.selected,
+            template.path,
+        )
+
+    def index(self, reader: Reader, kept: range, chunk: Chunk, frame: int) -> NDArray[np.intp]:
+        """Where the template's atoms lie in this chunk."""
+        path, name = reader.locate(frame)
+        atoms = atoms_of(chunk, path, self.given, self.source.topology)
+        if atoms.digest == self.template.atoms.digest:
+            return self.template.labelled.index
+        if atoms.digest not in self._indices:
+            xyz, box = chunk.frame(0)
+            check_coordinates(xyz, reader, frame, kept)
+            other = describe(atoms, xyz, box, path, keep=names_asked(self.source))
+            if difference := sequence_difference(self.template.as_written, other):
+                first = self.template.path.name
+                remedy = f"Every model must have the residues of the first, in {first}."
+                raise InputError(
+                    path,
+                    f"the sequences differ: {name} {difference}",
+                    stop_remedy(frame, kept, remedy),
+                )
+            if len(self._indices) > 64:
+                self._indices.popitem()
+            self._indices[atoms.digest] = match_atoms(self.template.as_written, other)
+        return self._indices[atoms.digest]
 
 
 class CoordinatePart:
@@ -140,21 +229,32 @@ class CoordinatePart:
         ]
         self.snapshots: list[NDArray[np.float32]] = []
         self.times = np.full(len(self.frames), np.nan)
-        self._indices = {self.template.atoms.digest: topology.index}
+        self.geometry, columns = extraction.geometry, torsions.columns
+        residues, warnings = (
+            [topology.residues[i].label for i in topology.protein],
+            list(self.template.warnings),
+        )
+        if self.geometry:
+            columns, self._order = self.geometry.merged(columns, residues)
+            residues += self.geometry.ligands
+            warnings += self.geometry.warnings
         files = extraction.replicas[replica]
         self.header = Dihedrals(
-            Unread((len(self.frames), len(torsions.columns))),
-            torsions.columns,
-            residues=tuple(topology.residues[i].label for i in topology.protein),
+            Unread((len(self.frames), len(columns))),
+            columns,
+            residues=tuple(residues),
             notes=torsions.notes,
             protonated=frozenset(topology.residues[i].label for i in topology.protonated),
             warnings=(
-                *self.template.warnings,
+                *warnings,
                 *self.reader.warnings,
                 *_repeats(files, extraction.replicas[:replica]),
             ),
             source=extraction.name,
             origins=(Origin(files, self.reader.total, self.kept, self.times),),
+            observables={
+                key: np.empty(len(self.frames), np.float32) for key, _ in extraction.source.measures
+            },
         )
 
     def blocks(self) -> Iterator[NDArray[np.float32]]:
@@ -164,8 +264,12 @@ class CoordinatePart:
         for chunk in track(self._chunks(), f"Reading {self.reader.path.name}", total):
             rows = slice(done, done + len(chunk.xyz))
             frames, done = self.frames[rows], rows.stop
-            index = self._index(chunk, frames[0])
-            degrees = self.gauge.measure(chunk, index, frames)
+            index = self.extraction.index(self.reader, self.kept, chunk, frames[0])
+            degrees = np.empty((len(frames), 0), np.float32)
+            if self.template.torsions.columns:
+                degrees = self.gauge.measure(chunk, index, frames)
+            if self.geometry:
+                degrees = self._with_geometry(self.geometry, degrees, chunk, index, rows)
             if chunk.times is not None:
                 self.times[rows] = chunk.times
             for frame in filter(frames.__contains__, self.wanted):
@@ -183,8 +287,22 @@ class CoordinatePart:
         """The part, with its snapshots and the columns that it lacks."""
         topology = self.template.labelled
         xyz = np.array(self.snapshots, np.float32).reshape(-1, len(topology.index), 3)
-        lacking = frozenset(self.header.columns[i] for i in np.flatnonzero(self.gauge.lacking))
+        lacking = frozenset(
+            self.template.torsions.columns[i] for i in np.flatnonzero(self.gauge.lacking)
+        )
         return Part(replace(self.header, structure=topology.structure(xyz)), self.place, lacking)
+
+    def _with_geometry(
+        self, geometry: Geometry, degrees: NDArray, chunk: Chunk, index: NDArray, rows: slice
+    ) -> NDArray:
+        """All columns of a chunk. Its observables go into the header."""
+        xyz = _picked(chunk, index[geometry.atoms])
+        values, observables = geometry.measure(
+            xyz, chunk.boxes, lambda row: self.reader.locate(self.frames[rows][row])
+        )
+        for key, own in observables.items():
+            self.header.observables[key][rows] = own
+        return np.hstack([degrees, values])[:, self._order]
 
     def _chunks(self) -> Iterator[Chunk]:
         """The part's chunks. A frame that cannot be read gets the remedy of stopping before it."""
@@ -201,26 +319,12 @@ class CoordinatePart:
                 error.source, cause, stop_remedy(frame, self.kept, error.remedy)
             ) from error
 
-    def _index(self, chunk: Chunk, frame: int) -> NDArray[np.intp]:
-        """Where the template's atoms lie in this chunk."""
-        path, name = self.reader.locate(frame)
-        atoms = atoms_of(chunk, path, self.extraction.given, self.extraction.source.topology)
-        if atoms.digest not in self._indices:
-            xyz, box = chunk.frame(0)
-            check_coordinates(xyz, self.reader, frame, self.kept)
-            other = describe(atoms, xyz, box, path)
-            if difference := sequence_difference(self.template.as_written, other):
-                first = self.template.path.name
-                remedy = f"Every model must have the residues of the first, in {first}."
-                raise InputError(
-                    path,
-                    f"the sequences differ: {name} {difference}",
-                    stop_remedy(frame, self.kept, remedy),
-                )
-            if len(self._indices) > 64:
-                self._indices.popitem()
-            self._indices[atoms.digest] = match_atoms(self.template.as_written, other)
-        return self._indices[atoms.digest]
+
+def _picked(chunk: Chunk, index: NDArray[np.intp]) -> NDArray[np.float32]:
+    """Shape (frames, atoms, 3), in Å; NaN for an atom that the chunk lacks (−1)."""
+    xyz = chunk.xyz[:, index].astype(np.float32) * np.float32(chunk.scale)
+    xyz[:, index < 0] = np.nan
+    return xyz
 
 
 def _repeats(files: tuple[Path, ...], earlier: Sequence[tuple[Path, ...]]) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescca.config.settings import Source
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
 from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
-from rescca.ensemble.extraction.parts import Part, Shape, share
+from rescca.ensemble.extraction.parts import Part, share
 from rescca.ensemble.extraction.torsions import NOT_SELECTED
 from rescca.ensemble.formats.file_kinds import TABLE, kind_of
 from rescca.ensemble.formats.sources import replica_files
@@ -74,7 +74,7 @@ class TablePart:
         )
         self.rows = _rows(origins, *place[2:])
         self.header = Dihedrals(
-            Shape((sum(map(len, self.rows)), len(self.order))),
+            Unread((sum(map(len, self.rows)), len(self.order))),
             tuple(":".join(angles[i]) for i in self.order),
             residues=tuple(labels.values()),
             notes={

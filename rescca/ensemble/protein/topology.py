@@ -1,7 +1,7 @@
 """From a file's atoms to residues: which are protein, what they derive from, what is bonded."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -74,11 +74,18 @@ class Topology:
 
 
 def describe(
-    atoms: Atoms, xyz: NDArray, box: NDArray | None, path: Path, *, bulk: bool = False
+    atoms: Atoms,
+    xyz: NDArray,
+    box: NDArray | None,
+    path: Path,
+    *,
+    bulk: bool = False,
+    keep: Collection[str] = (),
 ) -> Topology:
     """Interpret the atoms of `path`, with one conformation in Å to show the peptide bonds.
 
-    Lipids, salt and other solvent are left out unless `bulk` is set. Water always is.
+    Lipids, salt and other solvent are left out unless `bulk` is set, or `keep` has their residue
+    name in capitals. Water always is.
     """
     groups = _gather(atoms, path)
     for group in groups:
@@ -92,7 +99,11 @@ def describe(
         )
     if not bulk:
         copies = Counter(group.residue.name for group in groups)
-        groups = [group for group in groups if not _is_bulk(group, copies[group.residue.name])]
+        groups = [
+            group
+            for group in groups
+            if group.residue.name.upper() in keep or not _is_bulk(group, copies[group.residue.name])
+        ]
     rows, kept = [], list[Group]()
     names, stated = atoms.name, atoms.element
     for group in groups:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rescca.config.settings import Weights
+from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
 
@@ -59,11 +60,6 @@ def given(values: Floats) -> Floats:
     """pᵢ ∝ the values, shape (frames,), of which none is negative and one is positive."""
     scaled = values / values.max()
     return scaled / scaled.sum()
-
-
-def kish_size(probabilities: Floats) -> float:
-    """nₖ = (Σ pᵢ)² / Σ pᵢ²: the number of equally weighted conformations that are worth as much."""
-    return float(probabilities.sum() ** 2 / np.square(probabilities).sum())
 
 
 def normalise(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.evidence.pairs import FEWEST_TRANSITIONS
+from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS
 from rescca.analysis.network import find_network
 from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES

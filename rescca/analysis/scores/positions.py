@@ -1,0 +1,48 @@
+"""What positions add to the scores: the classical map, and the kind that carries each coupling."""
+
+import numpy as np
+
+from rescca.analysis.scores.solving import SCORES, solve
+from rescca.arrays import Array
+from rescca.kernel.model import Model
+from rescca.kernel.moments import Moments
+
+# By 2 × the kind of a pair's first residue + that of its second.
+CARRIERS = ("positions", "position-angles", "angles-position", "angles")
+
+
+def cross_correlation(moments: Moments, model: Model) -> Array | None:
+    """⟨Δrₐ · Δr_b⟩ / √(⟨Δrₐ²⟩⟨Δr_b²⟩), shape (R, R); NaN without a position, None if none has one."""
+    if not (placed := model.placed):
+        return None
+    rows = model.offsets[placed] + np.arange(3)[:, None]
+    dot = sum(moments.covariance(axis)[:, axis] for axis in rows)
+    size, matrix = (
+        np.sqrt(np.maximum(np.diagonal(dot), 1e-30)),
+        np.full((len(model.bases),) * 2, np.nan),
+    )
+    matrix[np.ix_(placed, placed)] = np.clip(dot / size / size[:, None], -1, 1)
+    return matrix
+
+
+def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Array | None:
+    """Shape (scores, R, R): which of `CARRIERS` scores highest; None unless a residue has both.
+
+    Each residue's position and its angles are scored as if they were two residues.
+    """
+    if not any(0 < basis.explicit < basis.size for basis in model.bases):
+        return None
+    halves = [
+        half
+        for basis in model.bases
+        for half in (basis.truncated(basis.explicit), basis.truncated(basis.size, basis.explicit))
+    ]
+    present, count = np.flatnonzero([half.size for half in halves]), len(model.bases)
+    apart = Model(tuple(halves[i] for i in present), model.regularization)
+    scores, table = (
+        solve(moments, apart, gamma, threads),
+        np.zeros((len(SCORES), 2 * count, 2 * count)),
+    )
+    table[:, present[:, None], present] = [getattr(scores, name) for name in SCORES]
+    table = table.reshape(-1, count, 2, count, 2).transpose(0, 1, 3, 2, 4)
+    return table.reshape(-1, count, count, 4).argmax(axis=3).astype(np.int8)

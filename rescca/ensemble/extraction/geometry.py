@@ -1,0 +1,234 @@
+"""What a source asks of each frame beyond its angles: positions, ligand poses and measures."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.config.settings import Source
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.extraction.choices import selected
+from rescca.ensemble.extraction.parts import evenly_spaced
+from rescca.ensemble.formats.periodic import LONGEST_STEP
+from rescca.ensemble.geometry.ligands import Pose, find_ligands
+from rescca.ensemble.geometry.measures import Meters
+from rescca.ensemble.geometry.whole import joined, links
+from rescca.ensemble.protein.chemistry import MAIN_CHAIN
+from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.superposition import fit, rigid_core
+from rescca.ensemble.variables import POSITION, VARIABLES
+from rescca.errors import InputError
+from rescca.wording import counted, listing
+
+# The rigid core is found from about this many frames.
+CORE_FRAMES = 60
+
+
+def asks_geometry(source: Source) -> bool:
+    """Whether a source needs more of the coordinates than the residues' angles."""
+    return source.positions != "none" or bool(source.ligands or source.measures)
+
+
+class Geometry:
+    """Measures `columns`, in Å and degrees, and the observables, from the coordinates of `atoms`.
+
+    Parameters
+    ----------
+    structure, boxes
+        A sample of frames, of which the first is whole.
+    molecule
+        Shape (atoms,): the covalently joined piece of each atom.
+    first
+        Shape (atoms, 3): the whole first frame, from which an RMSD is measured by default.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        structure: Structure,
+        boxes: Array | None,
+        molecule: Array,
+        first: Array,
+        labels: Collection[str],
+        path: Path,
+    ) -> None:
+        self.structure, residues, owner = structure, structure.residues, structure.atom_residue
+        protein = np.array(structure.parents) != ""
+        alpha, carbons = (
+            np.full(len(residues), -1),
+            np.flatnonzero((structure.atom_names == "CA") & protein[owner]),
+        )
+        alpha[owner[carbons]] = carbons
+        if len(carbons) < 3:
+            cause = (
+                f"superposition needs three residues with a CA atom, and there are {len(carbons)}"
+            )
+            raise InputError(
+                path, cause, "Leave out `positions`, `ligands` and measured observables."
+            )
+        meters = Meters(replace(structure, xyz=first[None]), path)
+        self.meters = {key: getattr(meters, m.kind)(key, m) for key, m in source.measures}
+        self.warnings = [text for meter in self.meters.values() for text in meter.warnings]
+        asked = [
+            i for i, r in enumerate(residues) if r.label in labels and source.positions != "none"
+        ]
+        placed = [i for i in asked if alpha[i] >= 0]
+        if bare := [residues[i].label for i in asked if alpha[i] < 0]:
+            self.warnings.append(
+                f"There is no position for {listing(bare)}, for lack of a CA atom."
+            )
+        side = ~np.isin(structure.atom_names, [*MAIN_CHAIN, "CA"]) & (
+            source.positions == "sidechain"
+        )
+        groups = [
+            atoms if len(atoms := np.flatnonzero(side & (owner == i))) else alpha[[i]]
+            for i in placed
+        ]
+        ligands = {
+            residues[i].label: np.flatnonzero(owner == i)
+            for i in find_ligands(structure, source.ligands, path)
+        }
+
+        parent = links(structure, molecule, alpha, boxes)
+        atoms = np.unique(
+            np.concatenate(
+                [carbons, *groups, *ligands.values(), *(m.atoms for m in self.meters.values())]
+            )
+        )
+        while len(more := np.union1d(atoms, parent[atoms])) > len(atoms):
+            atoms = more
+        self.atoms, self._parent = atoms, atoms.searchsorted(parent[atoms])
+        self._bonded = np.flatnonzero(
+            (molecule[atoms] == molecule[parent[atoms]]) & (alpha[owner[atoms]] == atoms)
+        )
+        self._sizes = np.array(list(map(len, groups)), np.float32)
+        self._grouped = atoms.searchsorted(np.concatenate([np.empty(0, int), *groups]))
+        sample = joined(structure.xyz[:, atoms], self._parent, boxes)
+        sound = np.isfinite(sample).all(axis=(1, 2))
+        core, mean = (
+            rigid_core(sample[sound][:, atoms.searchsorted(carbons)])
+            if sound.any()
+            else (carbons >= 0, first[carbons])
+        )
+        self._core, self._target = atoms.searchsorted(carbons[core]), mean[core]
+        self._poses = [
+            (atoms.searchsorted(own), Pose(structure.xyz[0, own], structure.elements[own]))
+            for own in ligands.values()
+        ]
+        self.ligands, self.columns = (
+            tuple(ligands),
+            [f"{residues[i].label}:{axis}" for i in placed for axis in POSITION],
+        )
+        for label, (_, pose) in zip(ligands, self._poses, strict=True):
+            self.columns += [f"{label}:{name}" for name in pose.names]
+            if pose.spare_torsions:
+                self.warnings.append(
+                    f"{label}: the outermost {counted(pose.spare_torsions, 'torsion')} are left out."
+                )
+
+    def merged(
+        self, angles: Sequence[str], residues: Sequence[str]
+    ) -> tuple[tuple[str, ...], list[int]]:
+        """All columns in order, and where each lies among the `angles` followed by `columns`."""
+        columns = [*angles, *self.columns]
+        rank = {key: i for i, key in enumerate((*residues, *self.ligands, *VARIABLES))}
+        order = sorted(
+            range(len(columns)), key=lambda i: [rank[part] for part in columns[i].rsplit(":", 1)]
+        )
+        return tuple(columns[i] for i in order), order
+
+    def name(self, atom: int) -> str:
+        """One of `atoms`, for a message."""
+        structure, atom = self.structure, self.atoms[atom]
+        return f"{structure.atom_names[atom]} of {structure.residues[structure.atom_residue[atom]].label}"
+
+    def measure(
+        self, xyz: Array, boxes: Array | None, locate: Callable[[int], tuple[Path, str]]
+    ) -> tuple[Array, dict[str, Array]]:
+        """The (frames, columns) values and the observables. `locate` names the frame of a row."""
+        for row, atom in np.argwhere(~np.isfinite(xyz[:, :, 0] + xyz[:, :, 1] + xyz[:, :, 2]))[:1]:
+            path, frame = locate(row)
+            raise InputError(
+                path,
+                f"{frame} has no coordinates for {self.name(atom)}",
+                "Leave out that frame or model.",
+            )
+        xyz = joined(xyz, self._parent, boxes)
+        steps = xyz[:, self._bonded] - xyz[:, self._parent[self._bonded]]
+        for row, bond in np.argwhere(np.einsum("fai,fai->fa", steps, steps) > LONGEST_STEP**2)[:1]:
+            path, frame = locate(row)
+            raise InputError(
+                path,
+                f"the chain is broken at {self.name(self._bonded[bond])} in {frame}, and no box mends it",
+                "Check that the topology fits, and make the protein whole before any fitting.",
+            )
+        observables = {
+            key: m.read(xyz[:, self.atoms.searchsorted(m.atoms)], boxes).astype(np.float32)
+            for key, m in self.meters.items()
+        }
+        parts = [np.empty((len(xyz), 0))]
+        if self.columns:
+            motion, centres = fit(xyz[:, self._core], self._target), xyz[:, self._grouped]
+            if len(self._grouped) > len(self._sizes):
+                starts = (np.cumsum(self._sizes) - self._sizes).astype(int)
+                centres = np.add.reduceat(centres, starts, axis=1) / self._sizes[:, None]
+            parts = [
+                motion(centres).reshape(len(xyz), -1),
+                *(pose(motion(xyz[:, own])) for own, pose in self._poses),
+            ]
+        return np.hstack(parts, dtype=np.float32), observables
+
+
+def with_geometry(
+    dihedrals: Dihedrals,
+    source: Source,
+    structure: Structure,
+    coordinates: Callable[[range], Array],
+) -> Dihedrals:
+    """A sampled ensemble, with what `source` asks of its (frames, atoms, 3) `coordinates`."""
+    if not asks_geometry(source):
+        return dihedrals
+    count, path = dihedrals.n_frames, source.ensemble[0]
+    sample = [
+        structure.xyz[:1],
+        *(coordinates(range(i, i + 1)) for i in evenly_spaced(count, CORE_FRAMES)),
+    ]
+    labels, pieces = (
+        selected(dihedrals.residues, source, path),
+        np.arange(len(structure.residues))[structure.atom_residue],
+    )
+    geometry = Geometry(
+        source,
+        replace(structure, xyz=np.concatenate(sample)),
+        None,
+        pieces,
+        structure.xyz[0],
+        labels,
+        path,
+    )
+    step = max(1, 4_000_000 // len(pieces))
+    parts = [
+        geometry.measure(
+            coordinates(range(count)[i : i + step])[:, geometry.atoms],
+            None,
+            lambda _: (path, "the sample"),
+        )
+        for i in range(0, count, step)
+    ]
+    angles = dihedrals.columns * (source.angles != "none")
+    columns, order = geometry.merged(angles, dihedrals.residues)
+    values = np.hstack(
+        [dihedrals.degrees[:, : len(angles)], np.concatenate([own for own, _ in parts])]
+    )
+    return replace(
+        dihedrals,
+        degrees=values[:, order],
+        columns=columns,
+        residues=(*dihedrals.residues, *geometry.ligands),
+        warnings=(*dihedrals.warnings, *geometry.warnings),
+        observables={
+            key: np.concatenate([own[key] for _, own in parts]) for key in geometry.meters
+        },
+    )

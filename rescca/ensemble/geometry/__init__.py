@@ -1,0 +1,1 @@
+"""Coordinates in; positions, ligand poses and measured observables out."""
