@@ -1,0 +1,2 @@
+ensemble: angles.npz
+frames: {start: 10}
