@@ -28,6 +28,8 @@ class Plan:
     ----------
     structure
         One snapshot, completed, without what was dropped.
+    free
+        Indices of the amino acids of the chains that are sampled.
     moving
         Indices of the residues whose side chains move.
     selected
@@ -37,6 +39,7 @@ class Plan:
     """
 
     structure: Structure
+    free: list[int]
     moving: list[int]
     selected: frozenset[str]
     residues: tuple[str, ...]
@@ -104,7 +107,7 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
         )
     notes = annotate(notes, [labels[index] for index in rebuilt], "missing atoms were rebuilt")
     notes = {label: notes[label] for label in residues if label in notes}
-    return Plan(structure, moving, selected, residues, notes, warnings)
+    return Plan(structure, sorted(free), moving, selected, residues, notes, warnings)
 
 
 def annotate(notes: dict[str, str], labels: list[str], remark: str) -> dict[str, str]:

@@ -8,66 +8,18 @@ With d the distance of two atoms and x = d / (sum of their radii), the energy is
   P(u) = max(0, 1 − u²) and Δθ is how far the partner lies from an atom's preferred direction.
 """
 
-from enum import IntEnum
-from itertools import product
 from typing import NamedTuple
 
-import gemmi
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from rescca.sampling.kinds import PAIRS, THIOLS, Kind
+
 REPULSION = 12.0
-ATTRACTION = 0.05
 ANGULAR_WIDTH = np.radians(60.0)
 CUTOFF = 1.6 * 2 * 1.80
-
-
-class Kind(IntEnum):
-    """What the energy knows of an atom. A `NEW_THIOL` was missing, so it may be a disulfide's."""
-
-    CARBON = 0
-    PLANAR_CARBON = 1
-    SULFUR = 2
-    THIOL = 3
-    NEW_THIOL = 4
-    DONOR = 5
-    ACCEPTOR = 6
-    HYDROXYL = 7
-    RING_NITROGEN = 8
-    INERT_NITROGEN = 9
-    METAL = 10
-    OTHER = 11
-
-
-class Bond(NamedTuple):
-    """A favourable contact. `contact` replaces the sum of radii; all but `depth` are in Å."""
-
-    contact: float
-    depth: float
-    length: float
-    width: float
-
-
-HYDROGEN_BOND = Bond(contact=2.5, depth=1.0, length=2.85, width=0.75)
-DISULFIDE = Bond(contact=1.9, depth=4.0, length=2.04, width=0.9)
-COORDINATION = Bond(contact=1.9, depth=3.0, length=2.2, width=0.9)
-
-_THIOLS = {Kind.THIOL, Kind.NEW_THIOL}
-_APOLAR = {Kind.CARBON, Kind.PLANAR_CARBON, Kind.SULFUR, *_THIOLS}
-_DONORS = {Kind.DONOR, Kind.HYDROXYL, Kind.RING_NITROGEN}
-_ACCEPTORS = {Kind.ACCEPTOR, Kind.HYDROXYL, Kind.RING_NITROGEN}
-_RADII = {
-    **dict.fromkeys((Kind.CARBON, Kind.OTHER), 1.80),
-    **dict.fromkeys((Kind.SULFUR, *_THIOLS), 1.75),
-    **dict.fromkeys((Kind.DONOR, Kind.RING_NITROGEN, Kind.INERT_NITROGEN), 1.45),
-    **dict.fromkeys((Kind.ACCEPTOR, Kind.HYDROXYL), 1.40),
-    Kind.PLANAR_CARBON: 1.65,
-    Kind.METAL: 1.00,
-}
-_PLANAR = {"ARG": "CZ", "ASN": "CG", "ASP": "CG", "GLN": "CD", "GLU": "CD"}
-_AROMATIC = {"HIS", "PHE", "TRP", "TYR"}
 
 
 class Atoms(NamedTuple):
@@ -97,26 +49,6 @@ class Atoms(NamedTuple):
         return Atoms(xyz, stem, self.angle[atoms], self.kind[atoms])
 
 
-def kind_of(parent: str, name: str, element: str) -> Kind:
-    """The kind of an atom of the amino acid `parent`, or of a ligand where that is empty.
-
-    A ligand's protonation is unknown, so its N and O atoms both give and take hydrogen bonds.
-    """
-    if element == "C":
-        in_ring = parent in _AROMATIC and name not in ("CA", "CB")
-        planar = in_ring or (parent and name in ("C", _PLANAR.get(parent)))
-        return Kind.PLANAR_CARBON if planar else Kind.CARBON
-    if element == "N":
-        if not parent or (parent == "HIS" and name != "N"):
-            return Kind.RING_NITROGEN
-        return Kind.INERT_NITROGEN if parent == "PRO" else Kind.DONOR
-    if element == "O":
-        return Kind.HYDROXYL if not parent or name in ("OG", "OG1", "OH") else Kind.ACCEPTOR
-    if element in ("S", "SE"):
-        return Kind.THIOL if parent == "CYS" else Kind.SULFUR
-    return Kind.METAL if gemmi.Element(element).is_metal else Kind.OTHER
-
-
 def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Atoms:
     """Give atoms their directions, from the covalent bonds seen in the first conformation.
 
@@ -131,7 +63,7 @@ def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Atoms:
     np.add.at(stem.swapaxes(0, 1), atom, (xyz[:, neighbour] - xyz[:, atom]).swapaxes(0, 1))
     stem /= np.maximum(np.linalg.norm(stem, axis=-1, keepdims=True), 1e-9)
     count = np.bincount(atom, minlength=len(kind))
-    thiol = np.isin(kind, list(_THIOLS))
+    thiol = np.isin(kind, list(THIOLS))
     angle = np.select([count == 0, thiol, count == 1], [np.nan, 104.0, 120.0], 180.0)
     return Atoms(xyz, stem, np.radians(angle), kind)
 
@@ -139,23 +71,8 @@ def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Atoms:
 def interaction(a: Atoms, b: Atoms) -> NDArray[np.float64]:
     """The energy between two groups, of shape (conformations of a, conformations of b), in kT."""
     energy = np.zeros((len(a.xyz), len(b.xyz)))
-    _add_interaction(a, b, _PARAMETERS, energy)
+    _add_interaction(a, b, PAIRS, energy)
     return energy
-
-
-def _parameters(a: Kind, b: Kind) -> tuple[float, ...]:
-    """The fields of `Bond` for two kinds of atom, then the depth of their attraction."""
-    both = {a, b}
-    if (a in _DONORS and b in _ACCEPTORS) or (b in _DONORS and a in _ACCEPTORS):
-        return (*HYDROGEN_BOND, 0.0)
-    if Kind.NEW_THIOL in both and both <= _THIOLS:
-        return (*DISULFIDE, 0.0)
-    if Kind.METAL in both and both & (_ACCEPTORS | _THIOLS | {Kind.SULFUR}):
-        return (*COORDINATION, 0.0)
-    return (*Bond(_RADII[a] + _RADII[b], 0.0, 0.0, 0.0), ATTRACTION if both <= _APOLAR else 0.0)
-
-
-_PARAMETERS = np.reshape([_parameters(*p) for p in product(Kind, Kind)], (len(Kind), len(Kind), -1))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -9,8 +9,9 @@ from scipy.spatial import KDTree
 
 from rescca.ensemble.protein.structure import Structure
 from rescca.progress import track
-from rescca.sampling.fixed.energy import CUTOFF, Atoms, Kind, describe, interaction, kind_of
+from rescca.sampling.fixed.energy import CUTOFF, Atoms, describe, interaction
 from rescca.sampling.fixed.model import Model
+from rescca.sampling.kinds import Kind, atom_kinds
 from rescca.sampling.rotamers.sites import Site
 
 WINDOW = 15.0
@@ -47,15 +48,6 @@ def tabulate(
         groups.append(group._replace(xyz=group.xyz[fits], stem=group.stem[fits]))
         singles.append(single[fits])
     return kept, Model.from_tables(singles, _pair_tables(groups))
-
-
-def atom_kinds(structure: Structure) -> NDArray[np.intp]:
-    """Shape (atoms,): the `Kind` of every atom."""
-    parents = np.array(structure.parents)[structure.atom_residue]
-    columns = (parents.tolist(), structure.atom_names.tolist(), structure.elements.tolist())
-    kinds = np.array(list(map(kind_of, *columns)), dtype=np.intp)
-    kinds[(kinds == Kind.THIOL) & np.isnan(structure.xyz[0, :, 0])] = Kind.NEW_THIOL
-    return kinds
 
 
 def _rotamer_atoms(site: Site, kinds: NDArray[np.intp]) -> Atoms:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 TABLE = Path(__file__).parent / "bbdep2010.csv.gz"
 GRID = 10
+# The probability of the rotamers that the table leaves out of a bin.
+PRUNED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,21 @@ def rotamers(amino_acid: str, phi: float, psi: float) -> Rotamers:
     defined = np.isfinite(chi[0])
     prior = np.log(probability.max() / probability)
     return Rotamers(chi[:, defined], deviation[:, defined], prior)
+
+
+def well_slopes(amino_acid: str, phi: float, psi: float) -> NDArray[np.float64]:
+    """How −ln P(chi1 well | phi, psi) changes with phi and psi, in kT per radian.
+
+    The slopes are those of a plane fitted over ±20°. Returns shape (3, 2), for the wells that
+    begin at chi1 = 0°, 120° and 240°.
+    """
+    steps = GRID * (np.indices((5, 5)).reshape(2, -1).T - 2.0)
+    shares = np.empty((len(steps), 3))
+    for row, (across, up) in zip(shares, steps.tolist(), strict=True):
+        there = rotamers(amino_acid, phi + across, psi + up)
+        row[:] = np.bincount((there.chi[:, 0] % 360 // 120).astype(int), np.exp(-there.prior), 3)
+    energies = -np.log(shares / shares.sum(axis=1, keepdims=True) + PRUNED)
+    return np.linalg.lstsq(np.radians(steps), energies)[0].T
 
 
 @cache

@@ -35,6 +35,8 @@ class Site:
         The structure's atoms beyond CB, in the order of ``SIDE_CHAINS[kind]``.
     known
         The positions that it is built from, by atom name.
+    phi_psi
+        Where the library was read, in degrees.
     """
 
     residue: int
@@ -42,6 +44,7 @@ class Site:
     atoms: NDArray[np.intp]
     known: dict[str, Points]
     rotamers: Rotamers
+    phi_psi: tuple[float, float]
 
     def build(self, chi: Points) -> Points:
         """Coordinates of shape (conformations, atoms, 3) for `chi` in degrees."""
@@ -115,8 +118,8 @@ def make_sites(structure: Structure, residues: Sequence[int]) -> Iterator[Site]:
         names = structure.atom_names[bounds[index] : bounds[index + 1]].tolist()
         atoms = bounds[index] + np.array([names.index(atom.name) for atom in SIDE_CHAINS[kind]])
         before, after = (found[i] if 0 <= i < len(found) else {} for i in (index - 1, index + 1))
-        options = rotamers(structure.parents[index], *_phi_psi(before, at, after))
-        yield Site(index, kind, atoms, {name: at[name] for name in ("N", "CA", "CB")}, options)
+        known, phi_psi = {name: at[name] for name in ("N", "CA", "CB")}, _phi_psi(before, at, after)
+        yield Site(index, kind, atoms, known, rotamers(structure.parents[index], *phi_psi), phi_psi)
 
 
 def _is_distorted(at: dict[str, Points]) -> bool:

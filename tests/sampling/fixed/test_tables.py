@@ -4,8 +4,9 @@ import pytest
 from benchmarks import sampling_exact
 from rescca.ensemble.protein.chemistry import CHI_ATOMS
 from rescca.sampling.fixed import protocols
-from rescca.sampling.fixed.energy import Kind, describe, interaction
-from rescca.sampling.fixed.tables import atom_kinds, tabulate
+from rescca.sampling.fixed.energy import describe, interaction
+from rescca.sampling.fixed.tables import tabulate
+from rescca.sampling.kinds import Kind, atom_kinds
 from rescca.sampling.rotamers.sites import make_sites
 
 

@@ -1,0 +1,63 @@
+"""A Markov chain whose states have probability ∝ exp(−E)."""
+
+import numpy as np
+
+from rescca.sampling.flexible.forces import Neighbours
+from rescca.sampling.flexible.moves import MOST_ATOMS, glide, jump
+from rescca.sampling.flexible.terms import System
+
+STEPS = 6
+OFFERS = 6
+BURN_IN = 150
+FIRST_STEP = 1.0
+ACCEPTANCE = 0.8
+
+
+class Chain:
+    """A state of a `System` that moves.
+
+    Attributes
+    ----------
+    xyz, rotamers
+        Shape (atoms, 3) in Å, and (sites,): rows of the system's choices.
+    energy
+        Of that state, once it has moved.
+    """
+
+    def __init__(self, system: System, rng: np.random.Generator) -> None:
+        self.system, self.rng, self.step, self.energy = system, rng, FIRST_STEP, np.nan
+        self.xyz, self.rotamers = system.springs.home.copy(), system.rotamers.copy()
+        self.torsions = system.torsions._replace(wells=system.torsions.wells.copy())
+        self.neighbours = Neighbours.of(system.contacts)
+
+    def move_atoms(self, steps: int = STEPS) -> float:
+        """Move all atoms by hybrid Monte Carlo, and return the probability of acceptance."""
+        springs, _, contacts, _, inertia, _ = self.system
+        momentum = self.rng.standard_normal(self.xyz.shape)
+        kinetic = np.square(momentum).sum() / 2
+        trial, step = self.xyz.copy(), self.step * self.rng.uniform(0.85, 1.15)
+        terms = (springs, self.torsions, contacts, self.neighbours, inertia)
+        before, after = glide(*terms, trial, momentum, np.empty_like(trial), step, steps)
+        excess = after - before + np.square(momentum).sum() / 2 - kinetic
+        chance = float(np.exp(-max(excess, 0.0))) if np.isfinite(excess) else 0.0
+        accepted = self.rng.random() < chance
+        self.xyz, self.energy = (trial, after) if accepted else (self.xyz, before)
+        self.energy += self.system.choices.energy[self.rotamers].sum()
+        return chance
+
+    def move_rotamers(self, offers: int = OFFERS) -> None:
+        """Offer every site other rotamers."""
+        random = self.rng.random((len(self.rotamers), offers, 2))
+        terms = (self.system.choices, self.torsions, self.system.contacts, self.neighbours)
+        self.energy += jump(*terms, self.xyz, self.rotamers, random, np.empty((MOST_ATOMS, 3)))
+
+    def advance(self) -> None:
+        """Go to the next conformation."""
+        self.move_atoms()
+        self.move_rotamers()
+
+    def burn_in(self, steps: int = BURN_IN) -> None:
+        """Leave the start behind, and tune the time step, which then stays as it is."""
+        for done in range(steps):
+            self.step *= np.exp((self.move_atoms() - ACCEPTANCE) * 2 / (done + 5))
+            self.move_rotamers()
