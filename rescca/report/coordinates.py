@@ -2,19 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase, ascii_uppercase
 
 import gemmi
 import numpy as np
 
+from rescca.analysis.result import Result
 from rescca.ensemble.protein.naming import unused_chain_names
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.writing import as_gemmi, pdb_text
 
 # In Å. Successive alpha carbons lie 3.8 apart.
 LONGEST_STEP = 4.5
+
+
+def structure_of(result: Result) -> Structure | None:
+    """None for an angle table, and for a result that was read back from its files."""
+    return result.dihedrals.structure if result.dihedrals else None
 
 
 def viewer_residues(residues: Sequence[Residue]) -> list[Residue]:
@@ -46,49 +53,6 @@ def fits_pdb(structure: Structure, residues: Sequence[Residue]) -> bool:
         and all(len(r.chain) == 1 and -999 <= r.number <= 9999 for r in residues)
         and all(len(r.name) <= 3 and r.name.isascii() for r in residues)
     )
-
-
-def as_gemmi(
-    structure: Structure, residues: Sequence[Residue], b_factors: Mapping[str, float]
-) -> gemmi.Structure:
-    """The first snapshot, with `residues` for names. `b_factors` is by original label, or 0."""
-    atoms = defaultdict(list)
-    for owner, name, element, xyz in zip(
-        structure.atom_residue.tolist(),
-        structure.atom_names.tolist(),
-        structure.elements.tolist(),
-        structure.xyz[0].astype(float).round(3).tolist(),
-        strict=True,
-    ):
-        atom = gemmi.Atom()
-        atom.name = "SE" if element == "SE" and structure.parents[owner] else name
-        atom.element, atom.pos = gemmi.Element(element), gemmi.Position(*xyz)
-        atom.b_iso = b_factors.get(structure.residues[owner].label, 0)
-        atoms[owner].append(atom)
-    chains: list[gemmi.Chain] = []
-    for index, named in enumerate(residues):
-        if not chains or chains[-1].name != named.chain:
-            chains.append(gemmi.Chain(named.chain))
-        made = gemmi.Residue()
-        made.name, made.seqid = named.name, gemmi.SeqId(named.number, named.insertion or " ")
-        protein = bool(structure.parents[index])
-        made.het_flag = "A" if protein else "H"
-        made.entity_type = gemmi.EntityType.Polymer if protein else gemmi.EntityType.NonPolymer
-        for atom in atoms[index]:
-            made.add_atom(atom)
-        chains[-1].add_residue(made)
-    model, whole = gemmi.Model(1), gemmi.Structure()
-    for chain in chains:
-        model.add_chain(chain)
-    whole.name = "coupling"
-    whole.add_model(model)
-    whole.setup_entities()
-    return whole
-
-
-def pdb_text(structure: gemmi.Structure) -> str:
-    """Atom records alone."""
-    return structure.make_pdb_string(gemmi.PdbWriteOptions(minimal=True, cryst1_record=False))
 
 
 def mmcif_text(structure: gemmi.Structure) -> str:

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rescca.analysis.result import Result
+
 SCORE_NAMES = {"direct": "Direct coupling", "dependence": "Dependence"}
+MATRIX_NAMES = SCORE_NAMES | {"cross_correlation": "Cross-correlation"}
 
 
 def pair_positions(pairs: pd.DataFrame, labels: Sequence[str]) -> tuple[NDArray, NDArray]:
@@ -21,6 +24,14 @@ def pair_matrix(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> NDAr
     matrix = np.full((len(labels), len(labels)), np.nan)
     matrix[a, b] = matrix[b, a] = pairs[column].to_numpy(float, na_value=np.nan)
     return matrix
+
+
+def partners(result: Result, subject: str) -> pd.DataFrame:
+    """A row for each `residue` that a site or a residue was scored against."""
+    if subject in result.sites:
+        return result.sites[subject]
+    pairs = result.pairs[(result.pairs.residue_a == subject) | (result.pairs.residue_b == subject)]
+    return pairs.assign(residue=pairs.residue_a.where(pairs.residue_a != subject, pairs.residue_b))
 
 
 def colour_limit(values: NDArray) -> float:

@@ -1,5 +1,6 @@
 """A result in plain words, for the terminal and the top of the report."""
 
+import html
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import pandas as pd
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
 from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q, Result
+from rescca.wording import counted
 
 TOP_PAIRS = 5
 WIDTH = 100
@@ -31,11 +33,6 @@ class Adequacy(NamedTuple):
     level: str
     verdict: str
     detail: str
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as ``1 pair`` or ``1,204 pairs``."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def q_text(q: float) -> str:
@@ -98,7 +95,7 @@ def adequacy(result: Result) -> Adequacy:
     few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
     if few:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
-    if set(result.warnings) - set(result.dihedrals.warnings):
+    if set(result.warnings) - set(result.dihedrals.warnings if result.dihedrals else ()):
         return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
     if not len(agreement):
         return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
@@ -140,3 +137,22 @@ def terminal_summary(result: Result, name: str) -> str:
     for text, pair in zip(names, found.pairs.itertuples(), strict=True):
         lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
     return indented("\n".join(lines), [f"{enough.verdict} {enough.detail}"], result.warnings)
+
+
+def result_html(result: Result) -> str:
+    """The same for a notebook."""
+    found, enough = findings(result), adequacy(result)
+
+    def tagged(tag: str, *texts: str) -> str:
+        return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
+
+    pairs = (
+        f"{pair.residue_a} – {pair.residue_b}: {pair_evidence(pair, found.score)}"
+        for pair in found.pairs.itertuples()
+    )
+    warnings = (f"<p><b>Warning:</b> {html.escape(text)}</p>" for text in result.warnings)
+    return (
+        f"<div><p>{tagged('b', analysed(result.summary))}. {html.escape(found.sentence)}</p>"
+        f"<ol>{tagged('li', *pairs)}</ol>{tagged('p', f'{enough.verdict} {enough.detail}')}"
+        f"{''.join(warnings)}</div>"
+    )

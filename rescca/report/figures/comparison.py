@@ -5,14 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.analysis.states.compare import Comparison
 from rescca.analysis.states.distributions import BIN_DEGREES, CENTRES
 from rescca.ensemble.protein.residue import ANGLE_NAMES
 from rescca.report import palette
-from rescca.report.figures.heatmap import write_heatmap
-from rescca.report.figures.residue_bars import draw_residue_bars
+from rescca.report.figures.heatmap import (
+    draw_heatmap,
+    evidence_caption,
+    supported_pairs,
+    write_heatmap,
+)
+from rescca.report.figures.residue_bars import draw_separation
 from rescca.report.figures.style import figure_files, footnote, heading
 from rescca.report.matrices import pair_matrix
 from rescca.report.summary import q_text
@@ -22,20 +28,22 @@ EDGES = np.append(CENTRES, CENTRES[-1] + BIN_DEGREES) - BIN_DEGREES / 2
 
 
 def _difference(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
-    values, q = (pair_matrix(comparison.pairs, c, comparison.labels) for c in ("difference", "q"))
-    scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
-    title = f"{' → '.join(names)}: change in direct coupling"
-    matrix = pd.DataFrame(values, comparison.labels)
-    write_heatmap(folder / "difference", title, scale, matrix, q, diverging=True)
+    def draw(axes: Axes) -> str:
+        pairs, labels = comparison.pairs, comparison.labels
+        scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
+        values, found = (
+            pair_matrix(pairs, "difference", labels),
+            supported_pairs(pairs, "q", labels),
+        )
+        draw_heatmap(axes, values, labels, found, scale, diverging=True)
+        return evidence_caption(found)
+
+    write_heatmap(folder / "difference", f"{' → '.join(names)}: change in direct coupling", draw)
 
 
 def _separation(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
-    tested = set(comparison.residues.dropna(subset="separation").residue)
-    with figure_files((6.8, 3.2), folder / "separation.png") as figure:
-        axes = figure.subplots()
-        labels = [label for label in comparison.labels if label in tested]
-        draw_residue_bars(axes, comparison.residues, "separation", labels)
-        axes.set_ylabel("Separation (held-out R²)")
+    with figure_files((6.8, 3.2), folder / "separation") as figure:
+        draw_separation(figure.subplots(), comparison)
         heading(figure, f"{' → '.join(names)}: how well each residue tells them apart")
 
 
@@ -46,7 +54,7 @@ def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path)
     table = comparison.distributions
     table = table[table.residue.isin(shown.residue)]
     angles = [name for name in ANGLE_NAMES if name in set(table.angle)]
-    with figure_files((6.8, 1 + 1.15 * len(shown)), folder / "distributions.png") as figure:
+    with figure_files((6.8, 1 + 1.15 * len(shown)), folder / "distributions") as figure:
         grid = figure.subplots(len(shown), len(angles), squeeze=False)
         for panels, row in zip(grid, shown.itertuples(), strict=True):
             for axes, angle in zip(panels, angles, strict=True):
@@ -80,7 +88,7 @@ def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path)
 
 def _tsybakov(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
     curve, right = comparison.tsybakov, comparison.summary["accuracy"]
-    with figure_files((5.2, 3.6), folder / "tsybakov.png") as figure:
+    with figure_files((5.2, 3.6), folder / "tsybakov") as figure:
         axes = figure.subplots()
         axes.plot(curve.level, curve.share, color=palette.BLUE)
         axes.set(xlim=(0, curve.level.max()), ylim=(0, 1.02), xlabel="Level L")
@@ -92,6 +100,6 @@ def _tsybakov(comparison: Comparison, names: tuple[str, str], folder: Path) -> N
 
 
 def write_comparison_figures(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
-    """Write ``difference`` (also as SVG), ``separation``, ``distributions`` and ``tsybakov``."""
+    """Write ``difference``, ``separation``, ``distributions`` and ``tsybakov``."""
     for draw in (_difference, _separation, _distributions, _tsybakov):
         draw(comparison, names, folder)

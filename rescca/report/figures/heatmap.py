@@ -1,8 +1,7 @@
-"""Heatmaps for a paper, and the plot of the sampling."""
+"""Heatmaps for a paper."""
 
 import textwrap
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,11 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import NDArray
 
-from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT
-from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.report import palette
-from rescca.report.figures.style import figure_files, footnote, heading, residue_axis
-from rescca.report.matrices import SCORE_NAMES, colour_limit, pair_matrix
-from rescca.report.summary import counted
+from rescca.report.figures.style import figure_files, footnote, mark_sites, residue_axis
+from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES, colour_limit, pair_matrix
+from rescca.wording import counted
 
 # Beyond this many residues a cell is too small to see, so supported pairs are drawn as dots.
 LARGEST_WITH_CELLS = 100
@@ -80,7 +77,7 @@ def draw_heatmap(
     Pairs where `supported` (R, R) is set are in full colour, in both triangles. The others are
     muted, and only in the upper. With None, both triangles hold every value in one scale. The
     diagonal is blank and does not count for the scale.
-    Draw inside `rescca.report.figures.style.figure_files` for the house style.
+    Draw inside `rescca.report.figures.style.house_style`.
     """
     size, limit = len(labels), colour_limit(values)
     norm = Normalize(-limit if diverging else 0, limit)
@@ -107,78 +104,37 @@ def draw_heatmap(
 def evidence_caption(supported: NDArray[np.bool_] | None) -> str:
     """How to read the two triangles of `draw_heatmap`."""
     if supported is None:
-        return "Significance was not tested (shifts: 0): a high score may be chance."
+        return "Significance was not tested: a high score may be chance."
     if count := int(np.tril(supported, -1).sum()):
         pairs = counted(count, "pair")
         return f"Upper triangle: all pairs. Lower triangle: the {pairs} with q < {SUPPORTED_Q}."
     return f"No pair has q < {SUPPORTED_Q}: chance can explain every value shown."
 
 
-def write_heatmap(
-    path: Path, title: str, label: str, matrix: pd.DataFrame, q: NDArray, diverging: bool = False
-) -> None:
-    """Write a matrix as PNG and SVG. `q` (R, R) holds its q-values, or only NaN."""
-    supported = None if np.isnan(q).all() else q < SUPPORTED_Q
-    paths = map(path.with_suffix, (".png", ".svg"))
-    with figure_files((6.8, 6.3 if diverging else 6.1), *paths) as figure:
-        axes, labels = figure.subplots(), list(matrix.index)
-        draw_heatmap(axes, matrix.to_numpy(), labels, supported, label, diverging=diverging)
+def supported_pairs(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> NDArray | None:
+    """Shape (R, R): where a column of q-values is significant. None if nothing was tested."""
+    if pairs[column].isna().all():
+        return None
+    return pair_matrix(pairs, column, labels) < SUPPORTED_Q
+
+
+def draw_matrix(axes: Axes, result: Result, score: str) -> str:
+    """Draw one of a result's matrices with its sites, and return the caption."""
+    matrix, signed = getattr(result, score), score not in SCORE_NAMES
+    labels = list(matrix.index)
+    supported = None if signed else supported_pairs(result.pairs, f"{score}_q", labels)
+    draw_heatmap(axes, matrix.to_numpy(), labels, supported, MATRIX_NAMES[score], diverging=signed)
+    if marks := mark_sites(axes, labels, result.site_members, "xy"):
+        place: Any = {"loc": "lower left", "bbox_to_anchor": (1.04, -0.1), "borderaxespad": 0}
+        axes.legend(marks.values(), marks, handlelength=1, fontsize=7, **place)
+    if signed:
+        return "Linear correlation of displacements: orange is along, and blue against each other."
+    return evidence_caption(supported)
+
+
+def write_heatmap(stem: Path, title: str, draw: Callable[[Axes], str]) -> None:
+    """Write a titled figure. `draw` fills its axes and returns the caption."""
+    with figure_files((6.8, 6.2), stem) as figure:
+        axes = figure.subplots()
+        footnote(figure, draw(axes))
         axes.set_title(textwrap.fill(title, 70), fontweight="bold", fontsize=10, pad=8)
-        footnote(figure, evidence_caption(supported))
-
-
-def write_heatmaps(result: Result, name: str, folder: str | Path) -> None:
-    """Write a heatmap of each score."""
-    labels = list(result.direct.index)
-    for score, title in SCORE_NAMES.items():
-        q = pair_matrix(result.pairs, f"{score}_q", labels)
-        matrix = getattr(result, score)
-        write_heatmap(Path(folder, score), f"{name}: {title.lower()}", title, matrix, q)
-
-
-def _draw_convergence(axes: Axes, result: Result, measure: str, label: str) -> None:
-    table = result.convergence
-    looks = zip(("o-", "s--", "^:"), palette.SCORES, strict=True)
-    for (score, title), (style, colour) in zip(SCORE_NAMES.items(), cycle(looks)):
-        values = table[f"{score}_{measure}"]
-        axes.plot(table.frames, values, style, color=colour, markersize=3, lw=1.2, label=title)
-    axes.set(xlabel="Conformations used", ylabel=label, xlim=(0, None))
-    axes.locator_params(axis="x", nbins=4, integer=True)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_ylim(min(axes.get_ylim()[0], 0), 1.04)
-    axes.legend(loc="best")
-
-
-def _draw_samples(axes: Axes, result: Result) -> None:
-    samples = result.residues.set_index("residue").effective_samples.loc[result.direct.index]
-    few, position = (samples < FEW_INDEPENDENT).to_numpy(), np.arange(len(samples))
-    size = 14 if len(samples) < 200 else 5
-    axes.scatter(position[~few], samples[~few], size, palette.BLUE, linewidths=0)
-    axes.scatter(position[few], samples[few], size * 1.4, palette.ORANGE, marker="v", linewidths=0)
-    axes.axhline(FEW_INDEPENDENT, color=palette.MUTED, linewidth=0.6, linestyle=":")
-    axes.set(yscale="log", ylim=(0.8, max(100, 1.6 * samples.max())), ylabel="Independent samples")
-    axes.yaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_minor_formatter("")
-    residue_axis(axes, list(samples.index))
-    axes.set_title(f"Samples per residue: {few.sum():,} of {len(few):,} below {FEW_INDEPENDENT}")
-
-
-def write_sampling_plot(result: Result, name: str, folder: str | Path) -> None:
-    """Write ``sampling.png``: how the ranking settles, and each residue's effective sample size."""
-    settles = len(result.convergence) > 0
-    layout: list = [["correlation", "overlap"]] * settles + [["samples", "samples"]]
-    with figure_files((6.8, 5.4 if settles else 3.2), Path(folder, "sampling.png")) as figure:
-        panels = figure.subplot_mosaic(layout)
-        heading(figure, f"{name}: sampling")
-        _draw_samples(panels["samples"], result)
-        if settles:
-            top = counted(top_count(len(result.pairs)), "pair")
-            _draw_convergence(
-                panels["correlation"], result, "correlation", "Correlation with final scores"
-            )
-            _draw_convergence(panels["overlap"], result, "overlap", f"Share of the final top {top}")
-            panels["correlation"].set_title("How the scores settle")
-            panels["overlap"].set_title("How the ranking settles")
-        else:
-            reason = "shifts: 0" if not result.settings["shifts"] else "too few conformations"
-            footnote(figure, f"How the ranking settles was not measured ({reason}).")

@@ -1,16 +1,23 @@
 """One value per residue along the sequence, with the supported ones marked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from rescca.analysis.result import SUPPORTED_Q
+from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.ensemble.protein.residue import Residue
 from rescca.report import palette
-from rescca.report.figures.style import NAMED_RESIDUES, chain_spans, residue_axis
+from rescca.report.figures.style import NAMED_RESIDUES, chain_spans, mark_sites, residue_axis
+from rescca.report.matrices import SCORE_NAMES, partners
+
+if TYPE_CHECKING:
+    from rescca.analysis.regression.observables import Explanation
+    from rescca.analysis.states.compare import Comparison
 
 NAMED_BARS = 6
 
@@ -21,18 +28,28 @@ def short_name(label: str) -> str:
     return f"{residue.name} {residue.number}{residue.insertion}"
 
 
-def draw_residue_bars(axes: Axes, table: pd.DataFrame, column: str, labels: Sequence[str]) -> None:
+def draw_residue_bars(
+    axes: Axes,
+    table: pd.DataFrame,
+    column: str,
+    labels: Sequence[str],
+    sites: Mapping[str, Sequence[str]] | None = None,
+) -> None:
     """Draw `column` of a table with `residue` and `q`, in the order of `labels`."""
-    rows = table[table.residue.isin(labels)].set_index("residue").loc[list(labels)]
-    values, supported = rows[column].to_numpy(), (rows.q < SUPPORTED_Q).to_numpy()
+    rows = table[table.residue.isin(labels)].set_index("residue").reindex(labels)
+    values, supported = rows[column].fillna(0).to_numpy(), (rows.q < SUPPORTED_Q).to_numpy()
     untested = rows.q.isna().all()
     kinds = (
         (supported, palette.BLUE, f"q < {SUPPORTED_Q}"),
         (~supported, "#b4bcc4", "Not tested" if untested else "Not significant"),
     )
+    # One outline of steps with gaps draws much faster than a patch for each residue.
+    edges = np.add.outer(np.arange(len(labels)), [-0.425, 0.425]).ravel()
+    handles: dict[str, Artist] = {}
     for chosen, colour, name in kinds:
-        if chosen.any():
-            axes.bar(np.flatnonzero(chosen), values[chosen], 0.85, color=colour, label=name)
+        if values[chosen].any():
+            heights = np.column_stack([values * chosen, 0 * values]).ravel()[:-1]
+            handles[name] = axes.stairs(heights, edges, fill=True, color=colour, linewidth=0)
     top = max(values.max(), 0.05)
     if len(labels) > NAMED_RESIDUES:
         named: list[int] = []
@@ -47,8 +64,30 @@ def draw_residue_bars(axes: Axes, table: pd.DataFrame, column: str, labels: Sequ
     axes.set_yticks([y for y in axes.get_yticks() if 1.05 * bottom <= y <= min(1.3 * top, 1.001)])
     axes.axhline(0, color=palette.MUTED, linewidth=0.6)
     residue_axis(axes, labels)
+    handles |= mark_sites(axes, labels, sites or {})
     clearance = 0.2 if len(chain_spans(labels)) > 1 else 0  # inches, for the chains' names
     lifted = axes.transAxes + ScaledTranslation(0, clearance, axes.figure.dpi_scale_trans)
-    axes.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), bbox_transform=lifted, ncols=2, borderaxespad=0
-    )
+    above: Any = {"bbox_to_anchor": (1, 1), "bbox_transform": lifted, "borderaxespad": 0}
+    axes.legend(handles.values(), handles, loc="lower right", ncols=4, handlelength=1.2, **above)
+
+
+def draw_profile(axes: Axes, result: Result, subject: str, score: str) -> None:
+    """Draw the score of every residue with one residue or site."""
+    table = partners(result, subject).rename(columns={f"{score}_q": "q"})
+    members = result.site_members.get(subject, [subject])
+    draw_residue_bars(axes, table, score, list(result.direct.index), {subject: members})
+    axes.set_ylabel(SCORE_NAMES[score])
+
+
+def draw_separation(axes: Axes, comparison: "Comparison") -> None:
+    """Draw how well each residue tells two states apart."""
+    tested = set(comparison.residues.dropna(subset="separation").residue)
+    labels = [label for label in comparison.labels if label in tested]
+    draw_residue_bars(axes, comparison.residues, "separation", labels)
+    axes.set_ylabel("Separation (held-out R²)")
+
+
+def draw_prediction(axes: Axes, explanation: "Explanation") -> None:
+    """Draw how well each residue predicts an observable."""
+    draw_residue_bars(axes, explanation.residues, "r2", explanation.labels)
+    axes.set_ylabel("Held-out R² of one residue")

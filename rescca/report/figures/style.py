@@ -2,19 +2,24 @@
 
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from math import nan
 from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from rescca.ensemble.protein.residue import Residue
 from rescca.files import atomic
-from rescca.report.palette import INK, MUTED
+from rescca.report.palette import CATEGORICAL, INK, MUTED
 
 DPI = 300
 
@@ -32,20 +37,42 @@ _STYLE: Any = {
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "rescca",
+    "pdf.fonttype": 42,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "savefig.bbox": None,
 }
+
+# Without dates, the same result gives the same bytes.
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".png": {"pil_kwargs": {"compress_level": 3}},
+    ".svg": {"metadata": {"Date": None}},
+    ".pdf": {"metadata": {"CreationDate": None}},
+}
+
+# In points: the width of the strip that marks a site along an axis.
+_LANE = 3.0
 
 
 @contextmanager
-def figure_files(size: tuple[float, float], *paths: Path) -> Iterator[Figure]:
-    """Yield a figure of `size` inches in the house style, then save it to each path."""
+def house_style() -> Iterator[None]:
+    """Matplotlib's settings for what is drawn inside the block, and for nothing after it."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@contextmanager
+def figure_files(size: tuple[float, float], stem: Path) -> Iterator[Figure]:
+    """Yield a figure of `size` inches in the house style, then save it as PNG, SVG and PDF."""
+    with house_style():
         figure = Figure(size, dpi=DPI)
-        figure.set_layout_engine("compressed", h_pad=0.06, w_pad=0.06)
         yield figure
-        for path in paths:
-            with atomic(path) as draft:
-                figure.savefig(draft, metadata={"Date": None} if path.suffix == ".svg" else None)
+        # Laid out once here, and not again for each format.
+        ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06, compress=True).execute(figure)
+        for suffix, options in _FORMATS.items():
+            with atomic(stem.with_name(stem.name + suffix)) as draft:
+                figure.savefig(draft, **options)
 
 
 def heading(figure: Figure, text: str, width: int = 70) -> None:
@@ -67,18 +94,36 @@ def chain_spans(labels: Sequence[str]) -> list[tuple[str, int, int]]:
 
 
 def residue_ticks(labels: Sequence[str], most: int = 16) -> dict[int, str]:
-    """About `most` tick texts by position, at round residue numbers where those were analysed."""
+    """At most `most` evenly spaced tick texts by position, on as many round numbers as can be."""
     residues = [Residue.parse(label) for label in labels]
     if len(residues) <= NAMED_RESIDUES:
         return {i: f"{r.name} {r.number}{r.insertion}" for i, r in enumerate(residues)}
     gap = len(residues) / most
-    step = next((s for s in (5, 10, 20, 50, 100, 200, 500) if s >= gap), 1000)
-    ticks, last = {}, -gap
-    stretches = [(residue.chain, residue.number // step) for residue in residues]
-    for i, residue in enumerate(residues):
-        if (i == 0 or stretches[i] != stretches[i - 1]) and i - last >= 0.6 * gap:
-            ticks[i], last = f"{residue.number}{residue.insertion}", i
-    return ticks
+    step = next((s for s in (5, 10, 20, 25, 50, 100, 200, 500) if s >= gap), 1000)
+    first = max(range(step), key=lambda i: sum(r.number % step == 0 for r in residues[i::step]))
+    return {i: f"{r.number}{r.insertion}" for i, r in list(enumerate(residues))[first::step]}
+
+
+def mark_sites(
+    axes: Axes, labels: Sequence[str], sites: Mapping[str, Sequence[str]], which: str = "x"
+) -> dict[str, Artist]:
+    """A coloured strip for each site outside the axes named in `which`, and its legend handle."""
+    shown, handles = list(zip(sites.items(), CATEGORICAL[1:], strict=False)), {}
+    for lane, ((name, members), colour) in enumerate(shown):
+        away = -(lane + 1.3) * _LANE / 72
+        along = [i + d for i, a in enumerate(labels) if a in members for d in (-0.5, 0.5, nan)]
+        look: Any = {"color": colour, "lw": 0.85 * _LANE, "solid_capstyle": "butt", "snap": True}
+        for side in which:
+            step = 1 if side == "x" else -1
+            base = axes.get_xaxis_transform() if side == "x" else axes.get_yaxis_transform()
+            right, up = (0, away)[::step]
+            out = ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
+            points = (along, [0] * len(along))[::step]
+            line = Line2D(*points, transform=base + out, clip_on=False, in_layout=False, **look)
+            handles[name[:40]] = axes.add_artist(line)
+    for side in which if shown else "":
+        (axes.xaxis if side == "x" else axes.yaxis).set_tick_params(pad=3.5 + _LANE * len(shown))
+    return handles
 
 
 def residue_axis(axes: Axes, labels: Sequence[str], which: Literal["x", "y"] = "x") -> None:

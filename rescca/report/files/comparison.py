@@ -10,7 +10,8 @@ from rescca.archive import FORMAT_VERSION
 from rescca.report.figures.comparison import write_comparison_figures
 from rescca.report.files.provenance import write_json
 from rescca.report.files.tables import write_csv
-from rescca.report.summary import counted, indented, q_text
+from rescca.report.summary import indented, q_text
+from rescca.wording import counted
 
 
 def write_comparison(comparison: Comparison, names: tuple[str, str], folder: str | Path) -> None:

@@ -6,11 +6,12 @@ from rescca.analysis.regression.observables import Explanation
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.archive import FORMAT_VERSION
 from rescca.report import palette
-from rescca.report.figures.residue_bars import draw_residue_bars
+from rescca.report.figures.residue_bars import draw_prediction
 from rescca.report.figures.style import figure_files, footnote, heading
 from rescca.report.files.provenance import write_json
 from rescca.report.files.tables import write_csv
-from rescca.report.summary import counted, indented
+from rescca.report.summary import indented
+from rescca.wording import counted
 
 
 def _draw(explanation: Explanation, key: str, path: Path) -> None:
@@ -23,21 +24,20 @@ def _draw(explanation: Explanation, key: str, path: Path) -> None:
     with figure_files((6.8, 5.8), path) as figure:
         panels = figure.subplot_mosaic([["bars", "bars"], list(titles)])
         heading(figure, f"{key}: the residues that predict it")
-        draw_residue_bars(panels["bars"], explanation.residues, "r2", explanation.labels)
-        panels["bars"].set_ylabel("Held-out R² of one residue")
+        draw_prediction(panels["bars"], explanation)
         alpha = min(max(300 / len(predictions), 0.1), 0.7)
         for column, title in titles.items():
             axes = panels[column]
             axes.plot(limits, limits, color=palette.MUTED, linewidth=0.6)
             points = predictions.observed, predictions[column]
-            axes.scatter(*points, 5, palette.BLUE, alpha=alpha, linewidths=0)
+            axes.scatter(*points, 5, palette.BLUE, alpha=alpha, linewidths=0, rasterized=True)
             axes.set(title=title, xlabel="Observed", ylabel="Predicted, held out")
         note = "An R² of 1 is a perfect prediction. At 0 or below, it is no better than the mean."
         footnote(figure, note)
 
 
 def write_observable(explanation: Explanation, key: str, path: str | Path) -> None:
-    """Write the table to `path`, and a JSON summary and a PNG figure beside it."""
+    """Write the table to `path`, and a JSON summary and a figure beside it."""
     path = Path(path)
     write_csv(explanation.residues.assign(r2_all=explanation.r2), path)
     facts = {
@@ -49,7 +49,7 @@ def write_observable(explanation: Explanation, key: str, path: str | Path) -> No
         "warnings": explanation.warnings,
     }
     write_json(facts, path.with_suffix(".json"))
-    _draw(explanation, key, path.with_suffix(".png"))
+    _draw(explanation, key, path.with_suffix(""))
 
 
 def observable_summary(explanation: Explanation, key: str) -> str:

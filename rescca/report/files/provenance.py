@@ -3,9 +3,10 @@
 import hashlib
 import json
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from rescca.files import write_text
 
 if TYPE_CHECKING:
     from rescca.analysis.result import Result
+    from rescca.ensemble.dihedrals import Dihedrals
 
 FORMAT_VERSION = 1
 
@@ -43,13 +45,85 @@ def checksums(paths: Iterable[Path]) -> list[dict[str, Any]]:
     return found
 
 
+def _versions() -> dict[str, str]:
+    found = {}
+    for package in PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
+
+
+def _plain(content: Any) -> Any:
+    """As `read_json` would give it back."""
+    return json.loads(json.dumps(content, default=str))
+
+
+def _stated(protein: Protein, weights: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The settings that decide a protein's ensemble."""
+    stated = asdict(protein)
+    return stated["source"] | {
+        "weights": weights or stated["weights"],
+        "sampling": stated["sampling"],
+    }
+
+
+def state_record(
+    protein: Protein,
+    weights: Mapping[str, Any] | None,
+    inputs: Iterable[Mapping[str, Any]],
+    dihedrals: "Dihedrals",
+    comparison_settings: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The record of a state that was compared with, and of the settings of that comparison."""
+    summary = {
+        "conformations": dihedrals.n_frames,
+        "replicas": len(dihedrals.replica_bounds) - 1,
+        "residues": len(dihedrals.spans),
+    }
+    return _plain(
+        {
+            "name": protein.name,
+            "config": protein.path,
+            "settings": _stated(protein, weights) | {"seed": protein.analysis.seed},
+            "comparison": dict(comparison_settings),
+            "summary": summary,
+            "inputs": list(inputs),
+            "warnings": dihedrals.warnings,
+        }
+    )
+
+
+def _settings(
+    result: "Result", protein: Protein | None, weights: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    if protein is None:
+        even = result.summary["kish_size"] > (1 - 1e-9) * result.summary["conformations"]
+        weights = weights or {"scheme": "uniform" if even else "given"}
+        return result.settings | {"weights": weights, "sites": result.site_members}
+    stated = asdict(protein)
+    keys = ("network", "observables", "compare", "sites", "order_parameters")
+    return _stated(protein, weights) | result.settings | {key: stated[key] for key in keys}
+
+
 def provenance(
     result: "Result",
-    protein: Protein,
-    weights: dict[str, Any],
-    inputs: list[dict[str, Any]],
+    protein: Protein | None = None,
+    weights: Mapping[str, Any] | None = None,
+    inputs: Iterable[Mapping[str, Any]] = (),
+    name: str | None = None,
+    others: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> dict[str, Any]:
-    """The record of a result. `weights` holds resolved settings, and `inputs` are `checksums`."""
+    """The record of a result, in the types of JSON.
+
+    Parameters
+    ----------
+    protein
+        None for a result that was made in Python.
+    weights, inputs
+        The resolved settings of the weights, and `checksums`.
+    others
+        By key of `compare`: the `state_record` of the other state.
+    """
     from rescca.analysis.result import SUPPORTED_Q
     from rescca.report.summary import adequacy, findings
 
@@ -61,16 +135,17 @@ def provenance(
         )
     }
     words = {"findings": findings(result).sentence, "adequacy": adequacy(result).verdict}
-    stated = asdict(protein)
-    settings = stated["source"] | result.settings | {"weights": weights}
-    settings |= {key: stated[key] for key in ("sampling", "network", "observables", "compare")}
-    return {
-        "format_version": FORMAT_VERSION,
-        "name": protein.name,
-        "config": protein.path,
-        "settings": settings,
-        "summary": result.summary | counts | words,
-        "inputs": inputs,
-        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-        "warnings": result.warnings,
-    }
+    return _plain(
+        {
+            "format_version": FORMAT_VERSION,
+            "name": name or (protein.name if protein else "Protein"),
+            "config": protein and protein.path,
+            "settings": _settings(result, protein, weights),
+            "summary": result.summary | counts | words,
+            "site_members": result.site_members,
+            "compared": dict(others or {}),
+            "inputs": list(inputs),
+            "versions": {"python": platform.python_version()} | _versions(),
+            "warnings": result.warnings,
+        }
+    )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.result import Result
-from rescca.files import atomic
-from rescca.report.matrices import SCORE_NAMES
+from rescca.files import atomic, file_name
+from rescca.report.matrices import MATRIX_NAMES
 
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -50,8 +50,14 @@ def read_csv(path: str | Path, text: Sequence[str]) -> pd.DataFrame:
 
 
 def write_tables(result: Result, folder: str | Path) -> None:
-    """Write the matrices and the tables of a result."""
-    for name in SCORE_NAMES:
-        write_csv(getattr(result, name), Path(folder, f"{name}.csv"), index=True)
-    for name in ("pairs", "residues", "convergence", "agreement"):
-        write_csv(getattr(result, name), Path(folder, f"{name}.csv"))
+    """Write the matrices and the tables that a result has."""
+    for name in MATRIX_NAMES:
+        if (matrix := getattr(result, name)) is not None:
+            write_csv(matrix, Path(folder, f"{name}.csv"), index=True)
+    for name in ("pairs", "residues", "convergence", "agreement", "order_parameters", "rotamers"):
+        if (table := getattr(result, name)) is not None:
+            write_csv(table, Path(folder, f"{name}.csv"))
+    for key, table in result.sites.items():
+        write_csv(table, Path(folder, "sites", f"{file_name(key)}.csv"))
+    if result.sites:
+        write_csv(result.site_pairs, Path(folder, "sites.csv"))

@@ -10,9 +10,10 @@ from rescca.analysis.result import Result
 from rescca.config.settings import Network
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.writing import as_gemmi, pdb_text
 from rescca.files import write_text
 from rescca.report import coordinates, palette
-from rescca.report.summary import counted
+from rescca.wording import counted
 
 MOST_DRAWN = 300
 MOST_COMMUNITIES = 30
@@ -21,7 +22,7 @@ MOST_COMMUNITIES = 30
 _MODEL = "#100"
 
 _FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
-_NO_COORDINATES = "There are no viewer scripts, because an angle table has no coordinates.\n"
+_NO_COORDINATES = "There are no viewer scripts, because this result holds no coordinates.\n"
 
 
 @dataclass(frozen=True)
@@ -170,10 +171,10 @@ def _viewer_files(
     network = find_network(result.pairs, result.residues, settings)
     names = coordinates.viewer_residues(structure.residues)
     coupling = dict(zip(network.hubs.residue, network.hubs.coupling, strict=True))
-    model = coordinates.as_gemmi(structure, names, coupling)
+    model = as_gemmi(structure, names, coupling)
     files = {"coupling.cif": coordinates.mmcif_text(model)}
     if coordinates.fits_pdb(structure, names):
-        files["coupling.pdb"] = coordinates.pdb_text(model)
+        files["coupling.pdb"] = pdb_text(model)
     found = f"{counted(network.graph.number_of_edges(), 'direct coupling')} with q < {settings.q:g}"
     if result.pairs.direct_q.isna().all():
         found = "no couplings, as significance was not tested (shifts: 0)"
@@ -183,7 +184,9 @@ def _viewer_files(
 
 def write_viewers(result: Result, settings: Network, name: str, folder: str | Path) -> None:
     """Write the structure and both scripts into ``folder/viewers``, or a note if there is none."""
-    structure, files = result.dihedrals.structure, {"README.txt": _NO_COORDINATES}
+    if result.dihedrals is None and Path(folder, "viewers").exists():
+        return
+    structure, files = coordinates.structure_of(result), {"README.txt": _NO_COORDINATES}
     if structure is not None:
         files = _viewer_files(result, structure, settings, name)
     for file in _FILES:

@@ -9,12 +9,16 @@ from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS
 from rescca.analysis.network import find_network
 from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
-from rescca.config.settings import Protein
+from rescca.config.settings import Network
 from rescca.report import summary
+from rescca.report.coordinates import structure_of
 from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
-from rescca.report.page.markup import write_page
+from rescca.report.page.markup import render
 from rescca.report.palette import CATEGORICAL
+from rescca.wording import counted
+
+_DEFAULT_NETWORK, _NONE = Network(), dict[str, Path]()
 
 
 def _setting(value: Any) -> str:
@@ -30,47 +34,55 @@ def _setting(value: Any) -> str:
     return Path(text).name if Path(text).is_absolute() else text
 
 
-def write_report(
+def report_html(
     result: Result,
-    protein: Protein,
-    provenance: Mapping[str, Any],
-    path: str | Path,
-    comparisons: Mapping[str, Path],
-    observables: Mapping[str, Path],
-) -> None:
-    """Write the report.
+    record: Mapping[str, Any],
+    network: Network = _DEFAULT_NETWORK,
+    comparisons: Mapping[str, str | Path] = _NONE,
+    observables: Mapping[str, str | Path] = _NONE,
+    compact: bool = False,
+) -> str:
+    """The report.
 
     Parameters
     ----------
-    provenance
-        The content of ``provenance.json``.
+    record
+        The result's provenance.
     comparisons, observables
         By key: the folder ``compare/KEY``, and the file ``observables/KEY.csv``.
+    compact
+        Only the linked heatmap and structure, for a frame in a notebook.
     """
-    network = find_network(result.pairs, result.residues, protein.network)
+    provenance = record
+    protein = {
+        "name": record["name"],
+        "network": network,
+        "sampling": record["settings"].get("sampling"),
+        "source": {"angles": "sidechain"},
+    }
+    graph = find_network(result.pairs, result.residues, network)
     settings = {key: _setting(value) for key, value in provenance["settings"].items()}
     labels = list(result.direct.index)
     extras = {
         "comparisons": [comparison_data(key, Path(at), labels) for key, at in comparisons.items()],
         "observables": [observable_data(key, Path(at)) for key, at in observables.items()],
     }
-    write_page(
+    return render(
         "report.html",
-        path,
-        data=page_data(result, network) | extras,
+        data=page_data(result, graph) | extras,
         result=result,
         protein=protein,
         provenance=provenance,
-        network=network,
+        network=graph,
         settings={key: text for key, text in settings.items() if text},
         inputs=[entry | {"name": Path(entry["path"]).name} for entry in provenance["inputs"]],
         analysed=summary.analysed(result.summary),
         findings=summary.findings(result),
         adequacy=summary.adequacy(result),
         q_text=summary.q_text,
-        counted=summary.counted,
+        counted=counted,
         tested=result.pairs.direct_q.notna().any(),
-        has_structure=result.dihedrals.structure is not None,
+        has_structure=structure_of(result) is not None,
         has_distances=result.pairs.distance.notna().any(),
         community_colours=CATEGORICAL,
         limits={

@@ -14,9 +14,9 @@ from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.residue import Residue
 from rescca.progress import track
 from rescca.report import palette
-from rescca.report.coordinates import page_model
+from rescca.report.coordinates import page_model, structure_of
+from rescca.report.explain import Explainer
 from rescca.report.matrices import SCORE_NAMES, pair_positions
-from rescca.report.page.explain import Explainer
 from rescca.report.page.layout import node_places
 from rescca.report.page.packing import pack_fixed, pack_floats, pack_json, pack_table
 
@@ -71,12 +71,13 @@ def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) 
 
 def page_data(result: Result, network: CouplingNetwork) -> dict[str, Any]:
     """What the scripts in ``static/`` draw. Pairs keep the order of ``pairs.csv``."""
-    labels, structure = list(result.direct.index), result.dihedrals.structure
+    labels, structure = list(result.direct.index), structure_of(result)
     names = {Residue.parse(label).name for label in result.residues.residue}
     priority = pair_priority(result.pairs)
     kept = np.sort(priority[:MOST_PAIRS])
     pairs, priority = result.pairs.iloc[kept], np.searchsorted(kept, priority[:MOST_DETAILED])
-    explainer, explained = Explainer(result), priority[:MOST_EXPLAINED].tolist()
+    explained = priority[:MOST_EXPLAINED].tolist() if result.dihedrals else []
+    explainer: Any = explained and Explainer(result)
     explanations = {
         row: explainer.explain(pairs.residue_a.iat[row], pairs.residue_b.iat[row])
         for row in track(explained, "Explaining pairs", len(explained))

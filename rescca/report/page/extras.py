@@ -12,9 +12,9 @@ from rescca.analysis.result import SUPPORTED_Q
 from rescca.report.files.provenance import read_json
 from rescca.report.files.tables import read_csv
 from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_positions, pack_q
-from rescca.report.page.explain import angle_symbol
 from rescca.report.page.packing import pack_fixed, pack_json, pack_table
-from rescca.report.summary import counted
+from rescca.report.views import angle_symbol
+from rescca.wording import counted
 
 
 def _distributions(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:

@@ -1,22 +1,22 @@
 """The page that lists the proteins of a run."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-from rescca.report.page.markup import write_page
+from rescca.files import write_text
+from rescca.report.files.provenance import read_json
+from rescca.report.page.markup import render
 from rescca.report.summary import analysed
 
 
-def write_index(entries: Sequence[tuple[str, Mapping[str, Any]]], path: str | Path) -> None:
-    """Link the reports. Each entry is the name of a folder beside `path`, and its provenance."""
+def write_index(results_folder: str | Path) -> None:
+    """Write ``index.html``, which links the report of each result in the folder."""
     proteins = [
         {
-            "link": f"{quote(folder, safe='')}/report.html",
-            "analysed": analysed(record["summary"]),
+            "link": f"{quote(path.parent.name, safe='')}/report.html",
+            "analysed": analysed((record := read_json(path))["summary"]),
             **record,
         }
-        for folder, record in entries
+        for path in sorted(Path(results_folder).glob("*/provenance.json"))
     ]
-    write_page("index.html", path, proteins=proteins)
+    write_text(Path(results_folder, "index.html"), render("index.html", proteins=proteins))

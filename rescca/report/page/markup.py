@@ -7,7 +7,6 @@ import jinja2
 from markupsafe import Markup
 
 from rescca import __version__
-from rescca.files import write_text
 
 _FOLDER = Path(__file__).parent
 
@@ -16,7 +15,7 @@ def _asset(pattern: str) -> Markup:
     return Markup("".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob(pattern))))
 
 
-def write_page(template: str, path: str | Path, **values: Any) -> None:
+def render(template: str, **values: Any) -> str:
     """Fill a file of ``templates/``."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
@@ -28,4 +27,4 @@ def write_page(template: str, path: str | Path, **values: Any) -> None:
     environment.policies["json.dumps_kwargs"] = {}
     environment.filters["thousands"] = "{:,.0f}".format
     environment.globals |= {"asset": _asset, "version": __version__}
-    write_text(path, environment.get_template(template).render(values))
+    return environment.get_template(template).render(values)

@@ -1,0 +1,129 @@
+"""A residue's variables as a reader sees them: each with a range to plot, and a few states."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.variables import Variable
+
+# Torsions next to a flat group, which have no three staggered wells.
+_PLANAR = dict.fromkeys(("ASN", "ASP", "HIS", "PHE", "TRP", "TYR"), "chi2") | dict.fromkeys(
+    ("GLN", "GLU"), "chi3"
+)
+_BACKBONE_WELLS = {"phi": (-140, -65, 60), "psi": (-35, 140)}
+_PUCKERS = {"chi1": (-26, 26), "chi2": (-35, 35)}
+
+# The variables of one kind become one number: its name, its unit, and a factor to that unit.
+_VECTORS = {
+    "position": ("shift", " Å", 1.0),
+    "place": ("shift", " Å", 1.0),
+    "axis": ("turn", "°", 180 / np.pi),
+}
+
+
+def angle_symbol(name: str) -> str:
+    """Such as ``χ1`` for ``chi1``."""
+    return {"phi": "φ", "psi": "ψ"}.get(name, name.replace("chi", "χ").replace("tor", "τ"))
+
+
+def angle_start(name: str, parent: str) -> int:
+    """Where an angle's axis starts, so that no well is cut in two."""
+    return -180 if name in _BACKBONE_WELLS or parent == "PRO" else 0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One variable over the sampled frames.
+
+    Attributes
+    ----------
+    start, span, values
+        The range in which it is plotted, and shape (n,): its values within that range.
+    centres, states
+        The middle of each state, and shape (n,): each frame's state.
+    wells
+        Whether the states are rotamer wells. Otherwise they are thirds of the ensemble.
+    """
+
+    symbol: str
+    unit: str
+    start: float
+    span: float
+    values: Array
+    centres: tuple[float, ...]
+    states: Array
+    wells: bool = True
+
+    def bins(self, count: int) -> Array:
+        """Shape (n,): the index of each frame among `count` equal bins."""
+        return np.minimum((self.values - self.start) * (count / self.span), count - 1).astype(int)
+
+    @property
+    def names(self) -> list[str]:
+        """Each state, such as ``χ1 60°``."""
+        digits = 0 if self.unit == "°" else 2
+        texts = (f"{self.symbol} {centre:z.{digits}f}{self.unit}" for centre in self.centres)
+        return [text.replace("-", "−") for text in texts]
+
+    def in_thirds(self, weights: Array) -> "View":
+        """The same with the lower, middle and upper third of the ensemble for states."""
+        values = self.values
+        if self.wells:
+            # An angle is unwrapped about its mean, as a well may lie across the ends of the axis.
+            period = self.span
+            mean = np.angle(weights @ np.exp(2j * np.pi * values / period)) * period / (2 * np.pi)
+            mean = (mean - self.start) % period + self.start
+            values = (values - mean + period / 2) % period - period / 2 + mean
+        marks = np.quantile(values, np.arange(1, 6) / 6, weights=weights, method="inverted_cdf")
+        states = np.searchsorted(marks[1::2], values).astype(np.int8)
+        return replace(self, centres=tuple(marks[::2].tolist()), states=states, wells=False)
+
+
+def _wells(variable: Variable, parent: str) -> tuple[int, ...]:
+    period = 360 // variable.fold
+    if known := (_BACKBONE_WELLS | (_PUCKERS if parent == "PRO" else {})).get(variable.name):
+        return known
+    if _PLANAR.get(parent) == variable.name or variable.fold > 1:
+        return tuple(range(0, period, period // 4))
+    return (60, 180, 300)
+
+
+def _angle(variable: Variable, parent: str, degrees: Array) -> View:
+    period, centres = 360 // variable.fold, _wells(variable, parent)
+    offsets = (degrees[:, None] - centres + period / 2) % period - period / 2
+    start, states = angle_start(variable.name, parent), np.abs(offsets).argmin(axis=1)
+    values = ((degrees - start) % period + start).astype(np.float32)
+    symbol = angle_symbol(variable.name)
+    return View(symbol, "°", start, period, values, centres, states.astype(np.int8))
+
+
+def _vector(kind: str, table: Array, weights: Array, function: Array | None) -> View:
+    """The deviation along the direction that follows `function` best, or that varies most."""
+    symbol, unit, factor = _VECTORS[kind]
+    table = table - weights @ table
+    covariance = (table.T * weights) @ table
+    direction = np.linalg.eigh(covariance)[1][:, -1]
+    if function is not None and np.trace(covariance) > 0:
+        ridge = 1e-3 * np.trace(covariance) * np.eye(len(covariance))
+        fitted = np.linalg.solve(covariance + ridge, (weights * function) @ table)
+        direction = fitted / np.linalg.norm(fitted) if fitted.any() else direction
+    values = factor * table @ direction
+    low, high = np.quantile(values, [0.001, 0.999]).tolist()
+    view = View(symbol, unit, low, max(high - low, 1e-3), values.clip(low, high), (), values, False)
+    return view.in_thirds(weights)
+
+
+def residue_views(
+    dihedrals: Dihedrals, label: str, table: Array, weights: Array, function: Array | None = None
+) -> list[View]:
+    """A view of each angle, and one of each position or orientation, from (n, variables) values."""
+    views, parent = [], dihedrals.parents[label]
+    for kind, group in groupby(enumerate(dihedrals.variables(label)), lambda entry: entry[1].kind):
+        if kind in _VECTORS:
+            views.append(_vector(kind, table[:, [i for i, _ in group]], weights, function))
+        else:
+            views += [_angle(variable, parent, table[:, i]) for i, variable in group]
+    return views
