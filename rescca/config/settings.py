@@ -7,7 +7,7 @@ from typing import Literal
 AngleSet = Literal["sidechain", "backbone", "all", "none"]
 Positions = Literal["none", "ca", "sidechain"]
 KernelName = Literal["joint+single", "joint", "linear"]
-Match = Literal["auto", "name", "time", "order"]
+Match = Literal["auto", "name", "time", "elapsed", "order"]
 Scheme = Literal["uniform", "inverse-energy", "boltzmann", "bias", "given"]
 
 

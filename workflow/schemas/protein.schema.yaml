@@ -88,7 +88,7 @@ properties:
         type: string
       match: &match
         description: It says how the table's rows are paired with frames.
-        enum: [auto, name, time, order]
+        enum: [auto, name, time, elapsed, order]
       zero:
         description: It is the energy that inverse-energy weights count from.
         anyOf: [{const: auto}, {type: number}]

@@ -1,6 +1,7 @@
 """An angle table as a replica, under the same choices as a trajectory."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -33,8 +34,8 @@ class TablePart:
         place: tuple[int, int, int, int],
         source_warnings: Sequence[str],
     ) -> None:
-        self.path, self.place = path, place
-        names, self.total, self._blocks = table_chunks(path)
+        self.path, self.place, self._odd = path, place, ""
+        names, self.total, self._blocks = table_chunks(path, source.frames)
         details = table_details(path, self.total)
         written = [name.rpartition(":") for name in names]
         residues = {label: Residue.parse(label) for label, _, _ in written}
@@ -101,14 +102,28 @@ class TablePart:
                 inside = _between(rows, start, start + len(block))
                 if inside:
                     picked = block[inside[0] - start : inside[-1] - start + 1 : inside.step]
-                    yield picked[:, self.order]
+                    angles = picked[:, self.order]
+                    self._odd = self._odd or self._beyond_a_turn(angles, inside)
+                    yield angles
             start += len(block)
             if self.rows[-1][-1] < start < self.total:
                 return
 
     def finish(self) -> Part:
         """The part."""
-        return Part(self.header, self.place)
+        warnings = (*self.header.warnings, *filter(None, [self._odd]))
+        return Part(replace(self.header, warnings=warnings), self.place)
+
+    def _beyond_a_turn(self, angles: NDArray[np.float32], rows: range) -> str:
+        """A warning of the first value that may be a mark for a missing one, or nothing."""
+        if -360 <= angles.min() <= angles.max() <= 360:
+            return ""
+        row, column = np.argwhere(np.abs(angles) > 360)[0]
+        return (
+            f"{self.path.name}: {self.header.columns[column]} is {angles[row, column]:g} in frame "
+            f"{rows[row]} (counted from 0). Values beyond ±360° are read as angles. If they mark "
+            "missing values, or are not angles, remove those frames."
+        )
 
 
 def _only_tables(source: Source) -> bool:

@@ -1,7 +1,7 @@
 """One number per frame, from a table or from the ensemble's own files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,8 @@ from rescca.ensemble.formats.sources import matching_paths
 from rescca.ensemble.series.embedded import NAME_A_FILE, pose_table
 from rescca.ensemble.series.formats import open_table
 from rescca.ensemble.series.matching import is_set, match_rows
-from rescca.ensemble.series.table import Role, Table, Values
+from rescca.ensemble.series.table import Role, Table, split_unit
+from rescca.ensemble.series.values import Values
 from rescca.ensemble.tables.angle_table import is_npz
 from rescca.errors import InputError
 
@@ -35,6 +36,8 @@ class Series:
         Where the values came from; a folder for the pose tables of many files.
     usual_unit
         The default energy unit of the program that wrote a file that states none.
+    columns
+        For each of the table's columns, its name without the unit.
     """
 
     values: NDArray[np.float64]
@@ -43,6 +46,7 @@ class Series:
     matched_by: str
     files: tuple[Path, ...]
     usual_unit: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
 
 
 def input_files(spec: Column) -> list[Path]:
@@ -91,6 +95,7 @@ def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) ->
         matched_by=" and ".join(dict.fromkeys(how for _, how in matched)),
         files=tuple(table.path for table in tables),
         usual_unit=head.usual_unit,
+        columns={column: split_unit(column)[0] for column in head.names},
     )
 
 
@@ -115,7 +120,7 @@ def _pair(tables: list[Table], origins: Sequence[Origin]) -> list[Group]:
         return [(tables, origins)]
     raise InputError(
         tables[0].path,
-        f"there are {len(tables)} tables for {len(origins)} replicas",
+        f"there are {len(tables):,} tables for {len(origins):,} replicas",
         "List one table per replica, in the order of `ensemble`, or one table for all.",
     )
 
@@ -138,21 +143,9 @@ def _own(origins: Sequence[Origin], source: str | None) -> list[Group]:
 def _joined(tables: list[Table], name: str, origins: Sequence[Origin], match: Match) -> Values:
     """One column of the parts of a log, end to end."""
     named = all(map(is_set, origins))
-    clock, labels = match in ("auto", "time") and not named, match in ("auto", "name") and named
-    parts = [table.read(name, clock=clock, labels=labels) for table in tables]
-
-    def join(arrays: list[NDArray[np.float64] | None]) -> NDArray[np.float64] | None:
-        present = [array for array in arrays if array is not None]
-        return np.concatenate(present) if len(present) == len(arrays) else None
-
-    shared = [key for key in parts[0].labels if all(key in part.labels for part in parts)]
-    return replace(
-        parts[0],
-        values=np.concatenate([part.values for part in parts]),
-        times=join([part.times for part in parts]),
-        steps=join([part.steps for part in parts]),
-        labels={key: [label for part in parts for label in part.labels[key]] for key in shared},
-    )
+    clock, labels = match != "order" and not named, match in ("auto", "name") and named
+    first, *later = (table.read(name, clock=clock, labels=labels) for table in tables)
+    return first.joined(later)
 
 
 def _title(table: Table, name: str) -> str:

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.limits import check_limit
 from rescca.ensemble.series.table import Record, Table
 from rescca.ensemble.tables import delimited
-from rescca.ensemble.tables.angle_table import open_npz
+from rescca.ensemble.tables.angle_table import array_header, open_npz
 from rescca.errors import InputError
 from rescca.progress import track
 
@@ -21,7 +22,7 @@ def hdf5_table(path: Path) -> Table:
 
     try:
         with tables.open_file(path) as file:
-            nodes = [node for node in file.list_nodes("/", "Array") if _is_column(node)]
+            nodes = [n for n in file.list_nodes("/", "Array") if _is_column(path, n.shape, n.dtype)]
             arrays = {node.name: node.read() for node in nodes}
             units = {node.name: getattr(node.attrs, "units", "") for node in nodes}
     except (OSError, tables.HDF5ExtError) as error:
@@ -34,8 +35,9 @@ def hdf5_table(path: Path) -> Table:
 def npz_table(path: Path) -> Table:
     """The arrays of one number per frame in an .npz. Its `energy` is taken to be in kT."""
     with open_npz(path) as archive:
-        keys = [key for key in archive.files if key not in ("degrees", "columns", "replicas")]
-        arrays = {key: array for key in keys if _is_column(array := archive[key])}
+        stored = [name[:-4] for name in archive.zip.namelist() if name.endswith(".npy")]
+        keys = [key for key in stored if key not in ("degrees", "columns", "replicas")]
+        arrays = {k: archive[k] for k in keys if _is_column(path, *array_header(archive, k))}
     return _array_table(path, "NPZ file", arrays, {}, usual_unit="kT")
 
 
@@ -67,8 +69,11 @@ def _poses(path: Path) -> list[Record]:
     return found
 
 
-def _is_column(array: NDArray[np.generic]) -> bool:
-    return len(getattr(array, "shape", ())) == 1 and array.dtype.kind in "iuf"
+def _is_column(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> bool:
+    """Whether an array has one number per frame. One that is too long is refused unread."""
+    if column := len(shape) == 1 and dtype.kind in "iuf":
+        check_limit("lines in a table", shape[0], path)
+    return column
 
 
 def _array_table(

@@ -19,6 +19,8 @@ _ENDLESS = 2**62
 _GROMACS_ENERGY = re.compile(
     r"Potential|Enthalpy|pV|Bond|Angle|U-B|.*(Energy|En\.|Dih\.|Rest\.|corr\.)|(LJ|Coul|Ryck).*"
 )
+# As GROMACS writes the letter for Grace, for xmgr, and in its own notation.
+_MICRO = re.compile(r"\\xm\\f\{\}|\\8m\\4|\\mu")
 _NOT_ENERGY = re.compile(r"TS|NSTEP|TIME.*|TEMP.*|G?PRESS.*|VOLUME|Density|SURFTEN|description")
 
 
@@ -31,6 +33,7 @@ def open_table(path: Path) -> Table:
         return hdf5_table(path)
     if suffix == ".npz":
         return npz_table(path)
+    delimited.check_length(path)
     for _, line in islice(delimited.lines(path), delimited.HEAD_LINES * 10):
         for signature, reader in _DIALECTS:
             if signature.match(line):
@@ -47,7 +50,10 @@ def plain_table(path: Path) -> Table:
     def records() -> Iterator[Record]:
         return ((line, layout.names, cells) for line, cells in layout.rows())
 
-    return Table(path, "table", layout.names, records, separator=layout.separator)
+    header = layout.header_line if layout.has_header else 0
+    return Table(
+        path, "table", layout.names, records, separator=layout.separator, header_line=header
+    )
 
 
 def _table(path: Path, kind: str, records: Callable[[], Iterator[Record]], unit: str = "") -> Table:
@@ -82,7 +88,7 @@ def _headed(path: Path, header: str, row: str) -> Iterator[Record]:
 
 
 def _preamble(path: Path) -> str:
-    return "\n".join(line for _, line in islice(delimited.lines(path), _PREAMBLE_LINES))
+    return "\n".join(line[:1000] for _, line in islice(delimited.lines(path), _PREAMBLE_LINES))
 
 
 def _last(pattern: str, text: str) -> str:
@@ -91,7 +97,7 @@ def _last(pattern: str, text: str) -> str:
 
 
 def _xvg(path: Path) -> Table:
-    text = _preamble(path)
+    text = _MICRO.sub("μ", _preamble(path))
     legends = re.findall(r'^@\s*(?:s\d+\s+legend|legend\s+string\s+\d+)\s+"(.*)"', text, re.M)
     x_label, y_label = (_last(rf'^@\s*{axis}axis\s+label\s+"(.*)"', text) for axis in "xy")
 
@@ -147,14 +153,15 @@ def _namd(path: Path) -> Table:
 
 def _amber(path: Path) -> Table:
     def records() -> Iterator[Record]:
-        start, block, summary = 0, dict[str, str](), False
+        start, block, summary, names = 0, dict[str, str](), False, list[str]()
         for number, line in delimited.lines(path):
             if re.search("A V E R A G E S|F L U C T U A T I O N S|DV/DL, AVERAGES", line):
                 summary = True
             elif re.match(r"\s*NSTEP\s*=", line):
                 start, block, summary = (0 if summary else number), {}, False
             if start and line.lstrip().startswith("---"):
-                yield start, list(block), list(block.values())
+                names = names if names == list(block) else list(block)
+                yield start, names, list(block.values())
                 start = 0
             elif start and not line.startswith("|"):
                 block.update(re.findall(r"(\S[^=]*?)\s*=\s*(\S+)", line))
@@ -174,13 +181,15 @@ def _rosetta(path: Path) -> Table:
 
 def _json_lines(path: Path) -> Table:
     def records() -> Iterator[Record]:
+        names: list[str] = []
         for number, line in delimited.lines(path):
             try:
                 row = dict(json.loads(line))
-            except (ValueError, TypeError):
+            except (ValueError, TypeError, RecursionError):
                 cause = f"line {number} is not a whole JSON record"
                 raise InputError(path, cause, "Repair or remove that line.") from None
-            yield number, list(row), [str(value) for value in row.values()]
+            names = names if names == list(row) else list(row)
+            yield number, names, [str(value) for value in row.values()]
 
     table = _table(path, "Rosetta score file", records, "REU")
     return table if "decoy" in table.names else replace(table, kind="JSON file", units={})

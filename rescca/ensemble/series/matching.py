@@ -2,23 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+from natsort import natsorted
 from numpy.typing import NDArray
 
 from rescca.config.settings import Match
 from rescca.ensemble.dihedrals import Origin
-from rescca.ensemble.formats.charmm import Dcd
-from rescca.ensemble.formats.file_kinds import kind_of
-from rescca.ensemble.series.table import Values
+from rescca.ensemble.series.clocks import BY_ORDER, Floats, by_clock, counts_frames, tolerance
+from rescca.ensemble.series.values import Values
 from rescca.errors import InputError
 from rescca.wording import listing
 
-Floats = NDArray[np.float64]
-
-_BY_ORDER = "If the rows are the frames in order, set `match: order`."
+# What Rosetta adds to the name of a model that it has only scored.
+_RESCORED = "_0001"
 
 
 def is_set(origin: Origin) -> bool:
@@ -35,55 +34,65 @@ def match_rows(table: Values, origins: Sequence[Origin], match: Match) -> tuple[
                 "the table has no column of names" if named else "the frames are not one per file"
             )
             cause = f"rows cannot be matched by name: {lack}"
-            raise InputError(table.path, cause, "Set `match` to auto, time or order.")
+            raise InputError(table.path, cause, "Remove `match`.")
         return _by_name(table, origins), "name"
-    if match != "order" and len(origins) == 1:
-        timed = _by_clock(table, origins[0], insist=match == "time")
-        if timed is not None:
-            return timed
-    if match == "time":
+    if len(table.values) != sum(origin.total for origin in origins):
+        table = table.without_seams()
+    if match != "order" and len(origins) == 1 and (timed := by_clock(table, origins[0], match)):
+        return timed
+    if match not in ("auto", "order"):
         raise InputError(
             table.path,
             "rows cannot be matched by time: that needs a time in both the table and the "
-            "trajectory, and a table for each replica",
-            _BY_ORDER,
+            f"trajectory, and a table for each replica{table.clock_fault}",
+            "Remove `match`.",
         )
-    if match == "auto" and len(origins) > 1:
-        _check_shared_times(table, origins)
-    return _by_order(table, origins), "order"
-
-
-def _by_order(table: Values, origins: Sequence[Origin]) -> Floats:
-    totals = [origin.total for origin in origins]
-    if len(table.values) != sum(totals):
-        remedy = (
+    starts = np.cumsum([0, *(origin.total for origin in origins)])
+    if len(table.values) != starts[-1]:
+        raise InputError(
+            table.path,
+            table.counts(origins) + table.clock_fault * (origins[0].times is not None),
             "Give one row per frame, counted before `frames` selects any. A table written more "
-            "often than the frames is matched by time, if both record it, one table per replica."
+            "often than the frames is matched by time, if both record it, one table per replica.",
         )
-        raise InputError(table.path, _counts(table, origins), remedy)
-    starts = np.cumsum([0, *totals])
     rows = [start + np.asarray(o.kept, np.intp) for start, o in zip(starts, origins, strict=False)]
-    return table.values[np.concatenate(rows)]
+    if match == "auto" and table.path not in origins[0].files:
+        _check_order(table, starts[1:-1].tolist())
+        for origin, own in zip(origins, rows, strict=True):
+            _check_shared_times(table, origin, own)
+    return table.values[np.concatenate(rows)], "order"
 
 
-def _check_shared_times(table: Values, origins: Sequence[Origin]) -> None:
+def _check_order(table: Values, bounds: list[int]) -> None:
+    """Refuse rows that were sorted or shuffled. A count that starts anew now and then is sound."""
+    counters = {"time": table.times, "step": table.steps, "number": table.numbers}
+    for name, counter in counters.items():
+        for part in () if counter is None else np.split(counter, bounds):
+            back = np.flatnonzero(np.diff(part) < 0)
+            if len(back) > (0 if len(np.unique(part)) == len(part) else max(1, len(part) / 10)):
+                raise InputError(
+                    table.path,
+                    f"the rows are out of order: {name} {part[back[0] + 1]:.10g} follows "
+                    f"{part[back[0]]:.10g}",
+                    f"Sort them by their {name}. Only if the frames were rearranged in the same "
+                    "way, set `match: order`.",
+                )
+
+
+def _check_shared_times(table: Values, origin: Origin, rows: NDArray[np.intp]) -> None:
     """Refuse one table for several replicas if its times show that it is the log of one run."""
-    if table.times is None or len(table.times) != sum(origin.total for origin in origins):
+    if table.times is None or origin.times is None or counts_frames(origin):
         return
-    start = 0
-    for origin in origins:
-        if origin.times is not None and not _counts_frames(origin):
-            elapsed = table.times[start + np.asarray(origin.kept, np.intp)] - origin.times
-            if np.ptp(elapsed) > 2 * _tolerance(table.times, origin.times).max():
-                cause = "the times of the rows are not those of the replicas, one after another"
-                raise InputError(table.path, cause, f"Give a table per replica. {_BY_ORDER}")
-        start += origin.total
+    if np.ptp(table.times[rows] - origin.times) > 2 * tolerance(table.times, origin.times).max():
+        cause = "the times of the rows are not those of the replicas, one after another"
+        raise InputError(table.path, cause, f"Give a table per replica. {BY_ORDER}")
 
 
 def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
     files = [origin.files[i] for origin in origins for i in origin.kept]
     stems = {_parts(str(file))[-1] for file in files}
-    labels = max(table.labels.values(), key=lambda c: sum(_parts(x)[-1] in stems for x in c))
+    columns = [_as_files(column, stems) for column in table.labels.values()]
+    labels = max(columns, key=lambda column: sum(_parts(x)[-1] in stems for x in column))
     rows = defaultdict(list)
     for row, label in enumerate(labels):
         rows[_parts(label)].append(row)
@@ -98,11 +107,15 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
         by_stem[key[-1]] += found
     matches = [rows.get(key) or by_stem[key[-1]] for key in keys]
     if missing := [file.name for file, found in zip(files, matches, strict=True) if not found]:
+        # Names that show another order than the files' rule out a match by order.
+        in_order = len(labels) == sum(o.total for o in origins) and labels == natsorted(labels)
+        order = " If they are these files in natural order (2 before 10), set `match: order`."
         raise InputError(
             table.path,
-            f"{_counts(table, origins)}, and no row names {listing(missing, 3)}; "
+            f"{table.counts(origins)}, and no row names {listing(missing, 3)}; "
             f"the first row names {labels[0]!r}",
-            f"Add the missing rows, or leave those files out. {_BY_ORDER}",
+            "Give each file a row with its name, or leave it out."
+            + order * (in_order and len(missing) == len(files)),
         )
     owners: dict[int, Path] = {}
     for file, found in zip(files, matches, strict=True):
@@ -115,142 +128,17 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
     return table.values[[found[0] for found in matches]]
 
 
+def _as_files(labels: list[str], stems: set[str]) -> list[str]:
+    """The labels without Rosetta's suffix, where a file's only rows are those of a rescoring.
+
+    A second suffix shows that the rows are those of new models that were made from the file.
+    """
+    named = {_parts(label)[-1] for label in labels}
+    rescored = {stem + _RESCORED for stem in stems - named if f"{stem}_0002" not in named} - stems
+    return [x.removesuffix(_RESCORED) if _parts(x)[-1] in rescored else x for x in labels]
+
+
 def _parts(name: str) -> tuple[str, ...]:
     """A file's folders and its name, without the suffix of a structure."""
     bare = re.sub(r"(?i)(\.(pdb|ent|cif|mmcif|gro))?(\.gz)?$", "", name)
     return PureWindowsPath(bare).parts or ("",)
-
-
-def _by_clock(table: Values, origin: Origin, insist: bool) -> tuple[Floats, str] | None:
-    """Match by step or by time; None where the files do not record enough for either."""
-    steps = _saved_steps(table, origin)
-    moment: Callable[[float], str]
-    if steps is not None and table.steps is not None:
-        clock, wanted = table.steps, steps.start + steps.step * np.asarray(origin.kept, np.float64)
-        tolerance, moment, how = np.zeros(len(wanted)), _step, "step"
-    elif (
-        table.times is None
-        or origin.times is None
-        or (len(table.values) == origin.total and _counts_frames(origin) and not insist)
-    ):
-        return None
-    else:
-        clock, wanted = table.times, origin.times
-        tolerance, moment = _tolerance(clock, wanted), _time
-        how = "time" if table.time_unit_stated else "time, read as ps"
-    if not insist and (doubt := _doubt(origin, clock, wanted, how)):
-        raise InputError(
-            table.path,
-            f"{_counts(table, [origin])}, and runs on to {moment(clock.max())}, "
-            f"past the last frame; {doubt}",
-            "If both count from the same moment, in the same unit, set `match: time`. If not, "
-            "keep one row per frame and set `match: order`.",
-        )
-    return _at(table, origin, clock, wanted, tolerance, moment), how
-
-
-def _step(step: float) -> str:
-    return f"step {step:.0f}"
-
-
-def _time(time: float) -> str:
-    return f"{np.format_float_positional(np.float32(time), trim='-')} ps"
-
-
-def _doubt(origin: Origin, clock: Floats, wanted: Floats, how: str) -> str | None:
-    """Why rows that outlast the frames may be on another clock, though every frame finds a row."""
-    if len(wanted) < 2:
-        return None
-    pace = np.ptp(wanted) / (origin.kept[-1] - origin.kept[0])
-    beyond = clock.max() - wanted[-1] - pace * (origin.total - 1 - origin.kept[-1])
-    if how == "time, read as ps" and beyond > 100 * origin.total * pace:
-        return "its time column has no unit, and may not be in ps"
-    # OpenMM's clock starts anew with each file, and puts its first frame one spacing after 0.
-    anew = np.isclose(wanted[0] / pace, origin.kept[0] + 1) if pace else False
-    kind = _kind(origin)
-    if (kind == "DCD" or (kind == "XTC" and anew)) and beyond > 0.99 * pace:
-        return f"the {kind} file may leave out the steps before its first frame"
-    if how != "step" and _counts_frames(origin) and beyond > origin.total * pace / 2:
-        return "the frames' times of 0, 1, 2 ps may be mere frame numbers"
-    return None
-
-
-def _kind(origin: Origin) -> str:
-    return kind_of(origin.files[0]) if origin.files else ""
-
-
-def _counts_frames(origin: Origin) -> bool:
-    """Whether the times are 0, 1, 2 ps and so on, as programs write when they know no time."""
-    return origin.times is not None and np.array_equal(origin.times, origin.kept)
-
-
-def _tolerance(row_times: Floats, frame_times: Floats) -> Floats:
-    """How far a row may be from a frame: single precision, plus a hundredth of the row spacing."""
-    gaps = np.diff(np.unique(row_times))
-    return np.abs(frame_times) * 2.0**-23 + (np.median(gaps) / 100 if len(gaps) else 0.0)
-
-
-def _at(
-    table: Values,
-    origin: Origin,
-    clock: Floats,
-    wanted: Floats,
-    tolerance: Floats,
-    moment: Callable[[float], str],
-) -> Floats:
-    """The value of the row at which `clock` reads each of `wanted`."""
-    kept = np.asarray(origin.kept, np.intp)
-    if len(clock) == origin.total and (np.abs(clock[kept] - wanted) <= tolerance).all():
-        return table.values[kept]
-    order = np.argsort(clock, kind="stable")
-    clock, values = clock[order], table.values[order]
-    first = np.searchsorted(clock, wanted - tolerance, side="left")
-    end = np.searchsorted(clock, wanted + tolerance, side="right")
-    counts = _counts(table, [origin])
-    for miss in np.flatnonzero(end == first)[:1]:
-        remedy = "Check that both come from one run."
-        if len(clock) == origin.total:
-            remedy += f" {_BY_ORDER}"
-        elif miss > 1 and (wanted[miss:] > clock[-1]).all():
-            remedy += f" To use the frames that have a row, set `frames: {{stop: {kept[miss]}}}`."
-        elif miss == 0 and (end > first).any() and (end > first)[np.argmax(end > first) :].all():
-            start = kept[np.argmax(end > first)]
-            remedy += f" To use the frames that have a row, set `frames: {{start: {start}}}`."
-        span = f"{moment(clock[0])} to {moment(clock[-1])}"
-        cause = f"{counts}, and no row is at {moment(wanted[miss])} (frame {kept[miss]})"
-        raise InputError(table.path, f"{cause}; the rows run from {span}", remedy)
-    # A restart prints its first step again, with the same value up to rounding.
-    slack = 1e-3 * values.std()
-    repeats = [
-        i for i in np.flatnonzero(end - first > 1) if np.ptp(values[first[i] : end[i]]) > slack
-    ]
-    if repeats or (np.diff(wanted) < 0).any():
-        what = f"rows differ at {moment(wanted[repeats[0]])}" if repeats else "time restarts"
-        raise InputError(
-            table.path,
-            f"{counts}, and {what}",
-            "Remove the rows that a restart replaced, and give each run its own files.",
-        )
-    return values[end - 1]
-
-
-def _saved_steps(table: Values, origin: Origin) -> range | None:
-    """The step of every frame: from a DCD's header or, for frames without a time, from the log."""
-    if table.steps is None:
-        return None
-    if _kind(origin) == "DCD":
-        dcd = Dcd(origin.files[0])
-        if dcd.interval > 1:  # converters write 1, whatever the run had
-            return range(dcd.first_step, dcd.first_step + dcd.interval * origin.total, dcd.interval)
-    saved = table.saved_steps
-    if saved is None or not (origin.times is None or _counts_frames(origin)):
-        return None
-    saved = range(saved.start, int(table.steps.max()) + 1, saved.step)
-    return saved if len(saved) == origin.total else None
-
-
-def _counts(table: Values, origins: Sequence[Origin]) -> str:
-    one = len(origins) == 1 and len(origins[0].files) == 1
-    owner = origins[0].files[0].name if one else "the ensemble"
-    frames = sum(origin.total for origin in origins)
-    return f"the table has {len(table.values)} rows for the {frames} frames of {owner}"

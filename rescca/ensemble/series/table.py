@@ -6,34 +6,37 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.config.schema import suggestion
+from rescca.ensemble.series.biases import usual_bias
+from rescca.ensemble.series.values import Values
 from rescca.ensemble.tables import delimited
 from rescca.errors import InputError
 from rescca.progress import track
 from rescca.wording import listing
 
 Record = tuple[int, Sequence[str], Sequence[str]]
-"""A row's line number, the names of the columns at that point of the file, and its cells."""
+"""A row's line number, the names of the columns at that point of the file, and its cells.
+
+Rows under one header share one list of names, so that a new list marks a restart.
+"""
 
 Role = Literal["energy", "bias", "probability"]
 
-MAX_ROWS = 100_000_000
 _FIRST_ROWS = 5
 
 _USUAL = {
     "energy": ("potential|potentialenergy|eptot|epot", "totalscore", "score", "energy", "total"),
-    "bias": (".*rbias", ".*bias"),
     "probability": ("weights?|probability|p",),
 }
 _STEP = "step|nstep|ts"
-_COUNTER = f"time|t|{_STEP}|frame|index|model|progress|"
+_FRAME = "frame|index|model|"  # pandas leaves its index unnamed
+_COUNTER = f"time|t|{_STEP}|progress|{_FRAME}"
 _UNIT = re.compile(
-    r"(.+?)\s*(?:[(\[]([^()\[\]]*)[)\]]|[_ /](ps|ns|fs|kT|(?:kJ|kcal)[_/]mole?))", re.I
+    r"(.+?)\s*(?:[(\[]([^()\[\]]*)[)\]]|[_ /]([fpnuμ]s|kT|(?:kJ|kcal)[_/]mole?))", re.I
 )
 _ENERGY_UNITS = {
     "kJ/mol": "(kj|kilojoules?)(per)?mole?1?",
@@ -41,25 +44,12 @@ _ENERGY_UNITS = {
     "kT": "kb?t",
     "REU": "reu",
 }
-_PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "picoseconds": 1.0, "ns": 1e3, "us": 1e6, "μs": 1e6}
-
-
-@dataclass(frozen=True, eq=False)
-class Values:
-    """One column of a table, beside what can tie its rows to frames. Arrays have shape (rows,).
-
-    `times` are in ps; `time_unit_stated` is false where that is an assumption. `labels` holds the
-    columns that may name files. `saved_steps` are the steps at which the log says that frames
-    were written.
-    """
-
-    path: Path
-    values: NDArray[np.float64]
-    times: NDArray[np.float64] | None = None
-    time_unit_stated: bool = True
-    steps: NDArray[np.float64] | None = None
-    labels: dict[str, list[str]] = field(default_factory=dict)
-    saved_steps: range | None = None
+_PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "ns": 1e3, "us": 1e6, "μs": 1e6, "ms": 1e9}
+_PICOSECONDS |= {
+    prefix + second: 1e3**power
+    for power, prefix in enumerate(("femto", "pico", "nano", "micro"), start=-1)
+    for second in ("second", "seconds")
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +79,7 @@ class Table:
     step_ps: float | None = None
     saved_steps: range | None = None
     separator: str = " "
+    header_line: int = 0
 
     def unit(self, name: str) -> str | None:
         """The unit that the file states for a column; an energy unit is spelt as in a config."""
@@ -103,8 +94,9 @@ class Table:
 
     def usual_column(self, role: Role | None) -> str | None:
         """The column that `role` means in this table, if there is no doubt about it."""
-        if role == "bias" and len(self._named(".*(?<!r)bias")) > 1:
-            return None
+        if role == "bias":
+            bare = [split_unit(name)[0] for name in self.names]
+            return self.names[bare.index(usual)] if (usual := usual_bias(bare)) else None
         for pattern in _USUAL[role] if role else ():
             if found := self._named(pattern):
                 return found[0] if len(found) == 1 else None
@@ -124,45 +116,90 @@ class Table:
             )
         if len(found) == 1 and self.names.count(found[0]) == 1:
             return found[0]
-        offer = f"Set `column` to one of: {listing(self.names, 40)}."
+        choices = found if wanted is None and found else self.names
+        offer = f"Set `column` to one of: {listing(choices, 40)}."
         if wanted is None:
+            if role == "bias":
+                offer += " Check in the run's input which one is the bias to undo, and not a wall."
             raise InputError(self.path, "it is not clear which column to use", offer)
         if found:
             cause = f"several columns are named {wanted!r}"
             raise InputError(self.path, cause, "Give them different names.")
         hint = suggestion(wanted, [split_unit(name)[0] for name in self.names])
-        raise InputError(self.path, f"there is no column {wanted!r}", hint + offer)
+        header = f" in the header, line {self.header_line}" if self.header_line else ""
+        raise InputError(self.path, f"there is no column {wanted!r}{header}", hint + offer)
 
     def read(self, name: str, *, clock: bool = False, labels: bool = False) -> Values:
         """One column; on request with the times and steps, or with the text that may name files."""
-        numeric = self._numeric() if clock else []
+        numeric = self._numeric()
         # A bare T is a temperature, unless its unit says otherwise.
-        clocks = self._named("time") or [
-            t for t in self._named("t") if self.unit(t) in _PICOSECONDS
-        ]
-        time = next((column for column in clocks if column in numeric), None)
-        step = next((column for column in self._named(_STEP) if column in numeric), None)
-        scale = _PICOSECONDS.get((self.unit(time) or "ps").lower()) if time else None
-        wanted = [name, *([time] if time and scale else []), *([step] if step else [])]
-        text: dict[str, list[str]] = {key: [] for key in (self._label_columns() if labels else ())}
-        blocks, count = [np.empty((0, len(wanted)))], 0
-        batches = delimited.batches(self._cells([*wanted, *text]), 2_000)
-        for batch in track(batches, f"Reading {self.path.name}"):
-            rows = [(line, cells[: len(wanted)]) for line, cells in batch]
-            blocks.append(delimited.numbers(self.path, rows, wanted, self.separator))
-            for index, column in enumerate(text.values(), start=len(wanted)):
+        timed = self._named("time") or [t for t in self._named("t") if self.unit(t) in _PICOSECONDS]
+        time, step, number = (
+            next((column for column in found if column in numeric), None)
+            for found in (timed * clock, self._named(_STEP) * clock, self._named(_FRAME))
+        )
+        unit = None if time is None else self.unit(time)
+        scale = _PICOSECONDS.get((unit or "ps").lower())
+        time = time if scale else None
+        needed = {"values": name, "times": time, "steps": step if time is None else None}
+        spare = {"numbers": number, "steps": None if time is None else step}
+        named = self._named("description|decoy|file(name)?|name|tag|pdb")
+        text = [key for key in self.names if labels and (key in named or key not in numeric)]
+        columns = self._columns(_present(needed), _present(spare), text)
+        if time is not None:
+            columns["times"] *= scale
+        elif step and self.step_ps:
+            columns["times"] = columns["steps"] * self.step_ps
+        return Values(
+            self.path,
+            **columns,
+            time_unit_stated=time is None or unit is not None,
+            saved_steps=self.saved_steps,
+            clock_fault="" if scale else f"; its time is in {unit!r}, not in fs, ps, ns, us or ms",
+        )
+
+    def _columns(
+        self, needed: dict[str, str], spare: dict[str, str], text: list[str]
+    ) -> dict[str, Any]:
+        """Arrays under the keys of `needed` and `spare`, the `seams`, and `text` as `labels`.
+
+        A spare column is left out if it is spoilt, as Amber's count is from step 10⁹ on.
+        """
+        blocks: dict[str, list[Any]] = {key: [] for key in needed | spare}
+        labels: dict[str, list[str]] = {name: [] for name in text}
+        seams, names = list[int](), [*needed.values()]
+        rows = self._cells([*names, *spare.values(), *text], seams)
+        for batch in track(delimited.batches(rows, 2_000), f"Reading {self.path.name}"):
+            cut = [(line, cells[: len(names)]) for line, cells in batch]
+            found = delimited.numbers(self.path, cut, names, self.separator)
+            for key, column in zip(needed, found.T, strict=True):
+                blocks[key].append(column)
+            for index, key in enumerate(spare, start=len(needed)):
+                try:
+                    blocks[key].append(np.array([cells[index] for _, cells in batch], np.float64))
+                except (ValueError, KeyError):
+                    blocks.pop(key, None)
+            for index, column in enumerate(labels.values(), start=len(needed) + len(spare)):
                 column.extend(cells[index] for _, cells in batch)
-            count += len(batch)
-            if count > MAX_ROWS:
-                cause = f"there are more than {MAX_ROWS:,} rows"
-                raise InputError(self.path, cause, "Keep only the rows of saved frames.")
-        columns = np.concatenate(blocks).T
-        steps = columns[-1] if step else None
-        times = columns[1] * scale if scale else None
-        if times is None and steps is not None and self.step_ps:
-            times = steps * self.step_ps
-        stated = time is None or self.unit(time) is not None
-        return Values(self.path, columns[0], times, stated, steps, text, self.saved_steps)
+        arrays = {key: np.concatenate(found) for key, found in blocks.items()}
+        arrays = {key: array for key, array in arrays.items() if np.isfinite(array).all()}
+        return arrays | {
+            "seams": np.isin(np.arange(len(arrays["values"])), seams),
+            "labels": labels,
+        }
+
+    def _cells(self, wanted: list[str], seams: list[int]) -> Iterator[delimited.Row]:
+        """The wanted cells of each row; empty where a later header has dropped the column.
+
+        The index of the first row under each header is added to `seams`.
+        """
+        current: Sequence[str] = ()
+        where: list[int | None] = []
+        for row, (line, names, cells) in enumerate(self.records()):
+            if names is not current:
+                current, where = names, [names.index(w) if w in names else None for w in wanted]
+                seams.append(row)
+            yield line, ["" if index is None else cells[index] for index in where]
 
     def _named(self, pattern: str) -> list[str]:
         return [name for name in self.names if re.fullmatch(pattern, _key(split_unit(name)[0]))]
@@ -180,18 +217,9 @@ class Table:
         }
         return [name for name in self.names if name in numeric]
 
-    def _label_columns(self) -> list[str]:
-        numeric, usual = self._numeric(), self._named("description|decoy|file(name)?|name|tag|pdb")
-        return [name for name in self.names if name in usual or name not in numeric]
 
-    def _cells(self, wanted: list[str]) -> Iterator[delimited.Row]:
-        """The wanted cells of each row; empty where a later header has dropped the column."""
-        current: Sequence[str] = ()
-        where: list[int | None] = []
-        for line, names, cells in self.records():
-            if names is not current:
-                current, where = names, [names.index(w) if w in names else None for w in wanted]
-            yield line, ["" if index is None else cells[index] for index in where]
+def _present(columns: dict[str, str | None]) -> dict[str, str]:
+    return {key: name for key, name in columns.items() if name is not None}
 
 
 def split_unit(name: str) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from rescca.config.settings import Weights
 from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.series import biases
 from rescca.errors import InputError
+from rescca.wording import counted
+
+if TYPE_CHECKING:
+    from rescca.ensemble.series.columns import Series
 
 Floats = NDArray[np.float64]
 
@@ -19,6 +24,14 @@ GAS_CONSTANT = 8.31446261815324e-3
 MIN_KISH_SIZE = 10
 
 _KILOJOULES = {"kJ/mol": 1.0, "kcal/mol": 4.184, "REU": 4.184}
+_COLLAPSED = (
+    "Use flatter weights. Boltzmann factors of total energies usually collapse like this: "
+    "equilibrium MD needs uniform weights, and a set of models can take inverse-energy."
+)
+_COLLAPSED_BIAS = (
+    f"Check the column, its unit and the temperature. {biases.GROWING} If all are right, the run "
+    "visits the unbiased states too seldom."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +76,25 @@ def given(values: Floats) -> Floats:
 
 
 def normalise(
-    probabilities: ArrayLike, n_frames: int, source: str | PathLike[str] | None = None
+    probabilities: ArrayLike,
+    n_frames: int,
+    source: str | PathLike[str] | None = None,
+    collapsed: str = _COLLAPSED,
 ) -> Floats:
-    """Probabilities known up to a factor, scaled to sum to 1. Refuses any that cannot be used."""
+    """Probabilities known up to a factor, scaled to sum to 1. Refuses any that cannot be used.
+
+    `collapsed` is the remedy for weights that leave too few conformations.
+    """
     one_each = "Give one number per conformation, none of them negative."
     try:
         p = np.asarray(probabilities, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(source, "the probabilities are not numbers", one_each) from None
     if p.shape != (n_frames,):
-        found = f"{len(p)} probabilities" if p.ndim == 1 else f"probabilities of shape {p.shape}"
-        raise InputError(source, f"there are {found} for {n_frames} conformations", one_each)
+        found = counted(p.size, "probability", "probabilities")
+        found += f" of shape {p.shape}" * (p.ndim != 1)
+        cause = f"the weights give {found} for {counted(n_frames, 'conformation')}"
+        raise InputError(source, cause, one_each)
     for frame in np.flatnonzero(~np.isfinite(p) | (p < 0))[:1]:
         cause = f"the probability of conformation {frame} (counted from 0) is {p[frame]:g}"
         raise InputError(source, cause, one_each)
@@ -85,8 +106,7 @@ def normalise(
         raise InputError(
             source,
             f"the weights leave an effective (Kish) size of {size:.1f} of {n_frames} conformations",
-            "Use flatter weights. Boltzmann factors of total energies usually collapse like this: "
-            "equilibrium MD needs uniform weights, and a set of models can take inverse-energy.",
+            collapsed,
         )
     return p
 
@@ -133,15 +153,32 @@ def frame_probabilities(
         values = inverse_energy(values, zero) if np.ptp(values) else uniform(len(values))
     elif scheme != "given":
         resolved["temperature"] = settings.temperature
-        values = values / _thermal_energy(settings, unit, source, warnings)
+        values = values / _thermal_energy(settings, unit, bool(series.unit), source, warnings)
+        if scheme == "bias":
+            warnings += _bias_warnings(settings, series, values, dihedrals)
         values = bias(values) if scheme == "bias" else boltzmann(values)
         if not (settings.unit or series.unit):
             warnings.append(
                 f"{series.name} has no stated unit and was read as {unit}, the default of its "
                 "format. Set `weights.unit` to confirm or change that."
             )
-    p = normalise(values, n_frames, source)
+    p = normalise(values, n_frames, source, _COLLAPSED_BIAS if scheme == "bias" else _COLLAPSED)
     return Weighting(p, resolved | {"kish_size": kish_size(p)}, warnings)
+
+
+def _bias_warnings(
+    settings: Weights, series: "Series", potentials: Floats, dihedrals: Dihedrals
+) -> list[str]:
+    """Of biases that are left in, and of one that is not static. `potentials` are in kT."""
+    name = series.columns.get(series.name, series.name)
+    warnings = [] if settings.column else biases.other_biases(name, [*series.columns.values()])
+    rise = max(map(biases.growth, np.split(potentials, dihedrals.replica_bounds[1:-1])))
+    if rise > 1 and not biases.is_corrected(name):
+        warnings.append(
+            f"{name} grows by {rise:.1f} kT over the run, but exp(V/kT) undoes only a static "
+            f"bias, so the last frames get too much weight. {biases.GROWING}"
+        )
+    return warnings
 
 
 def _zero(settings: Weights, energies: Floats, source: str | None, warnings: list[str]) -> float:
@@ -165,15 +202,15 @@ def _zero(settings: Weights, energies: Floats, source: str | None, warnings: lis
 
 
 def _thermal_energy(
-    settings: Weights, unit: str | None, source: str | None, warnings: list[str]
+    settings: Weights, unit: str | None, stated: bool, source: str | None, warnings: list[str]
 ) -> float:
-    """kT in `unit`."""
+    """kT in `unit`, which the file may have `stated`."""
     if unit == "kT":
         if settings.temperature is not None:
             raise InputError(
                 source,
                 "the energies are read as kT, so `weights.temperature` would have no effect",
-                "Remove it, or set `weights.unit` if they are in another unit.",
+                "Remove it." if stated else "Remove it, or set `weights.unit` to their unit.",
             )
         return 1.0
     if unit not in _KILOJOULES:
@@ -181,7 +218,8 @@ def _thermal_energy(
         raise InputError(
             source,
             f"{settings.scheme} weights need a unit of energy, and {found}",
-            "If the values are in kJ/mol, kcal/mol, kT or REU, set `weights.unit` to that.",
+            "If the values are in kJ/mol, kcal/mol, kT or REU, set `weights.unit` to that. "
+            "If not, convert them first.",
         )
     if settings.temperature is None:
         raise InputError(

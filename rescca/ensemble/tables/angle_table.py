@@ -1,15 +1,15 @@
 """Angle tables, as CSV, TSV or NPZ: a row per conformation and a column per angle, in degrees."""
 
 import csv
+import math
 import re
 import reprlib
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,12 +17,16 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
+from rescca.config.settings import Frames
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.limits import LIMITS, check_limit
 from rescca.ensemble.protein.residue import ANGLE_NAMES, Residue
 from rescca.ensemble.tables import delimited
+from rescca.ensemble.variables import VARIABLES
 from rescca.errors import InputError
 from rescca.files import atomic
 from rescca.progress import track
+from rescca.wording import counted, listing
 
 Block = NDArray[Any]
 
@@ -32,6 +36,11 @@ _NAMING = (
     "Name each angle CHAIN:NAME:NUMBER:ANGLE, such as A:LYS:16:chi1, with chi1 to chi4, phi or psi."
 )
 _SAVING = "Save it with numpy.savez(path, degrees=angles, columns=list_of_names)."
+_NOT_ANGLES = VARIABLES.keys() - ANGLE_NAMES
+_STATISTIC = re.compile(
+    r"(?i)((sub|grand )?totals?|sums?|count|(circular )?means?|averages?|avg|median|mode|sd|sem"
+    r"|st(andar)?d?\.? ?(dev(iation)?|err(or)?)|std|var(iance)?|min(imum)?|max(imum)?|range)[.:]?"
+)
 # A spreadsheet would run a name that starts like this as a formula; an apostrophe keeps it text.
 _FORMULA = r"(?=[-+=@])"
 
@@ -50,8 +59,12 @@ def holds_angles(path: Path) -> bool:
     return any(name.count(":") > 1 for name in names)
 
 
-def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block]]:
-    """Stream an angle table in bounded memory.
+def table_chunks(
+    path: str | Path, frames: Frames | None = None
+) -> tuple[tuple[str, ...], int, Iterator[Block]]:
+    """Stream all rows of an angle table in bounded memory.
+
+    A text table of which `frames` keeps too many rows is refused before they are parsed.
 
     Returns
     -------
@@ -66,10 +79,13 @@ def table_chunks(path: str | Path) -> tuple[tuple[str, ...], int, Iterator[Block
         order = _angle_order(path, names)
         blocks: Iterator[Block] = (block[:, order] for block in _npz_blocks(path))
     else:
+        at_least = delimited.count_rows(path, LIMITS["frames"][0])
         layout = delimited.read_layout(path)
         names = list(map(_tidy, layout.names))
-        order = _angle_order(path, names)
-        n_frames = sum(1 for _ in layout.rows())
+        order = _angle_order(path, names, layout.header_line * layout.has_header)
+        rows, frames = range(at_least - layout.header_line), frames or Frames()
+        check_limit("frames", len(rows[frames.start : frames.stop : frames.stride]), path)
+        n_frames = _count_frames(layout, order)
         blocks = _text_blocks(layout, order)
     if not n_frames:
         raise InputError(path, "the table has no rows", "Give one row per conformation.")
@@ -92,10 +108,11 @@ def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
     if not (whole and (replicas > 0).all() and replicas.sum() == n_frames):
         raise InputError(
             path,
-            f"`replicas` is {reprlib.repr(replicas.tolist())}, but there are {n_frames:,} rows",
+            f"`replicas` is {reprlib.repr(replicas.tolist())}, but the table has "
+            + counted(n_frames, "row"),
             "Let it list the number of rows of each replica, or leave it out.",
         )
-    others = ", ".join(name or "(unnamed)" for name in names if not _is_angle(name))
+    others = listing([name or "(unnamed)" for name in names if not _is_angle(name)], 20)
     return {
         "replicas": tuple(replicas.tolist()),
         "protonated": frozenset(protonated.astype(str).ravel().tolist()),
@@ -137,47 +154,73 @@ def open_npz(path: Path) -> Iterator[Any]:
     except OSError as error:
         cause = f"the file cannot be read ({error.strerror})"
         raise InputError(path, cause, "Check the path.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
         pickled = "allow_pickle" in str(error)
         cause = "an array holds Python objects" if pickled else "this is not a whole .npz file"
         raise InputError(path, cause, _SAVING) from error
 
 
+def array_header(archive: Any, key: str) -> tuple[tuple[int, ...], np.dtype]:
+    """The shape and type of an array in an open .npz, without reading it."""
+    with archive.zip.open(f"{key}.npy") as member:
+        shape, _, dtype = _npy_header(member)
+    return shape, dtype
+
+
 def _tidy(name: str) -> str:
-    """A column's name with the angle in lower case, without its unit or a leading apostrophe."""
+    """A column's name as rescca writes it: no unit, leading apostrophe or leading zeros."""
     bare = re.sub(rf"(?i)^'{_FORMULA}|\s*[(\[](deg(rees?)?|°)[)\]]$", "", name)
     label, colon, angle = bare.rpartition(":")
+    with suppress(ValueError):
+        label = Residue.parse(label).label
     return label + colon + (angle.lower() if colon else angle)
 
 
 def _is_angle(name: str) -> bool:
     """Whether a column is meant as an angle, be it well named or not."""
-    return (
-        name.count(":") > 1 or re.search(r"(?i)chi\d|(?<![a-z])p[hs]i(?![a-z])", name) is not None
-    )
+    if name.count(":") > 1:
+        return name.rpartition(":")[2] not in _NOT_ANGLES
+    return re.search(r"(?i)chi\d|(?<![a-z])p[hs]i(?![a-z])", name) is not None
 
 
-def _angle_order(path: Path, names: Sequence[str]) -> list[int]:
+def _angle_order(path: Path, names: Sequence[str], line: int = 0) -> list[int]:
     """The indices of the angle columns, by residue as first met, then phi, psi, chi1 to chi4."""
     residues: dict[str, int] = {}
-    keys = {}
+    keys: dict[tuple[int, int], int] = {}
     for index, name in enumerate(names):
         if not _is_angle(name):
             continue
         label, _, angle = name.rpartition(":")
         try:
             Residue.parse(label)
-            keys[index] = residues.setdefault(label, len(residues)), ANGLE_NAMES.index(angle)
+            key = residues.setdefault(label, len(residues)), ANGLE_NAMES.index(angle)
         except ValueError:
             cause = f"column {index + 1} is named {name!r}, which is not the name of an angle"
             raise InputError(path, cause, _NAMING) from None
+        if keys.setdefault(key, index) != index:
+            cause = f"columns {keys[key] + 1} and {index + 1} both name {name}"
+            raise InputError(path, cause, "Keep one of them.")
     if not keys:
-        cause = f"no column is named as an angle; the first is {reprlib.repr(names[:1])[1:-1]}"
-        raise InputError(path, cause, _NAMING)
-    name, count = Counter(names[index] for index in keys).most_common(1)[0]
-    if count > 1:
-        raise InputError(path, f"{count} columns are named {name}", "Keep one of them.")
-    return sorted(keys, key=keys.__getitem__)
+        first = f"{reprlib.repr(names[:1])[1:-1]}{f', in line {line}' if line else ''}"
+        raise InputError(path, f"no column is named as an angle; the first is {first}", _NAMING)
+    return [keys[key] for key in sorted(keys)]
+
+
+def _count_frames(layout: delimited.Layout, angles: list[int]) -> int:
+    """The number of rows. None may be labelled as a statistic, or break the others' numbering."""
+    labels = min(set(range(len(layout.names))) - set(angles), default=None)
+    count = numbered = 0
+    for line, cells in track(layout.rows(), f"Checking {layout.path.name}"):
+        if labels is not None:
+            label = cells[labels]
+            if label.isdecimal():
+                numbered += 1
+            elif _STATISTIC.fullmatch(label) or (
+                labels == 0 and numbered == count > 1 and not delimited.is_value(label)
+            ):
+                raise delimited.summary(layout.path, line, label)
+        count += 1
+    return count
 
 
 def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> Iterator[Block]:
@@ -217,9 +260,14 @@ def _npz_head(path: Path) -> tuple[list[str], int]:
             if f"{key}.npy" not in archive.zip.namelist():
                 held = ", ".join(archive.files) or "nothing"
                 raise InputError(path, f"there is no array `{key}`; it holds {held}", _SAVING)
+        for key in (key for key in ("columns", "protonated", "replicas") if key in archive):
+            shape, dtype = array_header(archive, key)
+            check_limit(
+                "replicas" if key == "replicas" else "columns in a table", math.prod(shape), path
+            )
+            check_limit("bytes of names", math.prod(shape) * dtype.itemsize, path)
         names = archive["columns"].astype(str).ravel().tolist()
-        with archive.zip.open("degrees.npy") as member:
-            shape, _, dtype = _npy_header(member)
+        shape, dtype = array_header(archive, "degrees")
     if dtype.kind not in "iuf":
         raise InputError(path, f"`degrees` holds {dtype.name}, not real numbers", _SAVING)
     if shape[1:] != (len(names),):

@@ -1,7 +1,6 @@
 import gzip
 import json
 import struct
-from pathlib import Path
 
 import mdtraj
 import numpy as np
@@ -9,10 +8,11 @@ import pytest
 
 from rescca import load
 from rescca.config.settings import Column
-from rescca.ensemble.dihedrals import Dihedrals, Origin
+from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.series.columns import input_files, read_column
 from rescca.ensemble.tables.angle_table import write_table
 from rescca.errors import InputError
+from tests.ensemble.series.frames import ensemble, log, models, trajectory
 
 XVG = """\
 # gmx energy
@@ -60,36 +60,6 @@ AMBER = (
     + "  R M S  F L U C T U A T I O N S\n"
     + STEP.format(1000, 2, 88)
 )
-
-
-def trajectory(total, times=None, kept=None, file=Path("run.xtc")):
-    kept = range(total) if kept is None else kept
-    return Origin((file,), total, kept, None if times is None else np.asarray(times, float)[kept])
-
-
-def models(*names, kept=None):
-    return Origin(tuple(map(Path, names)), len(names), kept or range(len(names)))
-
-
-def ensemble(*origins):
-    counts = tuple(len(origin.kept) for origin in origins)
-    return Dihedrals(np.zeros((sum(counts), 1)), ("A:SER:1:chi1",), counts, origins=origins)
-
-
-def log(times, header="time (ps),energy"):
-    return header + "".join(f"\n{time},{time + 0.5}" for time in times)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(texts, *origins, role="energy", **settings):
-        texts = [texts] if isinstance(texts, str) else texts
-        files = tuple(tmp_path / f"table{i}" for i in range(len(texts)))
-        for file, text in zip(files, texts, strict=True):
-            file.write_bytes(text.encode())
-        return read_column(Column(files, **settings), ensemble(*origins), role)
-
-    return read
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from scipy import constants
 from scipy.special import softmax
 
 from rescca.config.settings import Weights
+from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.series.weights import frame_probabilities, kish_size, normalise
+from rescca.ensemble.series.weights import frame_probabilities, normalise
 from rescca.errors import InputError
 
 ENERGIES = np.random.default_rng(0).normal(-5000, 1, 40)
@@ -111,6 +112,65 @@ def test_sampled_energies_need_no_file():
 def test_faults_name_the_file(weigh, header, settings, message):
     with pytest.raises(InputError, match="e.csv.*" + message):
         weigh(ENERGIES, header, **settings)
+
+
+@pytest.mark.parametrize(
+    ("header", "wrong", "advice", "change"),
+    [
+        ("E", {}, "set `weights.unit`", {"unit": "kJ/mol"}),
+        ("E (kJ/mol)", {"unit": "kcal/mol"}, "Remove `weights.unit`", {"unit": None}),
+        ("E (kJ/mol)", {"temperature": None}, "Set `weights.temperature`", {"temperature": 310}),
+    ],
+)
+def test_a_proposed_setting_gives_the_factors(weigh, header, wrong, advice, change):
+    settings = {"scheme": "boltzmann", "temperature": 310} | wrong
+    with pytest.raises(InputError, match=advice):
+        weigh(ENERGIES * KT, header, **settings)
+    result = weigh(ENERGIES * KT, header, **settings | change)
+    np.testing.assert_allclose(result.probabilities, softmax(-ENERGIES))
+
+
+def test_a_column_in_kt_takes_no_temperature_and_no_other_unit(weigh):
+    with pytest.raises(InputError, match=r"no effect.\nRemove it.$"):
+        weigh(ENERGIES, "E (kT)", scheme="boltzmann", temperature=310)
+    result = weigh(ENERGIES, "E (kT)", scheme="boltzmann")
+    np.testing.assert_allclose(result.probabilities, softmax(-ENERGIES))
+
+
+def test_a_zero_below_the_energies_as_a_refusal_proposes(weigh):
+    with pytest.raises(InputError, match="Set it below the lowest energy"):
+        weigh([1, 3], scheme="inverse-energy", zero=2)
+    result = weigh([1, 3], scheme="inverse-energy", zero=-1)
+    assert result.probabilities.tolist() == [0.8, 0.2]
+
+
+BIASED = {"scheme": "bias", "unit": "kT"}
+
+
+@pytest.mark.parametrize("wall", ["upper", "lower", "restr", "uwall"])
+def test_a_wall_is_never_taken_for_the_bias(weigh, wall):
+    values = np.c_[ENERGIES, ENERGIES[::-1]]
+    header = f"#! FIELDS opes.bias {wall}.bias"
+    with pytest.raises(InputError, match=r"(?s)Set `column`.*opes.bias.*not a wall"):
+        weigh(values, header, **BIASED)
+    chosen = weigh(values, header, column="opes.bias", **BIASED)
+    corrected = weigh(values, f"#! FIELDS metad.rbias {wall}.bias", **BIASED)
+    for result in chosen, corrected:
+        np.testing.assert_allclose(result.probabilities, softmax(ENERGIES))
+    assert not chosen.warnings and f"but not {wall}.bias" in corrected.warnings[0]
+
+
+def test_a_bias_that_grows_needs_its_correction(weigh):
+    static = np.random.default_rng(0).normal(size=1000)
+    growing = static + 3 * np.log1p(np.arange(1000) / 100)
+    both, header = np.c_[growing, static], "#! FIELDS metad.bias metad.rbias"
+    (warning,) = weigh(both, header, column="metad.bias", **BIASED).warnings
+    assert "metad.bias grows" in warning and "CALC_RCT" in warning
+    for sound in weigh(both, header, **BIASED), weigh(static, "#! FIELDS metad.bias", **BIASED):
+        np.testing.assert_allclose(sound.probabilities, softmax(static))
+        assert not sound.warnings
+    with pytest.raises(InputError, match=r"(?s)Kish.*CALC_RCT"):
+        weigh(100 * growing, "#! FIELDS metad.bias", **BIASED)
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ def angles(frames, width=3):
         "Ras, run 2\nExported,2024,\n\n" + CLEAN,
         "# " + CLEAN,
         CLEAN.upper(),
+        CLEAN.replace("16:phi", "016:phi"),
+        CLEAN.replace("\n", "\ndegrees,degrees,degrees\n", 1),
         CLEAN.replace("\n", "\ndeg,deg,deg\n", 1),
         "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     ],
@@ -48,6 +50,42 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
     table = read_table(tmp_path / "t.csv")
     assert (table.columns, table.degrees.tolist(), table.warnings) == (COLUMNS, VALUES, ())
+
+
+@pytest.mark.parametrize(
+    ("separator", "quote", "names"),
+    [(" ", '"', "12"), (" ", '"', "73"), (",", '"', "ab"), ("\t", "", "12"), (" ", "", "12")],
+)
+@pytest.mark.parametrize("width", [1, 3])
+def test_r_s_row_names_have_no_heading(tmp_path, separator, quote, names, width):
+    lines = [[quote + name + quote for name in COLUMNS[:width]]]
+    lines += [
+        [quote + n + quote, *map(str, row[:width])] for n, row in zip(names, VALUES, strict=True)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(map(separator.join, lines)))
+    table = read_table(tmp_path / "t.csv")
+    assert table.columns == COLUMNS[:width]
+    assert table.degrees.tolist() == [row[:width] for row in VALUES]
+
+
+def test_a_value_beyond_a_turn_may_be_a_placeholder(tmp_path):
+    (tmp_path / "t.csv").write_text(CLEAN + "60,9999,-999\n")
+    assert "A:LYS:16:chi1 is 9999 in frame 2" in read_table(tmp_path / "t.csv").warnings[0]
+    assert not load(tmp_path / "t.csv", angles="all", frames={"stop": 2}).warnings
+
+
+def test_the_angles_that_a_refusal_proposes_are_read(tmp_path):
+    (tmp_path / "t.csv").write_text("A:SER:1:psi\n60\n-60\n")
+    with pytest.raises(InputError, match="Set `angles: all`"):
+        load(tmp_path / "t.csv")
+    assert read_table(tmp_path / "t.csv").degrees.tolist() == [[60], [-60]]
+
+
+def test_positions_beside_the_angles_are_left_out_with_a_warning(tmp_path):
+    columns = tuple(f"A:SER:1:{name}" for name in ("chi1", "x", "y", "z"))
+    write_table(Dihedrals(angles(4, 4), columns), tmp_path / "t.npz")
+    table = read_table(tmp_path / "t.npz")
+    assert table.columns == columns[:1] and "A:SER:1:x" in table.warnings[0]
 
 
 def test_gzip(tmp_path):
@@ -74,7 +112,14 @@ def test_columns_are_regrouped_and_others_are_reported(tmp_path):
         ("frame,A:SER:1:chi1\n0,60\n1,70\nMean,65\n", "line 4 is a summary"),
         (CLEAN + "1,2\n", "line 4 has 2 values"),
         (CLEAN.replace(".", ","), "line 2 has 5 values"),
-        (CLEAN.replace("phi", "chi1"), "2 columns are named A:LYS:16:chi1"),
+        (CLEAN.replace("phi", "chi1"), "columns 1 and 2 both name A:LYS:16:chi1"),
+        (CLEAN.replace("16:phi", "016:chi1"), "columns 1 and 2 both name A:LYS:16:chi1"),
+        ("frame,A:SER:1:chi1\n0,60\n1,70\nMedian,65\nSD,7\n", "line 4 is a summary.*Median"),
+        ("frame,A:SER:1:chi1\n0,60\n1,70\nMittelwert,65\n", "line 4 is a summary"),
+        ("frame,A:SER:1:chi1\n0,60\n1,70\n,65\n", "line 4 is a summary"),
+        ("A:SER:1:chi1,model\n60,a\n70,b\n7,Std. dev.\n", "line 4 is a summary"),
+        ("A:SER:1:chi1 A:SER:2:chi1\n4 60 70\n9 65 75\n", "line 2 has 3 values.*2 columns"),
+        ("A:SER:1:chi1,A:SER:2:chi1\nGrad,Grad\n60,70\n", "first is 'Grad', in line 2"),
         (CLEAN.replace("phi", "chi5"), "column 1 is named 'A:LYS:16:chi5'"),
         (CLEAN.replace("A:LYS:16:phi", "LYS16_phi"), "'LYS16_phi'"),
         (CLEAN.partition("\n")[2], "no column is named as an angle"),
@@ -109,7 +154,7 @@ def test_npz_of_any_type_and_order(tmp_path, monkeypatch, save, order, dtype):
         ({"degrees": np.full((4, 3), "a")}, "not real numbers"),
         ({"degrees": angles(2) * [[1], [np.nan]]}, "A:LYS:16:phi is nan in frame 1"),
         ({"columns": np.array(COLUMNS, object)}, "Python objects"),
-        ({"replicas": [2, 3]}, r"\[2, 3\], but there are 4"),
+        ({"replicas": [2, 3]}, r"\[2, 3\], but the table has 4"),
     ],
 )
 def test_faults_of_npz_are_named(tmp_path, arrays, message):
