@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller sees it)
 from threadpoolctl import ThreadpoolController
 
+from rescca.progress import track
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -53,9 +55,19 @@ def ordered_map(
             yield running.popleft().result()
 
 
-def parallel_list(function: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
-    """`function` of each item, in order, for many small tasks of unequal cost."""
+def parallel_list(
+    function: Callable[[T], R], items: Iterable[T], threads: int, what: str = ""
+) -> list[R]:
+    """`function` of each item, in order, for many small tasks. Progress is shown as `what`."""
+    items = list(items)
+
+    def gathered(results: Iterator[R]) -> list[R]:
+        return list(track(results, what, len(items)) if what else results)
+
     if threads == 1:
-        return list(map(function, items))
+        return gathered(map(function, items))
     with blas_threads(1), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+        try:
+            return gathered(pool.map(function, items))
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,6 +1,7 @@
-"""Progress of long loops: a bar on a terminal, and log records for the workflow to relay."""
+"""Progress of long loops: a bar on a terminal or in a notebook, and log records for the workflow."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -15,7 +16,9 @@ QUIET_SECONDS = 3.0
 
 def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
     """Yield `items`, and show how far `what` has come once it has run for a few seconds."""
-    bar = tqdm(items, desc=what, total=total, delay=QUIET_SECONDS, leave=False, disable=None)
+    relayed = LOG.isEnabledFor(logging.INFO)
+    shown = not relayed and ("ipykernel" in sys.modules or sys.stderr.isatty())
+    bar = tqdm(items, desc=what, total=total, delay=QUIET_SECONDS, leave=False, disable=not shown)
     last = time.monotonic()
     for done, item in enumerate(bar, start=1):
         yield item

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from rescca.analysis.evidence.resampling import plan, run_tasks
 
 import rescca
 from benchmarks import synthetic
 from benchmarks.speed.timing import best_seconds, serve
-from rescca.analysis.evidence.resampling import plan, run_tasks
 from rescca.analysis.scores.solving import solve
 from rescca.config.settings import Analysis
 from rescca.kernel.model import fit_model

@@ -9,5 +9,4 @@ weights: {scheme: uniform}    # right for equilibrium MD, which is Boltzmann-wei
 kernel: joint+single          # or joint, as published, or linear
 kappa: [8, 8, 4, 2]           # kernel widths of about 20°, 20°, 30° and 40°
 regularization: auto          # or λ
-shifts: 24                    # time shifts for the q-values; 0 gives scores alone, much faster
 seed: 0

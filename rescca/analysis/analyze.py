@@ -1,22 +1,22 @@
 """The whole analysis in one call. The workflow runs the same stages, one rule each."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from rescca.analysis.assess import Resampled, assess
 from rescca.analysis.diagnostics.subsets import plan, score_subsets
+from rescca.analysis.dynamics.measured import read_measured
 from rescca.analysis.evidence.components import fit_components
 from rescca.analysis.evidence.sums import accumulate
-from rescca.analysis.problem import Problem
+from rescca.analysis.problem import Problem, checked_weights
 from rescca.analysis.result import Result
 from rescca.analysis.scores.stages import check_analysable, observed_scores
 from rescca.config.reading import analysis_settings, block_settings
 from rescca.config.settings import Analysis, KernelName
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.series.weights import normalise
 from rescca.kernel.moments import chunks_of
 from rescca.parallel import available_threads
 
@@ -34,6 +34,7 @@ def analyze(
     seed: int = Analysis.seed,
     distance_groups: bool = Analysis.distance_groups,
     sites: Mapping[str, Sequence[str | int]] | None = None,
+    order_parameters: str | Path | None = None,
 ) -> Result:
     """Score every pair of residues, and say which scores the data supports.
 
@@ -62,6 +63,8 @@ def analyze(
         Whether pairs within 6 Å and all others each get their own false discovery rate.
     sites
         Groups of residues to score as wholes, such as ``{"pocket": ["189-195", "BEN"]}``.
+    order_parameters
+        A table of measured methyl order parameters, to set beside the ensemble's.
 
     Raises
     ------
@@ -78,9 +81,9 @@ def analyze(
         seed=seed,
         distance_groups=distance_groups,
     )
+    p, threads = checked_weights(dihedrals, probabilities), available_threads()
     check_analysable(dihedrals, settings)
-    frames, threads = dihedrals.n_frames, available_threads()
-    p = normalise(np.ones(frames) if probabilities is None else probabilities, frames)
+    measured = None if order_parameters is None else read_measured(order_parameters)
     problem = Problem(dihedrals, p, settings, block_settings("sites", sites), threads=threads)
     stream, leading = problem.stream, problem.leading
     chunks = chunks_of(range(stream.dihedrals.n_frames))
@@ -88,9 +91,9 @@ def analyze(
         stream, stream.moments(chunks, threads), settings, threads, problem.members
     )
     if not settings.shifts:
-        return assess(problem, scores, None, threads)
+        return assess(problem, scores, None, threads, measured)
     leading.keep_features(threads)
     parts = score_subsets(plan(stream.dihedrals, stream.probabilities), leading, settings, threads)
     components = fit_components(leading, problem.members, settings.shifts, settings.seed, threads)
     sums = accumulate(leading, components, chunks, threads)
-    return assess(problem, scores, Resampled(components, sums, parts), threads)
+    return assess(problem, scores, Resampled(components, sums, parts), threads, measured)

@@ -13,6 +13,9 @@ from rescca.analysis.diagnostics.drift import find_drift
 from rescca.analysis.diagnostics.motion import Motion, all_motions
 from rescca.analysis.diagnostics.stationarity import is_stuck
 from rescca.analysis.diagnostics.subsets import of_kind, plan
+from rescca.analysis.dynamics.measured import Measured
+from rescca.analysis.dynamics.methyls import order_table
+from rescca.analysis.dynamics.rotamers import rotamer_table
 from rescca.analysis.evidence.components import Components
 from rescca.analysis.evidence.findings import find
 from rescca.analysis.evidence.significance import NEAR, SUPPORTED_Q
@@ -69,9 +72,16 @@ def residue_table(
 
 
 def assess(
-    problem: Problem, scores: Scores, resampled: Resampled | None, threads: int = 1
+    problem: Problem,
+    scores: Scores,
+    resampled: Resampled | None,
+    threads: int = 1,
+    measured: Measured | None = None,
 ) -> Result:
-    """The result, with empty p and q columns where nothing was `resampled`."""
+    """The result, with empty p and q columns where nothing was `resampled`.
+
+    Order parameters that were `measured` are set beside the ensemble's.
+    """
     given, arranged, settings = problem.dihedrals, problem.arranged, problem.settings
     dihedrals, p, labels = arranged.dihedrals, arranged.probabilities, list(given.spans)
     kish, motions = kish_size(p), all_motions(dihedrals, p, threads)
@@ -121,7 +131,7 @@ def assess(
         "regularization": problem.model.regularization,
         "direct_regularization": scores.direct_regularization,
     }
-    measured = {"kish_size": kish, "effective_samples": float(effective.median())}
+    sizes = {"kish_size": kish, "effective_samples": float(effective.median())}
     return Result(
         **{name: pd.DataFrame(getattr(scores, name), labels, labels) for name in SCORES},
         pairs=pairs,
@@ -129,7 +139,7 @@ def assess(
         convergence=convergence_table(dihedrals.n_frames, subsets, parts),
         agreement=agreement_table(arranged.replicas, subsets, parts),
         settings=asdict(settings) | resolved,
-        summary=summary | measured | ({"growth": found.growth} if found else {}),
+        summary=summary | sizes | ({"growth": found.growth} if found else {}),
         warnings=warnings,
         sites=sites,
         site_pairs=site_pairs,
@@ -137,6 +147,8 @@ def assess(
         cross_correlation=None
         if (classical := scores.cross_correlation) is None
         else pd.DataFrame(classical, labels, labels),
+        order_parameters=order_table(given, problem.probabilities, measured),
+        rotamers=rotamer_table(given, problem.probabilities),
         dihedrals=given,
         probabilities=problem.probabilities,
         model=problem.model,

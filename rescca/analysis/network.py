@@ -1,30 +1,38 @@
 """The graph of significant direct couplings: its hubs, communities and pathways."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from math import comb, log, prod
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 
-from rescca.config.settings import Network, Pathway, Selection
+from rescca.config.settings import Network, Pathway
+from rescca.ensemble.members import find_members
 from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.protein.selection import select_labels
-from rescca.errors import InputError
+from rescca.ensemble.variables import PLACE
 from rescca.wording import listing
 
 # Betweenness visits every edge from every residue. Past this many visits it samples the residues.
 MOST_VISITS = 5_000_000
 
-_EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance")
+# Each pathway's best route is found again this many times, with the scores redrawn.
+REDRAWS = 200
+
+_EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance", "direct_se", "direct_null")
 _START, _END = 0, 1
 
 
 @dataclass(frozen=True)
 class Route:
-    """Residues in order, with the direct score and the q-value of each step between them."""
+    """Residues in order, with the direct score and the q-value of each step between them.
+
+    `shares` holds each step's `route_shares`.
+    """
 
     residues: tuple[str, ...]
     scores: tuple[float, ...]
@@ -80,7 +88,9 @@ def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.G
         residue = Residue.parse(label)
         graph.add_node(label, chain=residue.chain, residue_name=residue.name, number=residue.number)
     for edge in edges.itertuples():
-        known = {c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c))}
+        known = {
+            c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c, None))
+        }
         length = max(-log(edge.direct), 1e-9)
         graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.direct, length=length, **known)
     return graph
@@ -146,30 +156,71 @@ def best_routes(
     return tuple(routes)
 
 
+def route_shares(
+    graph: nx.Graph, start: Collection[str], end: Collection[str]
+) -> dict[frozenset[str], float]:
+    """For each edge, the share of a parametric bootstrap in which the best route takes it.
+
+    Each score is redrawn from a normal distribution with its standard error, and an edge that
+    falls to its level of chance is left out. So a step without rivals can have a low share too.
+    """
+    from scipy.sparse import csgraph, csr_array
+
+    nodes, edges = pd.Index(list(graph)), nx.to_pandas_edgelist(graph)
+    edges = edges.reindex(columns=["source", "target", *_EDGE_COLUMNS]).fillna(0)
+    ends = nodes.get_indexer(edges.source), nodes.get_indexer(edges.target)
+    sources, targets = (np.flatnonzero(nodes.isin(list(side))) for side in (start, end))
+    taken, rng = Counter[frozenset[str]](), np.random.default_rng(0)
+    for scores in rng.normal(edges.direct, edges.direct_se, (REDRAWS, len(edges))):
+        kept = scores > edges.direct_null.to_numpy()
+        lengths = np.maximum(-np.log(scores[kept]), 1e-9)
+        matrix = csr_array((lengths, (ends[0][kept], ends[1][kept])), (len(nodes),) * 2)
+        far, before, _ = csgraph.dijkstra(matrix, False, sources, True, min_only=True)
+        node = targets[far[targets].argmin()]
+        while before[node] >= 0:
+            taken[frozenset(nodes[[node, before[node]]])] += 1
+            node = before[node]
+    return {edge: count / REDRAWS for edge, count in taken.items()}
+
+
 def pathway_ends(
-    labels: Sequence[str], name: str, pathway: Pathway, config: Path | None = None
+    parents: Mapping[str, str], name: str, pathway: Pathway, config: Path | None = None
 ) -> list[list[str]]:
-    """The residues of `from` and of `to`. An item that matches no label is an `InputError`."""
-    try:
-        return [select_labels(labels, Selection(residues=s)) for s in (pathway.start, pathway.end)]
-    except InputError as error:
-        raise InputError(config, f"in the pathway {name!r}, {error.cause}", error.remedy) from None
+    """The `find_members` of `from` and of `to`. An item that matches none is an `InputError`."""
+    what = f"the pathway {name!r}"
+    return [find_members(parents, side, what, config) for side in (pathway.start, pathway.end)]
 
 
 def _connect(
     graph: nx.Graph, ends: Sequence[Sequence[str]], analysed: Collection[str], count: int
 ) -> Connection:
     shared = [label for label in ends[0] if label in ends[1]]
-    notes = [f"Left out for being in both sets: {listing(shared)}."] if shared else []
     start, end = (set(side).difference(shared) for side in ends)
-    routes = best_routes(graph, start, end, count)
-    if not routes:
-        reason = "no chain of significant direct couplings joins the two sets"
+    overlap = f"The two ends overlap in {listing(shared)}"
+    if not (start and end):
+        word = "to" if start else "from"
+        return Connection(
+            (), f"{overlap}, which leaves nothing of `{word}`. Name ends that differ."
+        )
+    notes = [f"{overlap}, so routes join the rest of them."] if shared else []
+    if routes := best_routes(graph, start, end, count):
+        shares = route_shares(graph, start, end)
+        routes = tuple(
+            replace(
+                r, shares=tuple(shares.get(frozenset(step), 0) for step in pairwise(r.residues))
+            )
+            for r in routes
+        )
+    else:
+        reason, other = (
+            "no chain of significant direct couplings joins the two sets",
+            "other " * bool(shared),
+        )
         for word, side in (("to", end), ("from", start)):
             if side.isdisjoint(analysed):
-                reason = f"no residue of `{word}` has angles that were analysed"
+                reason = f"no {other}residue of `{word}` has angles that were analysed"
             elif side.isdisjoint(graph):
-                reason = f"no residue of `{word}` has a significant direct coupling"
+                reason = f"no {other}residue of `{word}` has a significant direct coupling"
         notes.insert(0, f"No supported path: {reason}.")
     return Connection(routes, " ".join(notes))
 
@@ -181,8 +232,10 @@ def find_network(pairs: pd.DataFrame, residues: pd.DataFrame, settings: Network)
     communities = find_communities(graph)
     hubs = hub_table(graph, communities)
     nx.set_node_attributes(graph, hubs.set_index("residue").to_dict("index"))
+    angles = residues.get("angles", pd.Series("", residues.index)).fillna("")
+    parents = {a: "" if PLACE[0] in own else a for a, own in zip(labels, angles, strict=True)}
     pathways = {
-        name: _connect(graph, pathway_ends(labels, name, pathway), analysed, settings.paths)
+        name: _connect(graph, pathway_ends(parents, name, pathway), analysed, settings.paths)
         for name, pathway in settings.pathways.items()
     }
     if pairs.direct_q.isna().all():

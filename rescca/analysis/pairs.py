@@ -43,7 +43,7 @@ def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     }
     table["evidence"] = np.select(list(rules.values()), list(rules), default="not significant")
     table = table.astype({"transitions": "Int64"}).assign(
-        q_group=table.q_group.fillna("none").astype(str)
+        q_group=table.q_group.astype(object).fillna("none").astype(str)
     )
     return table.sort_values("direct", ascending=False, kind="stable", ignore_index=True)
 

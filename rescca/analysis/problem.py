@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
@@ -12,10 +13,23 @@ from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.members import find_members
 from rescca.ensemble.protein.distances import side_chain_distances
 from rescca.ensemble.repeats import use_once
+from rescca.ensemble.series.weights import normalise
 from rescca.errors import InputError
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Stream
 from rescca.wording import listing
+
+
+def checked_weights(
+    dihedrals: Dihedrals, probabilities: ArrayLike | None, argument: str = "dihedrals"
+) -> Array:
+    """A public function's probabilities with a sum of 1, once its `argument` is an ensemble."""
+    if not isinstance(dihedrals, Dihedrals):
+        cause = f"`{argument}` is a {type(dihedrals).__name__}, and not a rescca.Dihedrals"
+        raise InputError(None, cause, "Pass it through `rescca.load` first.")
+    frames = dihedrals.n_frames
+    given = np.ones(frames) if probabilities is None else probabilities
+    return normalise(given, frames, dihedrals.source)
 
 
 def site_members(dihedrals: Dihedrals, sites: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

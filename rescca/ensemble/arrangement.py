@@ -8,6 +8,7 @@ from rescca.arrays import Array
 from rescca.ensemble.blocks import between
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import Run, excerpt
+from rescca.ensemble.variables import VARIABLES
 
 # Frames whose weights are so small that together they hold less than this are left out.
 NEGLIGIBLE = 1e-6
@@ -35,7 +36,8 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
     """Drop the frames without weight, and sort the replicas by their content.
 
     The key is the length, then Σ sin 2x over 16 frames, which the order of the columns, a flipped
-    end group and rounding hardly move. The weights and any other (n,) `series` settle ties.
+    end group and rounding hardly move. Positions count by their squares, which no turn moves.
+    The weights and any other (n,) `series` settle ties.
     """
     counts = probabilities > NEGLIGIBLE / len(probabilities)
     runs: dict[int, Run] = {}
@@ -44,11 +46,14 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
             whole = range(kept[0], kept[-1] + 1)
             runs[number] = whole if len(whole) == len(kept) else kept
 
+    turning = np.array([VARIABLES[c.rpartition(":")[2]].period > 0 for c in dihedrals.columns])
+
     def key(number: int) -> tuple[float, ...]:
         run = np.asarray(runs[number])
         frames = run[np.unique(np.linspace(0, len(run) - 1, 16).astype(int))]
-        content = np.sin(np.radians(dihedrals.degrees[frames, :], dtype=float) * 2).sum()
-        return -len(run), content, *(values[run].sum() for values in (probabilities, *series))
+        values = np.asarray(dihedrals.degrees[frames, :], float)
+        content = np.sum(np.sin(np.radians(values[:, turning]) * 2) if turning.any() else values**2)
+        return -len(run), content, *(own[run].sum() for own in (probabilities, *series))
 
     order = sorted(runs, key=key) if len(runs) > 1 else list(runs)
     if counts.all() and order == list(runs):

@@ -138,7 +138,7 @@ def fit_model(
             return basis.with_linear(fit_linear(others, values[:, angles:], weights))
         return basis
 
-    fitted = parallel_list(fit, dihedrals.spans, threads)
+    fitted = parallel_list(fit, dihedrals.spans, threads, "kernels")
     model = Model(tuple(fitted if dense else bases.truncate(fitted, slack)), regularization)
     if model.offsets[-1] > MOST_FEATURES:
         raise InputError(

@@ -1,1 +1,1 @@
-"""What the Snakemake workflow needs beside the science: its targets, job sizes and job logs."""
+"""What the Snakemake workflow needs beside the science: its targets, job sizes and stages."""

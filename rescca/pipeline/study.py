@@ -45,6 +45,11 @@ def all_files(protein: Protein) -> list[Path]:
     """Every file that a protein's own results depend on."""
     columns = [c for c in (protein.weights, *protein.observables.values()) if isinstance(c, Column)]
     tables = [path for column in columns for path in input_files(column)]
+    if measured := protein.order_parameters:
+        if not measured.is_file():
+            remedy = "Check `order_parameters`: a path is relative to the config."
+            raise InputError(measured, "the file does not exist", remedy)
+        tables.append(measured)
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
 
 
@@ -95,6 +100,7 @@ def read_study(configs: Iterable[str | Path]) -> Study:
         all_files(protein)
         by_file_name(protein.observables, protein.path)
         by_file_name(protein.compare, protein.path)
+        by_file_name(protein.sites, protein.path)
         proteins[folder] = protein
         return folder
 
@@ -112,7 +118,8 @@ def leftovers(protein: Protein, folder: Path) -> list[str]:
     wanted |= {"sampled.dcd"} if sampling and sampling.trajectory else set()
     wanted |= {f"compare/{file_name(key)}" for key in protein.compare}
     wanted |= {f"observables/{file_name(key)}.csv" for key in protein.observables}
-    patterns = ("sampled.npz", "sampled.dcd", "compare/*/", "observables/*.csv")
+    wanted |= {f"sites/{file_name(key)}.csv" for key in protein.sites}
+    patterns = ("sampled.npz", "sampled.dcd", "compare/*/", "observables/*.csv", "sites/*.csv")
     present = {path.relative_to(folder).as_posix() for p in patterns for path in folder.glob(p)}
     return sorted(present - wanted)
 

@@ -22,7 +22,12 @@ _UNUSED_CODE = {
 _STAGES = list(_UNUSED_CODE)
 
 # The first stage that reads an analysis key, where it is not the model.
-_FIRST_READER = {"seed": "sampling", "direct_regularization": "scores", "shifts": "evidence"}
+_FIRST_READER = {
+    "seed": "sampling",
+    "direct_regularization": "scores",
+    "shifts": "evidence",
+    "distance_groups": "files",
+}
 
 
 def analysis_read_by(stage: str, analysis: Analysis) -> dict[str, Any]:

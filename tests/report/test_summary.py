@@ -1,10 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
+from rescca.report.page.explain import Explainer
 
 import rescca
 from benchmarks import synthetic
-from rescca.report.page.explain import Explainer
 from rescca.report.summary import adequacy, terminal_summary
 from tests.report import planted
 from tests.report.planted import labels_at

@@ -12,18 +12,18 @@ checkpoint basis:
     threads: basis_threads
     resources:
         mem_mb=basis_memory,
-        runtime=20,
+        runtime=basis_minutes,
     params:
         **settings("model"),
-    script:
-        "../scripts/basis.py"
+    run:
+        perform("analysis.basis", "fitting kernels", locals())
 
 
 rule moments:
     input:
         unpack(model_inputs),
     output:
-        out("work/moments/{part}-of-{parts}.npz"),
+        moments=out("work/moments/{part}-of-{parts}.npz"),
     log:
         log_file("moments-{part}-of-{parts}"),
     threads: threads_for(moment_flops)
@@ -32,8 +32,8 @@ rule moments:
         runtime=minutes_for(moment_flops),
     params:
         **settings("model"),
-    script:
-        "../scripts/moments.py"
+    run:
+        perform("analysis.moments", "accumulating moments", locals())
 
 
 rule solve:
@@ -41,7 +41,7 @@ rule solve:
         unpack(model_inputs),
         moments=moment_parts,
     output:
-        out("work/scores.npz"),
+        scores=out("work/scores.npz"),
     log:
         log_file("solve"),
     threads: threads_for(solve_flops)
@@ -49,34 +49,69 @@ rule solve:
         mem_mb=sized(solve_memory),
         runtime=minutes_for(solve_flops),
     params:
-        **settings("scores"),
-    script:
-        "../scripts/solve.py"
+        **settings("scores", "sites"),
+    run:
+        perform("analysis.solve", "scoring pairs", locals())
+
+
+rule components:
+    input:
+        unpack(model_inputs),
+    output:
+        components=out("work/components.npz"),
+    log:
+        log_file("components"),
+    threads: threads_for(component_flops)
+    resources:
+        mem_mb=sized(lambda size, *_: size.memory_mb(0) + 500),
+        runtime=minutes_for(component_flops),
+    params:
+        **settings("evidence", "sites"),
+    run:
+        perform("analysis.components", "parting slow motions from fast ones", locals())
 
 
 rule resample:
     input:
         unpack(model_inputs),
-        moments=moment_parts,
+        components=out("work/components.npz"),
     output:
-        out("work/resampled/{part}-of-{parts}.npz"),
+        sums=out("work/sums/{part}-of-{parts}.npz"),
     log:
         log_file("resample-{part}-of-{parts}"),
-    threads: threads_for(resample_flops)
+    threads: threads_for(test_flops)
     resources:
-        mem_mb=sized(lambda size, threads, w: size.resampling_mb(shifts_of(w), threads)),
-        runtime=minutes_for(resample_flops),
+        mem_mb=sized(lambda size, threads, w: size.test_mb(shifts_of(w), threads)),
+        runtime=minutes_for(test_flops),
     params:
         **settings("evidence"),
-    script:
-        "../scripts/resample.py"
+    run:
+        perform("analysis.resample", "testing significance", locals())
+
+
+rule subsets:
+    input:
+        unpack(model_inputs),
+    output:
+        scores=out("work/subsets/{part}-of-{parts}.npz"),
+    log:
+        log_file("subsets-{part}-of-{parts}"),
+    threads: threads_for(subset_flops)
+    resources:
+        mem_mb=sized(lambda size, threads, _: size.subset_mb(threads)),
+        runtime=minutes_for(subset_flops),
+    params:
+        **settings("scores"),
+    run:
+        perform("analysis.subsets", "finding error bars", locals())
 
 
 rule tables:
     input:
         unpack(model_inputs),
+        unpack(evidence_inputs),
         scores=out("work/scores.npz"),
-        resampled=resampled_parts,
+        measured=measured_table,
     output:
         result=out("work/result.npz"),
         pairs=table("pairs"),
@@ -87,11 +122,11 @@ rule tables:
         agreement=table("agreement"),
     log:
         log_file("tables"),
-    threads: 1
+    threads: threads_for(summary_flops)
     resources:
-        mem_mb=sized(lambda size, _, w: size.memory_mb(0, 3, 150 + 12 * shifts_of(w))),
-        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
+        mem_mb=sized(lambda size, _, w: size.test_mb(shifts_of(w), 1)),
+        runtime=minutes_for(summary_flops),
     params:
-        **settings("files"),
-    script:
-        "../scripts/write_tables.py"
+        **settings("files", "sites", "order_parameters", stamp=measured_stamp),
+    run:
+        perform("analysis.tables", "weighing the evidence", locals())

@@ -8,8 +8,10 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
+from rescca.config.settings import Column, Condition
 from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
+from rescca.pipeline.job import perform
 from rescca.pipeline.study import by_file_name, closing_lines
 from rescca.pipeline.study import read_study, source_files, without_braces
 from rescca.pipeline.triggers import analysis_read_by, code_version, stamp
@@ -98,11 +100,28 @@ def keys_of(protein, section):
     return by_file_name(getattr(protein, section), protein.path)
 
 
+def tables_of(observable):
+    return input_files(observable) if isinstance(observable, Column) else []
+
+
+def measured_table(wildcards):
+    return user_files(filter(None, [protein_of(wildcards).order_parameters]))
+
+
+def measured_stamp(protein, _):
+    return stamp(*filter(None, [protein.order_parameters]))
+
+
+def reading_part(wildcards):
+    replica, part = int(wildcards.replica) + 1, int(wildcards.part) + 1
+    return f"reading replica {replica}, part {part} of {wildcards.parts}"
+
+
 def column_inputs(column, wildcards):
     """The tables that a column is read from. A sampled ensemble brings its own."""
-    if protein_of(wildcards).sampling and not column.file:
+    if protein_of(wildcards).sampling and isinstance(column, Column) and not column.file:
         return {"sampled": out("sampled.npz", wildcards.protein)}
-    return {"tables": user_files(input_files(column))}
+    return {"tables": user_files(tables_of(column))}
 
 
 def weights_inputs(wildcards):
@@ -115,9 +134,28 @@ def observable_of(wildcards):
     return protein.observables[keys_of(protein, "observables")[wildcards.key]]
 
 
-def other_state(wildcards):
+def other_states(wildcards):
+    """The folder of each state that the protein is compared with, by key."""
+    return {key: STUDY.folder_of(path) for key, path in protein_of(wildcards).other_states.items()}
+
+
+def compared_with(wildcards):
+    """The name of the other state, or the condition."""
     protein = protein_of(wildcards)
-    return STUDY.folder_of(protein.compare[keys_of(protein, "compare")[wildcards.key]])
+    other = protein.compare[keys_of(protein, "compare")[wildcards.key]]
+    return other if isinstance(other, Condition) else STUDY.proteins[STUDY.folder_of(other)].name
+
+
+def condition_observable(wildcards):
+    if isinstance(other := compared_with(wildcards), Condition):
+        return protein_of(wildcards).observables[other.observable]
+
+
+def other_inputs(wildcards):
+    if observable := condition_observable(wildcards):
+        return column_inputs(observable, wildcards)
+    folder = other_states(wildcards)[keys_of(protein_of(wildcards), "compare")[wildcards.key]]
+    return {"other_dihedrals": dihedrals_of(folder), "other_weights": out("work/weights.npz", folder)}
 
 
 def section_summaries(section, rule):
@@ -142,7 +180,8 @@ def state_outputs(folder):
 
 
 def checked_pathways(wildcards):
-    asked = protein_of(wildcards).network.pathways
+    protein = protein_of(wildcards)
+    asked = protein.network.pathways or protein.sites or protein.order_parameters
     return [out("work/pathways.checked", wildcards.protein)] if asked else []
 
 

@@ -5,7 +5,7 @@ rule extract:
     input:
         lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
     output:
-        temp(out("work/parts/{replica}-{part}-of-{parts}")),
+        part=temp(out("work/parts/{replica}-{part}-of-{parts}")),
     log:
         log_file("extract-{replica}-{part}-of-{parts}"),
     threads: 1
@@ -14,8 +14,8 @@ rule extract:
         runtime=lambda _, attempt: attempt * sizing.reading_minutes(4 * sizing.JOB_BYTES),
     params:
         **settings("ensemble", "source", stamp=source_stamp),
-    script:
-        "../scripts/extract.py"
+    run:
+        perform("ensemble.extract", reading_part(wildcards), locals())
 
 
 rule dihedrals:
@@ -23,7 +23,7 @@ rule dihedrals:
         files=lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
         parts=extracted_parts,
     output:
-        directory(out("work/dihedrals")),
+        folder=directory(out("work/dihedrals")),
     log:
         log_file("dihedrals"),
     threads: 1
@@ -32,8 +32,8 @@ rule dihedrals:
         runtime=time_by_input(),
     params:
         **settings("ensemble", "source", stamp=source_stamp),
-    script:
-        "../scripts/dihedrals.py"
+    run:
+        perform("ensemble.dihedrals", "reading the frames", locals())
 
 
 rule sample:
@@ -55,8 +55,8 @@ rule sample:
             stamp=source_stamp,
             sampling=lambda protein, _: replace(protein.sampling, trajectory=False),
         ),
-    script:
-        "../scripts/sample.py"
+    run:
+        perform("ensemble.sample", "sampling", locals())
 
 
 # The seed gives the same ensemble again, so asking for a trajectory reruns no analysis.
@@ -72,7 +72,7 @@ rule weights:
     input:
         unpack(weights_inputs),
     output:
-        out("work/weights.npz"),
+        weights=out("work/weights.npz"),
     log:
         log_file("weights"),
     threads: 1
@@ -83,15 +83,15 @@ rule weights:
         **settings(
             "ensemble", "weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))
         ),
-    script:
-        "../scripts/weights.py"
+    run:
+        perform("ensemble.weights", "weighting conformations", locals())
 
 
 rule checksums:
     input:
         lambda wildcards: user_files(STUDY.recorded_files(protein_of(wildcards))),
     output:
-        out("work/checksums.json"),
+        checksums=out("work/checksums.json"),
     log:
         log_file("checksums"),
     threads: 1
@@ -104,5 +104,5 @@ rule checksums:
             files=lambda protein, _: STUDY.recorded_files(protein),
             stamp=lambda protein, _: stamp(*STUDY.recorded_files(protein)),
         ),
-    script:
-        "../scripts/checksums.py"
+    run:
+        perform("ensemble.checksums", "taking checksums", locals())

@@ -8,23 +8,24 @@ rule figures:
         dependence=described(out("dependence.png"), "dependence", "Heatmaps", "dependence"),
         direct=described(out("direct.png"), "direct", "Heatmaps", "direct"),
         sampling=described(out("sampling.png"), "sampling", "Sampling", "figure"),
-        vectors=[out("dependence.svg"), out("direct.svg")],
+        vectors=[out(f"{n}.{end}") for n in ("dependence", "direct") for end in ("svg", "pdf")],
     log:
         log_file("figures"),
     threads: 1
     resources:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
-        runtime=10,
+        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
     params:
         **settings("files", "name"),
-    script:
-        "../scripts/figures.py"
+    run:
+        perform("report.figures", "drawing figures", locals())
 
 
 # A residue that does not exist is refused before the analysis, and not after it.
 rule pathways:
     input:
-        lambda wildcards: dihedrals_of(wildcards.protein),
+        dihedrals=lambda wildcards: dihedrals_of(wildcards.protein),
+        measured=measured_table,
     output:
         touch(out("work/pathways.checked")),
     log:
@@ -34,11 +35,11 @@ rule pathways:
     threads: 1
     resources:
         mem_mb=sizing.BASE_MB,
-        runtime=5,
+        runtime=sizing.minutes(0),
     params:
-        **settings("model", "path", "network"),
-    script:
-        "../scripts/pathways.py"
+        **settings("model", "path", "network", "sites", "order_parameters"),
+    run:
+        perform("analysis.names", "checking the residues that the config names", locals())
 
 
 rule network:
@@ -56,11 +57,11 @@ rule network:
     threads: 1
     resources:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
-        runtime=10,
+        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
     params:
         **settings("files", "name", "network"),
-    script:
-        "../scripts/network.py"
+    run:
+        perform("report.network", "tracing the network", locals())
 
 
 rule page:
@@ -69,6 +70,8 @@ rule page:
         checked=checked_pathways,
         checksums=out("work/checksums.json"),
         states=lambda wildcards: state_outputs(wildcards.protein),
+        other_dihedrals=lambda wildcards: list(map(dihedrals_of, other_states(wildcards).values())),
+        other_weights=lambda w: [out("work/weights.npz", f) for f in other_states(w).values()],
         observables=section_summaries("observables", "observable"),
         comparisons=section_summaries("compare", "compare"),
     output:
@@ -80,24 +83,24 @@ rule page:
     threads: 1
     resources:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, 3, 200)),
-        runtime=sized(lambda size, *_: 5 + sizing.minutes(size.summary_flops)),
+        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
     params:
-        **settings("page", protein=lambda protein, _: protein),
-    script:
-        "../scripts/page.py"
+        **settings("page", protein=lambda protein, _: protein, others=lambda _, w: {key: STUDY.proteins[f] for key, f in other_states(w).items()}),
+    run:
+        perform("report.page", "writing the report", locals())
 
 
 rule index:
     input:
         [out("provenance.json", folder) for folder in STUDY.listed],
     output:
-        str(RESULTS / "index.html"),
+        page=str(RESULTS / "index.html"),
     log:
         str(RESULTS / "logs" / "index.log"),
     localrule: True
     threads: 1
     resources:
         mem_mb=sizing.BASE_MB,
-        runtime=5,
-    script:
-        "../scripts/index.py"
+        runtime=sizing.minutes(0),
+    run:
+        perform("report.index", "writing the index", locals())

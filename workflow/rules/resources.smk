@@ -37,8 +37,20 @@ def solve_flops(size, wildcards):
     return size.solve_flops + dense * size.dense_flops
 
 
-def resample_flops(size, wildcards):
-    return size.resampling_flops(shifts_of(wildcards)) / int(wildcards.parts)
+def component_flops(size, _):
+    return 1e7 * size.leading
+
+
+def test_flops(size, wildcards):
+    return size.test_flops(shifts_of(wildcards)) / int(wildcards.parts)
+
+
+def subset_flops(size, _):
+    return size.subset_flops / size.subset_jobs
+
+
+def summary_flops(size, _):
+    return size.summary_flops
 
 
 def minutes_for(flops):
@@ -77,13 +89,20 @@ def scattered(stage, wildcards, parts):
 
 
 def moment_parts(wildcards):
-    return scattered("moments", wildcards, size_of(wildcards).moment_jobs(SCATTER_FRAMES))
+    size = size_of(wildcards)
+    return scattered("moments", wildcards, size.pass_jobs(size.pass_flops, SCATTER_FRAMES))
 
 
-def resampled_parts(wildcards):
-    shifts = protein_of(wildcards).analysis.shifts
-    parts = size_of(wildcards).resampling_jobs(shifts, SCATTER_FRAMES)
-    return scattered("resampled", wildcards, parts)
+def evidence_inputs(wildcards):
+    if not (shifts := shifts_of(wildcards)):
+        return {}
+    size = size_of(wildcards)
+    parts = size.pass_jobs(size.test_flops(shifts), SCATTER_FRAMES)
+    return {
+        "components": out("work/components.npz", wildcards.protein),
+        "sums": scattered("sums", wildcards, parts),
+        "subsets": scattered("subsets", wildcards, size.subset_jobs),
+    }
 
 
 def shifts_of(wildcards):
@@ -96,6 +115,10 @@ def basis_threads(wildcards):
     return sizing.threads(2e4 * bytes_of([stored])) if stored.exists() else 1
 
 
+def basis_minutes(wildcards, input, threads, attempt):
+    return attempt * min(sizing.minutes(2e4 * bytes_of([input.dihedrals]), threads), 20)
+
+
 def basis_memory(wildcards, threads):
     per_thread = 1000 if protein_of(wildcards).analysis.solver == "dense" else 100
     return sizing.BASE_MB + 500 + per_thread * threads
@@ -103,14 +126,19 @@ def basis_memory(wildcards, threads):
 
 def solve_memory(size, threads, wildcards):
     dense = protein_of(wildcards).analysis.solver == "dense"
-    return size.memory_mb(4) + dense * ceil(8e-6 * (size.residues + 8) * size.frames**2)
+    return size.memory_mb(3 if size.entry_bytes < 8 else 4, 0, 20) + dense * ceil(8e-6 * (size.residues + 8) * size.frames**2)
 
 
 def comparison_minutes(wildcards, input, threads, attempt):
-    """Three analyses of the larger state."""
-    larger = max(1, bytes_of([input.other_dihedrals]) / bytes_of([input.dihedrals]))
-    flops = size_so_far(wildcards).resampling_flops(shifts_of(wildcards))
-    return attempt * sizing.minutes(3 * larger * flops, threads)
+    """Six analyses of the larger state."""
+    other = input.get("other_dihedrals", input.dihedrals)
+    larger = max(1, bytes_of([other]) / bytes_of([input.dihedrals]))
+    flops = size_so_far(wildcards).total_flops(shifts_of(wildcards))
+    return attempt * sizing.minutes(6 * larger * flops, threads)
+
+
+def comparison_memory(size, threads, wildcards):
+    return size.memory_mb(12, threads) + 2 * size.test_mb(shifts_of(wildcards), threads)
 
 
 def sampling_memory(wildcards, input):

@@ -16,26 +16,25 @@ rule observable:
     priority: 1
     threads: sizing.MOST_THREADS
     resources:
-        mem_mb=sized(lambda size, threads, _: size.memory_mb(12, chunks=threads)),
+        mem_mb=sized(lambda size, threads, w: size.memory_mb(12, threads) + size.test_mb(shifts_of(w), threads)),
         runtime=sized(
-            lambda size, threads, w: sizing.minutes(size.resampling_flops(shifts_of(w)), threads)
+            lambda size, threads, w: sizing.minutes(2 * size.total_flops(shifts_of(w)), threads)
         ),
     params:
         **settings(
             "files",
             key=lambda protein, w: keys_of(protein, "observables")[w.key],
-            column=lambda _, w: observable_of(w),
-            stamp=lambda _, w: stamp(*input_files(observable_of(w))),
+            observable=lambda _, w: observable_of(w),
+            stamp=lambda _, w: stamp(*tables_of(observable_of(w))),
         ),
-    script:
-        "../scripts/observable.py"
+    run:
+        perform("states.observable", "explaining " + params.key, locals())
 
 
 rule compare:
     input:
         unpack(ensemble_inputs),
-        other_dihedrals=lambda wildcards: dihedrals_of(other_state(wildcards)),
-        other_weights=lambda wildcards: out("work/weights.npz", other_state(wildcards)),
+        unpack(other_inputs),
         dimensions=out("work/size.json"),
     output:
         residues=described(out("compare/{key}/residues.csv"), "compare", "Comparisons", "residues"),
@@ -52,9 +51,17 @@ rule compare:
     priority: 1
     threads: sizing.MOST_THREADS
     resources:
-        mem_mb=sized(lambda size, threads, w: 2 * size.resampling_mb(shifts_of(w), threads)),
+        mem_mb=sized(comparison_memory),
         runtime=comparison_minutes,
     params:
-        **settings("files", "name", other=lambda _, w: STUDY.proteins[other_state(w)].name),
-    script:
-        "../scripts/compare.py"
+        **settings(
+            "files",
+            "name",
+            "path",
+            key=lambda protein, w: keys_of(protein, "compare")[w.key],
+            other=lambda _, w: compared_with(w),
+            observable=lambda _, w: condition_observable(w),
+            stamp=lambda _, w: stamp(*tables_of(condition_observable(w))),
+        ),
+    run:
+        perform("states.compare", "comparing with " + params.key, locals())

@@ -160,5 +160,7 @@ def residue_motion(dihedrals: Dihedrals, timing: Timing, label: str) -> Motion:
 def all_motions(dihedrals: Dihedrals, probabilities: Array, threads: int = 1) -> dict[str, Motion]:
     """The `Motion` of every residue, by label."""
     labels, timing = list(dihedrals.spans), Timing(probabilities, dihedrals.replica_bounds)
-    found = parallel_list(lambda a: residue_motion(dihedrals, timing, a), labels, threads)
+    found = parallel_list(
+        lambda a: residue_motion(dihedrals, timing, a), labels, threads, "motions"
+    )
     return dict(zip(labels, found, strict=True))

@@ -186,7 +186,7 @@ def fit_components(
         means = means.take(replica, axis=1)
         return fit_unit(members, now - means, later - means, p)
 
-    units = parallel_list(fit, [*([i] for i in range(len(labels))), *sites], threads)
+    units = parallel_list(fit, [*([i] for i in range(len(labels))), *sites], threads, "components")
     freed = np.zeros((sum(len(unit.memory) for unit in units), 0))
     if rigid := stream.model.rigid():
         rigid.append(np.zeros((1, 6)))  # for an observable

@@ -67,9 +67,17 @@ def doubling(quarter: float, half: float, now: float) -> float:
 
 
 def find(
-    tests: Tests, scores: Scores, near: Array, transitions: Callable[[list], Array], seed: int
+    tests: Tests,
+    scores: Scores,
+    near: Array,
+    transitions: Callable[[list], Array],
+    seed: int,
+    share: float = 1.0,
 ) -> Findings:
-    """`near` marks the pairs of units that form a group, and `transitions` counts those of pairs."""
+    """`near` marks the pairs of units that form a group, and `transitions` counts those of pairs.
+
+    The `scores` are those of a `share` of the frames that were tested.
+    """
     residues = len(scores.direct)
     p = {"dependence": tests.dependence}
     q = q_matrix(p["dependence"], near, residues)
@@ -87,7 +95,7 @@ def find(
     p["direct"] = tests.direct(
         scores.with_sites("direct")[:, :residues], (q < SUPPORTED_Q)[:, :residues]
     )
-    columns, expected = {"transitions": counts}, tests.chance()
+    columns, expected = {"transitions": counts}, tests.chance() / np.sqrt(share)
     for name in SCORES:
         own = np.where(few, 1.0, p[name])
         columns[f"{name}_p"], columns[f"{name}_q"] = (
@@ -103,9 +111,9 @@ def find(
     pairs, rng = np.triu_indices(residues, 1), np.random.default_rng(seed)
     supported = columns["direct_q"][pairs] < SUPPORTED_Q
 
-    def found_in(share: float) -> float:
+    def found_in(part: float) -> float:
         draws = (
-            np.where(few, 1.0, tests.thinned(share, rng))[pairs]
+            np.where(few, 1.0, tests.thinned(part, rng))[pairs]
             for _ in range(int(np.clip(30_000 // len(supported), 1, 10)))
         )
         return float(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from operator import iadd
 from pathlib import Path
 from typing import Self
@@ -27,9 +28,7 @@ CLIP = 1.5
 def bin_starts(bounds: Array) -> Array:
     """The first frame of each bin. No bin spans two replicas."""
     width = -(-int(bounds[-1]) // BINS)
-    return np.concatenate(
-        [np.arange(a, b, width) for a, b in zip(bounds, bounds[1:], strict=False)]
-    )
+    return np.concatenate([np.arange(a, b, width) for a, b in pairwise(bounds)])
 
 
 @dataclass(eq=False)

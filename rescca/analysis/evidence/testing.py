@@ -1,17 +1,20 @@
 """From the sums of one pass to the p-values of all pairs of units."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from rescca.analysis.evidence.components import Components
+from rescca.analysis.evidence.components import Components, fit_components
 from rescca.analysis.evidence.conditioning import choose_partners, residual_squares
 from rescca.analysis.evidence.statistic import Null, block_sums, squares
-from rescca.analysis.evidence.sums import Sums, bin_starts
+from rescca.analysis.evidence.sums import Sums, accumulate, bin_starts
 from rescca.analysis.evidence.timeline import Timeline
 from rescca.analysis.scores.canonical import switches
 from rescca.arrays import Array
+from rescca.config.settings import Analysis
 from rescca.ensemble.blocks import replica_of
+from rescca.kernel.moments import Stream, chunks_of
 
 # Weights matter to a pair if they move its products by this mean square, in units of V.
 REWEIGHTED = 2.0
@@ -179,3 +182,12 @@ class Tests:
             * (rank + rank[:, None] - 1.2)
             / np.outer(rank, rank)
         )
+
+
+def run_tests(
+    stream: Stream, settings: Analysis, threads: int, sites: Sequence[Sequence[int]] = ()
+) -> Tests:
+    """The `Tests` of a stream's residues and of `sites`, from one pass."""
+    components = fit_components(stream, sites, settings.shifts, settings.seed, threads)
+    sums = accumulate(stream, components, chunks_of(range(stream.dihedrals.n_frames)), threads)
+    return Tests(sums, components, stream.probabilities, stream.dihedrals.replica_bounds)

@@ -1,7 +1,7 @@
 """Regression of one number per frame on the residues' kernels, in bounded memory."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import Motion, all_motions
+from rescca.analysis.problem import checked_weights
 from rescca.analysis.regression.ridge import (
     Validated,
     cross_validate,
@@ -21,17 +22,14 @@ from rescca.analysis.scores.canonical import switches
 from rescca.arrays import Array
 from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import (
-    equal_blocks,
-    kish_size,
-    replica_of,
-)
+from rescca.ensemble.arrangement import arrange
+from rescca.ensemble.blocks import equal_blocks, kish_size, replica_of
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
-from rescca.ensemble.series.weights import normalise
+from rescca.ensemble.refitting import Core, common_cores, refitted
+from rescca.ensemble.repeats import use_once
 from rescca.errors import InputError
 from rescca.kernel.basis import whitener
-from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of
 from rescca.parallel import available_threads, ordered_map, parallel_list
@@ -62,6 +60,8 @@ class Predictor:
         The λ of the regression.
     r2
         The held-out R² of the ridge fit.
+    cores
+        For each ensemble that it was fitted on, what positions are superposed on.
     """
 
     columns: Sequence[tuple[str, ...]]
@@ -69,31 +69,42 @@ class Predictor:
     coefficients: Array
     penalty: float
     r2: float
+    cores: Sequence[Core | None] = (None, None)
 
     def __call__(self, dihedrals: Dihedrals) -> Array:
         """Its value in each conformation, shape (n,)."""
+        checked_weights(dihedrals, None)
         present = set(dihedrals.columns)
-        columns = max(self.columns, key=lambda names: len(present.intersection(names)))
+        choices = zip(self.columns, self.cores, strict=False)
+        columns, core = max(choices, key=lambda own: len(present.intersection(own[0])))
         if missing := [column for column in columns if column not in present]:
             remedy = "Load the residues and `angles` that the fit used."
             raise InputError(dihedrals.source, f"there is no angle {missing[0]}", remedy)
-        view = excerpt(dihedrals, columns=columns)
+        view = excerpt(refitted(dihedrals, core), columns=columns)
         stream = Stream(view, np.empty(0), self.model)
         slopes, intercept = self.coefficients[:-1], self.coefficients[-1]
         chunks = chunks_of(range(view.n_frames))
         return np.concatenate([slopes @ stream.read(c) for c in chunks]) + intercept
 
 
-def frame_weights(dihedrals: Dihedrals, probabilities: ArrayLike | None) -> Array:
-    """Probabilities that sum to 1, for an ensemble that is long enough to cross-validate."""
-    if (frames := dihedrals.n_frames) < FEWEST_FRAMES:
+def frame_weights(
+    dihedrals: Dihedrals, probabilities: ArrayLike | None, argument: str = "dihedrals"
+) -> tuple[Array, list[str]]:
+    """Probabilities as `use_once` gives them, for an ensemble long enough to cross-validate."""
+    p = checked_weights(dihedrals, probabilities, argument)
+    p, notes = use_once(dihedrals, p)
+    if (frames := np.count_nonzero(p)) < FEWEST_FRAMES:
         raise InputError(
             dihedrals.source,
             f"holding frames out needs {FEWEST_FRAMES} conformations, and this has {frames}",
             "Give a longer ensemble, or name one structure under `structure:` to sample it.",
         )
-    given = np.ones(frames) if probabilities is None else probabilities
-    return normalise(given, frames, dihedrals.source)
+    return p, notes
+
+
+def time_folds(p: Array) -> list[list[range]]:
+    """`FOLDS` contiguous blocks of equal weight."""
+    return [[block] for block in equal_blocks(p, range(len(p)), FOLDS)]
 
 
 def standardised(
@@ -144,15 +155,6 @@ def fine_model(dihedrals: Dihedrals, p: Array, settings: Analysis, threads: int)
     if settings.regularization == "auto":
         settings = replace(settings, regularization=RESOLUTION)
     return fit_model(dihedrals, p, settings, threads)
-
-
-def sampled_features(stream: Stream, frames: Array) -> Iterator[Array]:
-    """Each residue's (d, frames) features in turn, at sorted frame indices."""
-    degrees = stream.dihedrals.degrees[frames, :]
-    for basis, span in zip(stream.model.bases, stream.dihedrals.spans.values(), strict=True):
-        features = np.empty((basis.size, len(frames)), dtype=basis.projection.dtype)
-        FeatureMap(basis).fill(degrees[:, span], features)
-        yield features
 
 
 class Regression:
@@ -218,7 +220,7 @@ class Regression:
                 fold[(frames >= run.start) & (frames < run.stop)] = number
         replica = replica_of(self.stream.dihedrals.replica_bounds, frames)
         together, singles, transitions = self.together.held_out[fold, -1], [], []
-        features = sampled_features(self.stream, frames)
+        features = (self.stream.residue(i, frames) for i in range(len(self.singles)))
         for fit, block, own in zip(self.singles, self.stream.model.blocks, features, strict=True):
             together += (self.together.held_out[:, block] @ own)[fold, each]
             singles.append((fit.held_out[:, :-1] @ own + fit.held_out[:, -1:])[fold, each])
@@ -233,7 +235,7 @@ def fit_all(
     (settings, notes), threads = low_rank(keywords), available_threads()
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    stream = Stream(dihedrals, p, fine_model(dihedrals, p, settings, threads), threads)
+    stream = Stream(dihedrals, p, fine_model(dihedrals, p, settings, threads))
     samples = effective_samples(p, all_motions(dihedrals, p, threads))
     return Regression(stream, values, folds, samples, threads)
 
@@ -249,11 +251,13 @@ def regress(
     The penalty follows `ridge.schedule`, with its constant cross-validated on contiguous blocks.
     `keywords` are those of `rescca.analyze`.
     """
-    p = frame_weights(dihedrals, probabilities)
+    p = frame_weights(dihedrals, probabilities)[0]
     y, mean, spread = standardised(values, p, None)
-    folds = [[block] for block in equal_blocks(p, range(len(p)), FOLDS)]
-    found = fit_all(dihedrals, p, y, folds, keywords)
+    cores = common_cores([dihedrals], [[label] for label in dihedrals.spans])
+    own = arrange(refitted(dihedrals, cores[0]), p, y)
+    p = own.probabilities
+    found = fit_all(own.dihedrals, p, y[own.frames], time_folds(p), keywords)
     fit, model = found.together, found.stream.model
     coefficients = fit.coefficients * spread
     coefficients[-1] += mean
-    return Predictor([dihedrals.columns], model, coefficients, fit.penalty, fit.r2)
+    return Predictor([dihedrals.columns], model, coefficients, fit.penalty, fit.r2, cores)

@@ -1,29 +1,29 @@
-"""Which residues carry an observable: held-out R², tested against circular shifts in time."""
+"""Which residues carry an observable: the held-out R² of each, and the evidence for it."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import all_motions
-from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, q_values, shift_test
+from rescca.analysis.evidence.following import following
+from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, q_values
 from rescca.analysis.regression import fitting
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES, switches
 from rescca.arrays import Array
-from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import (
-    equal_blocks,
-    replica_of,
-)
+from rescca.ensemble.arrangement import arrange
+from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.errors import InputError
 from rescca.kernel.basis import subsample
 from rescca.kernel.moments import Stream
 from rescca.parallel import available_threads
+from rescca.wording import counted, listing
 
-# Shifting one column costs little, so each of the config's `shifts` buys this many.
-SHIFT_FACTOR = 4
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,72 +54,45 @@ class Explanation:
     def __repr__(self) -> str:
         return f"<Explanation: {len(self.residues)} residues, together R² = {self.r2:.2f}>"
 
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each residue's R² along the sequence, and return the axes."""
+        from rescca.report.figures.plots import plot_explanation
 
-class _Shifts:
-    """The observable, rotated in time within each replica.
+        return plot_explanation(self, ax)
 
-    Weights may follow the angles or the observable (a bias on it). The first null leaves them with
-    the angles; where they are unequal, a second moves them with the observable.
+
+def measured(dihedrals: Dihedrals, key: str) -> Array:
+    """An observable that was measured as the frames were read.
+
+    Only a dihedral is ever negative. Its circle is cut where it is emptiest, to split no well.
     """
-
-    def __init__(self, dihedrals: Dihedrals, p: Array, y: Array, settings: Analysis) -> None:
-        count = SHIFT_FACTOR * settings.shifts
-        self._bounds, self._p, self._y = dihedrals.replica_bounds, p, y
-        longest = np.diff(self._bounds).max()
-        jitter = np.random.default_rng(settings.seed).random(count)
-        self.turns = (np.arange(count) + jitter) / max(count, 1)
-        self.lags = np.floor(self.turns * longest) / longest
-        self.nulls = 2 if np.ptp(p) > 1e-9 * p.max() else 1
-
-    def _sources(self, frames: range) -> Array:
-        """Shape (frames, shifts): the frame whose value moves to each."""
-        rows = np.arange(frames.start, frames.stop)[:, None]
-        replica = replica_of(self._bounds, rows)
-        low, length = self._bounds[replica], np.diff(self._bounds)[replica]
-        return low + (rows - low + (self.turns * length).astype(np.int64)) % length
-
-    def table(self, features: int) -> Array:
-        """Zeros for `tally` to fill. Its two extra rows gain Σ p y and Σ p y²."""
-        return np.zeros((features + 2, self.nulls * len(self.turns)))
-
-    def tally(self, frames: range, features: Array) -> tuple[slice, Array]:
-        """Σ p y g over one chunk, for each shift."""
-        sources = self._sources(frames)
-        y, p = self._y[sources], self._p[frames.start : frames.stop, None]
-        weighted = np.hstack([p * y, self._p[sources] * y][: self.nulls])
-        squares = (weighted * np.tile(y, self.nulls)).sum(axis=0)
-        products = features @ weighted.astype(features.dtype)
-        return slice(None), np.vstack([products, weighted.sum(axis=0), squares])
-
-    def p_values(self, table: Array, fits: fitting.Regression) -> Array:
-        """Shape (R,), for the regularized canonical correlation of residue and observable."""
-        sums, squares = table[-2:]
-        spread = np.sqrt(np.maximum(squares - sums**2, 1e-12))
-        scores = []
-        for block in fits.stream.model.blocks:
-            mean, covariance, transform = fits.whitened(block)
-            shifted = (table[block] - np.outer(mean, sums)) / spread
-            cross = np.column_stack([covariance[:-1, -1], shifted])
-            scores.append(np.linalg.norm(transform.T @ cross, axis=0))
-        observed, *nulls = np.split(np.array(scores).T, 1 + len(self.turns) * np.arange(self.nulls))
-        lags = np.broadcast_to(self.lags[:, None], nulls[0].shape)
-        return np.max([shift_test(observed[0], null, lags).p for null in nulls], axis=0)
+    if key not in dihedrals.observables:
+        known = f"Choose from {listing(list(dihedrals.observables))}, or give one number per frame."
+        remedy = known if dihedrals.observables else "Ask `rescca.load` for it with `observables`."
+        raise InputError(dihedrals.source, f"no observable {key!r} was measured", remedy)
+    values = np.asarray(dihedrals.observables[key], float)
+    if not -180 <= values.min() < 0 or values.max() > 180:
+        return values
+    counts, edges = np.histogram((values + 195) % 360 - 195, 12, (-195, 165))
+    return np.where(values < edges[counts.argmin()] + 15, values + 360, values)
 
 
 def explain(
     dihedrals: Dihedrals,
-    values: ArrayLike,
+    values: ArrayLike | str,
     probabilities: ArrayLike | None = None,
     *,
     source: str | None = None,
     **keywords: Any,
 ) -> Explanation:
-    """Find the residues whose angles predict an observable.
+    """Find the residues whose variables predict an observable.
 
     Parameters
     ----------
-    values, probabilities
-        Shape (n,): the observable, and the probability of each conformation up to a factor.
+    values
+        Shape (n,): the observable. Or the key of one in `dihedrals.observables`.
+    probabilities
+        Shape (n,): the probability of each conformation, up to a factor.
     source
         The file that the values came from, for messages.
     keywords
@@ -131,15 +104,15 @@ def explain(
         Unless there is one finite value per conformation, and the values vary.
     """
     (settings, warnings), threads = fitting.low_rank(keywords), available_threads()
-    p = fitting.frame_weights(dihedrals, probabilities)
+    p, notes = fitting.frame_weights(dihedrals, probabilities)
+    if isinstance(values, str):
+        values, source = measured(dihedrals, values), source or f"the observable {values!r}"
     y, mean, spread = fitting.standardised(values, p, source)
-    model = fitting.fine_model(dihedrals, p, settings, threads)
-    samples = fitting.effective_samples(p, all_motions(dihedrals, p, threads))
-    blocks = [[block] for block in equal_blocks(p, range(len(p)), fitting.FOLDS)]
-    shifts = _Shifts(dihedrals, p, y, settings)
-    table = shifts.table(int(model.offsets[-1]))
-    stream = Stream(dihedrals, p, model, threads)
-    fits = fitting.Regression(stream, y, blocks, samples, threads, (shifts.tally, table))
+    arranged = arrange(dihedrals, p, y)
+    kept, p, y = arranged.dihedrals, arranged.probabilities, y[arranged.frames]
+    model = fitting.fine_model(kept, p, settings, threads)
+    samples = fitting.effective_samples(p, all_motions(kept, p, threads))
+    fits = fitting.Regression(Stream(kept, p, model), y, fitting.time_folds(p), samples, threads)
     together, r2 = fits.together, np.array([fit.r2 for fit in fits.singles])
     frames = subsample(p, SAMPLE_FRAMES, settings.seed)[0]
     joint, singles, transitions = fits.held_out(frames)
@@ -147,16 +120,17 @@ def explain(
 
     residues = pd.DataFrame({"residue": list(dihedrals.spans), "r2": r2, "p": np.nan, "q": np.nan})
     residues["transitions"] = transitions
-    own = switches(y[frames], replica_of(dihedrals.replica_bounds, frames))
+    own = switches(y[frames], replica_of(kept.replica_bounds, frames))
     if settings.shifts:
-        vouched = (r2 > 0) & (np.minimum(transitions, own) >= FEWEST_TRANSITIONS)
-        tested = np.where(vouched, shifts.p_values(table, fits), 1.0)
+        found = following(fits.stream, y, np.array(transitions), settings, threads)
+        tested = found.p if own >= FEWEST_TRANSITIONS else np.ones(len(r2))
         residues["p"], residues["q"] = np.nan_to_num(tested, nan=1.0), q_values(tested)
+        residues["transitions"] = found.transitions
     if own < FEWEST_TRANSITIONS:
         warnings.append(
-            f"Slow observable: it passes between its low and high values {own} "
-            f"time{'s' * (own != 1)}, and a residue cannot be significant with fewer than "
-            f"{FEWEST_TRANSITIONS}. Any slow residue may follow it by chance. Run longer."
+            f"Slow observable: it passes between its low and high values {counted(own, 'time')}, "
+            f"and a residue cannot be significant with fewer than {FEWEST_TRANSITIONS}. Any slow "
+            "residue may follow it by chance. Run longer."
         )
     summary = {
         "conformations": dihedrals.n_frames,
@@ -167,12 +141,13 @@ def explain(
         "transitions": own,
         "penalty": together.penalty,
     }
+    predictions = pd.DataFrame(predicted, pd.Index(arranged.frames[frames], name="frame"))
     return Explanation(
         residues.sort_values("r2", ascending=False, kind="stable", ignore_index=True),
         list(dihedrals.spans),
         together.r2,
-        (pd.DataFrame(predicted, index=pd.Index(frames, name="frame")) * spread + mean),
+        predictions.sort_index() * spread + mean,
         asdict(settings) | {"kappa": list(settings.kappa), "regularization": model.regularization},
         summary,
-        warnings,
+        warnings + notes,
     )

@@ -13,14 +13,12 @@ from rescca.analysis.regression.fitting import (
     fit_all,
     frame_weights,
     low_rank,
-    sampled_features,
 )
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.analysis.states.correspondence import correspond, shared_columns
 from rescca.arrays import Array
-from rescca.ensemble.blocks import (
-    equal_blocks,
-)
+from rescca.ensemble.arrangement import arrange
+from rescca.ensemble.blocks import equal_blocks
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.series.weights import normalise
 from rescca.errors import InputError
@@ -124,15 +122,18 @@ def classify(
     """
     if loss not in ("squared", "hinge"):
         raise InputError(None, f"`loss` is {loss!r}", "Choose squared or hinge.")
-    matching = correspond(first, second)
-    data = Labelled.of(
-        frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
-    )
+    ours = arrange(first, frame_weights(first, first_probabilities, "first")[0])
+    theirs = arrange(second, frame_weights(second, second_probabilities, "second")[0])
+    matching = correspond(ours.dihedrals, theirs.dihedrals)
+    data = Labelled.of(ours.probabilities, theirs.probabilities)
     found = fit_all(matching.pooled, data.probabilities, data.labels, data.folds, keywords)
     fit, model = found.together, found.stream.model
     coefficients = fit.coefficients
     if loss == "hinge":
         frames, weights = data.sample(low_rank(keywords)[0].seed)
-        features = np.concatenate(list(sampled_features(found.stream, frames)))
+        features = np.concatenate(
+            [found.stream.residue(i, frames) for i in range(len(model.bases))]
+        )
         coefficients = support_vector_machine(features, data.labels[frames], weights, fit.penalty)
-    return Predictor(shared_columns(matching.shared), model, coefficients, fit.penalty, fit.r2)
+    columns = shared_columns(matching.shared)
+    return Predictor(columns, model, coefficients, fit.penalty, fit.r2, matching.cores)

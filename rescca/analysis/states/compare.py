@@ -1,53 +1,49 @@
 """Compare two states: which residues differ between them, and which couplings change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rescca.analysis.diagnostics.advice import FEW_SAMPLES
-from rescca.analysis.diagnostics.motion import Motion, all_motions
-from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
-from rescca.analysis.evidence.pairs import EXAMINED_Q
-from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, SUPPORTED_Q, q_values
+from rescca.analysis.diagnostics.motion import all_motions
+from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.analysis.regression.fitting import (
     effective_samples,
     fine_model,
     frame_weights,
     low_rank,
 )
-from rescca.analysis.scores.canonical import CanonicalSample
-from rescca.analysis.scores.solving import SCORES
 from rescca.analysis.scores.stages import check_analysable
-from rescca.analysis.states import changes
+from rescca.analysis.states import cautions, changes
 from rescca.analysis.states.classification import Labelled
+from rescca.analysis.states.conditions import Split
 from rescca.analysis.states.correspondence import Correspondence, correspond
-from rescca.analysis.states.distributions import distribution_table
+from rescca.analysis.states.distributions import distribution_table, shifts
+from rescca.analysis.states.pairs import change_table
 from rescca.analysis.states.separation import separate
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import (
-    kish_size,
-)
+from rescca.ensemble.arrangement import Arranged, arrange
+from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
-from rescca.ensemble.protein.distances import side_chain_distances
+from rescca.errors import InputError
 from rescca.kernel.model import Model, automatic_regularization
+from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import angle_folds
 from rescca.parallel import available_threads
-from rescca.wording import listing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Where no residue needs this many frames per independent sample, the frames are independent draws.
 INDEPENDENT_FRAMES = 2.5
 
 # The time steps differ if the median residue is this many times slower in one state.
 OTHER_PACE = 1.5
-
-# A separation from this size up is worth a warning where it cannot be tested.
-STRIKING = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +77,12 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison: {len(self.labels)} residues, {len(self.warnings)} warnings>"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the change in each pair's direct coupling, and return the axes."""
+        from rescca.report.figures.plots import plot_comparison
+
+        return plot_comparison(self, ax)
 
 
 def _own_model(
@@ -116,114 +118,113 @@ def _length_ratio(sizes: Sequence[float], paces: Array) -> float:
     return ratio if max(ratio, 1 / ratio) > changes.SAME_LENGTH else 1.0
 
 
-def _tested(p: Array, rose: Array, states: Sequence[changes.State], seed: int) -> Array:
-    """(scores, pairs) p-values, with 1 where the stronger coupling rests on too few transitions."""
-    examined = np.array([q_values(row) for row in p]) < EXAMINED_Q
-    for state, stronger in zip(states, (~rose, rose), strict=True):
-        if len(pairs := np.flatnonzero((examined & stronger).any(axis=0))):
-            sample = CanonicalSample(state.dihedrals, state.probabilities, state.model, seed)
-            few = np.zeros(p.shape[1], dtype=bool)
-            counts = sample.transitions(np.transpose(state.pairs)[pairs].tolist())
-            few[pairs] = counts < FEWEST_TRANSITIONS
-            p = np.where(few & stronger, 1.0, p)
-    return p
-
-
-def _pair_table(
-    labels: list[str], states: list[changes.State], gamma: float, settings: Analysis, threads: int
-) -> pd.DataFrame:
-    measured = [changes.measure(state, gamma, settings, threads) for state in states]
-    change = changes.change(*measured)
-    difference = change.second - change.first
-    p = q = np.full_like(difference, np.nan)
-    if settings.shifts:
-        p = _tested(change.p, difference > 0, states, settings.seed)
-        p, q = np.nan_to_num(p, nan=1.0), np.array([q_values(row) for row in p])
-    a, b = np.triu_indices(len(labels), 1)
-    columns = {"residue_a": np.array(labels)[a], "residue_b": np.array(labels)[b]}
-    for row, score in reversed(list(enumerate(SCORES))):
-        prefix = "" if score == "direct" else f"{score}_"
-        columns |= {
-            f"{prefix}difference": difference[row],
-            f"{prefix}p": p[row],
-            f"{prefix}q": q[row],
-            f"{prefix}se": change.error[row],
-            f"{score}_first": change.first[row],
-            f"{score}_second": change.second[row],
-            f"{score}_null": np.minimum(*(state.chance[row] for state in measured)),
-        }
-    structure = states[0].dihedrals.structure
-    columns["distance"] = (
-        np.full(len(a), np.nan)
-        if structure is None
-        else side_chain_distances(structure, labels)[a, b]
-    )
-    support = np.where(columns["q"] < SUPPORTED_Q, 0, np.nan_to_num(columns["p"]))
-    order = np.lexsort((-np.abs(columns["difference"]), support))
-    return pd.DataFrame(columns).iloc[order].reset_index(drop=True)
-
-
 def _residue_table(matching: Correspondence, separated: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(
         matching.residues, columns=["residue", "other_residue", "status", "angles"]
     )
     table["angles"] = table.angles.map(" ".join)
     table = table.join(separated.set_index(table.index[table.angles != ""]))
-    order = ["residue", "other_residue", "separation", "p", "q", "status"]
-    table = table[[*order, "accuracy", "transitions", "angles"]]
+    order = ["residue", "other_residue", "separation", "p", "q", "status", "accuracy"]
+    table = table[[*order, "transitions", "angles", *table.columns.intersection(["shift"])]]
     return table.sort_values(
         ["separation", "p"], ascending=[False, True], kind="stable", ignore_index=True
     )
 
 
-def _sampling_warnings(name: str, state: changes.State, motions: Mapping[str, Motion]) -> list[str]:
-    """What in one state's sampling could pass for a difference, or hide one."""
-    kish = kish_size(state.probabilities)
-    found = []
-    if relaxation := find_relaxation(motions):
-        found.append(
-            f"The {name} state is still relaxing ({listing(relaxation.residues, 4)}), and "
-            "drift can pass for a difference. Discard its start with `frames`."
+def _states(
+    matching: Correspondence,
+    weights: Sequence[Array],
+    paces: Sequence[dict[str, float]],
+    shared: Model,
+    settings: Analysis,
+    threads: int,
+) -> list[changes.State]:
+    """Both states, with the residues that have variables in both. `paces` are by label."""
+    paired = [p[:2] for p in matching.residues if p.first in paces[0] and p.second in paces[1]]
+    slowness = np.array([[paces[0][a], paces[1][b]] for a, b in paired]).T
+    ratio, states = _length_ratio([kish_size(p) for p in weights], slowness), []
+    for i, (dihedrals, p) in enumerate(zip(matching.states, weights, strict=True)):
+        excess = max((ratio, 1 / ratio)[i], 1)
+        windows = changes.windows(
+            dihedrals, p, excess, len(matching.states[1 - i].replica_bounds) - 1
         )
-    if stuck := [label for label, motion in motions.items() if is_stuck(motion)]:
-        found.append(
-            f"The {name} state's replicas disagree on {listing(stuck, 4)}, which can hide "
-            "a difference there. Run longer."
-        )
-    if kish < FEW_SAMPLES:
-        found.append(
-            f"The {name} state counts as {kish:.0f} conformations, so only large differences can "
-            f"be significant. Use at least {FEW_SAMPLES}, and better several thousand."
-        )
-    return found
+        model = _own_model(i, dihedrals, p, matching, shared, settings, threads)
+        positions = pd.Index(dihedrals.spans).get_indexer([pair[i] for pair in paired])
+        states.append(changes.State(Stream(dihedrals, p, model), excess, windows, positions))
+    return states
 
 
-def _untested_warnings(residues: pd.DataFrame) -> list[str]:
-    striking = residues[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
-    if striking.empty:
-        return []
-    return [
-        f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
-        "wells in the two states, but moved too seldom to rule out chance. Add replicas of both."
-    ]
+def _compare(
+    sides: Sequence[Arranged], split: Split | None, settings: Analysis, warnings: list[str]
+) -> Comparison:
+    """`split` is given where the `sides` are interleaved stretches of the same runs."""
+    threads, weights = available_threads(), [side.probabilities for side in sides]
+    matching = correspond(sides[0].dihedrals, sides[1].dihedrals)
+    if settings.regularization == "auto":
+        smaller = min(map(kish_size, weights))
+        settings = replace(settings, regularization=automatic_regularization(smaller))
+    data = Labelled.of(*weights)
+    shared = fine_model(matching.pooled, data.probabilities, settings, threads)
 
+    motions = [all_motions(d, p, threads) for d, p in zip(matching.states, weights, strict=True)]
+    paces = [{label: motion.inefficiency for label, motion in own.items()} for own in motions]
+    independent = all(max(own.values()) < INDEPENDENT_FRAMES for own in paces)
+    samples = [effective_samples(p, own) for p, own in zip(weights, motions, strict=True)]
+    both = 4 / (1 / samples[0] + 1 / samples[1])
+    if split:
+        separation = split.separate(matching.cores[0], shared, both, settings, threads)
+    else:
+        separation = separate(matching.pooled, data, shared, both, independent, settings, threads)
+    residues = _residue_table(matching, separation.residues.assign(**shifts(matching.pooled, data)))
 
-def _lone_run_warnings(residues: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
-    """No test within a run can see a motion that is slower than the run."""
-    lone = min(summary["replicas"]) == 1 and not summary["independent_frames"]
-    if not (lone and (residues.q < SUPPORTED_Q).any()):
-        return []
-    return [
-        "A state has only one run, so the q-values say that these runs differ. Two runs of one "
-        "state differ too, if a motion is slower than they are long. Add replicas to tell."
-    ]
+    states = _states(matching, weights, paces, shared, settings, threads)
+    if settings.direct_regularization == "auto":
+        gamma = max(state.scores(0, settings, threads).direct_regularization for state in states)
+        settings = replace(settings, direct_regularization=gamma)
+    labels = np.array(list(matching.states[0].spans))[states[0].residues].tolist()
+    # Pooled by their lengths, the states give directions that are independent of their difference.
+    p = np.concatenate([state.excess * state.stream.probabilities for state in states])
+    pooled = Stream(matching.pooled, p / p.sum(), shared.leading())
+    place = pd.Index([pair.first for pair in matching.shared]).get_indexer(labels)
+    alike = np.isin(labels, [pair.first for pair in matching.shared if pair.status == "matched"])
+    pairs = change_table(labels, states, pooled, place, alike, settings, threads)
+
+    summary = {
+        "matched_by": matching.matched_by,
+        "conformations": [side.dihedrals.n_frames for side in sides],
+        "replicas": [len(side.replicas) for side in sides],
+        "effective_samples": samples,
+        "windows": [len(state.windows) for state in states],
+        "window_share": [1 / state.excess for state in states],
+        "independent_frames": independent,
+        "separation": separation.r2,
+        "accuracy": separation.accuracy,
+    }
+    differing = residues[~(residues.q >= SUPPORTED_Q)]
+    for i, (name, column) in enumerate({"first": "residue", "second": "other_residue"}.items()):
+        named = () if split else set(differing[column])
+        warnings += cautions.sampling_warnings(name, weights[i], motions[i], named)
+    warnings += cautions.untested_warnings(residues)
+    warnings += [] if split else cautions.lone_run_warnings(residues, summary)
+    return Comparison(
+        residues,
+        pairs,
+        labels,
+        distribution_table(matching.states, weights, matching.residues),
+        separation.tsybakov,
+        asdict(settings) | {"kappa": list(settings.kappa)},
+        summary,
+        warnings,
+    )
 
 
 def compare(
     first: Dihedrals,
-    second: Dihedrals,
+    second: Dihedrals | None = None,
     first_probabilities: ArrayLike | None = None,
     second_probabilities: ArrayLike | None = None,
+    *,
+    where: ArrayLike | None = None,
     **keywords: Any,
 ) -> Comparison:
     """Find the residues that separate two states, and the pairs whose coupling changes.
@@ -234,75 +235,35 @@ def compare(
         From `rescca.load`: two forms of one protein. Differences are second minus first.
     first_probabilities, second_probabilities
         The probability of each conformation, up to a factor. Equal by default.
+    where
+        In place of `second`: a mask of the frames of `first` that are the second state, such as
+        ``first.observables["gap"] < 5``. The other frames are the first state.
     keywords
         Those of `rescca.analyze`, for both states. ``auto`` takes the larger λ and γ.
 
     Raises
     ------
     InputError
-        If the sequences do not align, or the states share no angle.
+        If the sequences do not align, the states share no angle, or one has under 10 frames.
     """
-    (settings, warnings), threads = low_rank(keywords), available_threads()
-    ensembles = first, second
-    weights = frame_weights(first, first_probabilities), frame_weights(second, second_probabilities)
-    for dihedrals in ensembles:
-        check_analysable(dihedrals, settings)
-    matching, sizes = correspond(first, second), [kish_size(p) for p in weights]
-    if settings.regularization == "auto":
-        settings = replace(settings, regularization=automatic_regularization(min(sizes)))
-    data = Labelled.of(*weights)
-    shared = fine_model(matching.pooled, data.probabilities, settings, threads)
-
-    motions = [all_motions(d, p, threads) for d, p in zip(ensembles, weights, strict=True)]
-    paces = [{label: motion.inefficiency for label, motion in own.items()} for own in motions]
-    independent = all(max(own.values()) < INDEPENDENT_FRAMES for own in paces)
-    samples = [effective_samples(p, own) for p, own in zip(weights, motions, strict=True)]
-    pooled_samples = 4 / (1 / samples[0] + 1 / samples[1])
-    separation = separate(
-        matching.pooled, data, shared, pooled_samples, independent, settings, threads
-    )
-
-    paired = [p[:2] for p in matching.residues if p.first in paces[0] and p.second in paces[1]]
-    ratio = _length_ratio(sizes, np.array([[paces[0][a], paces[1][b]] for a, b in paired]).T)
-    states = []
-    for i, (dihedrals, p) in enumerate(zip(ensembles, weights, strict=True)):
-        excess, others = max((ratio, 1 / ratio)[i], 1), len(ensembles[1 - i].replica_bounds) - 1
-        model = _own_model(i, dihedrals, p, matching, shared, settings, threads)
-        positions = pd.Index(dihedrals.spans).get_indexer([pair[i] for pair in paired])
-        windows = changes.windows(dihedrals, p, excess, others)
-        states.append(changes.State(dihedrals, p, model, excess, windows, positions))
-    gamma = settings.direct_regularization
-    if gamma == "auto":
-        gamma = max(changes.automatic_gamma(state, threads) for state in states)
-
-    labels = [pair[0] for pair in paired]
-    residues = _residue_table(matching, separation.residues)
-    summary = {
-        "matched_by": matching.matched_by,
-        "conformations": [dihedrals.n_frames for dihedrals in ensembles],
-        "replicas": [len(dihedrals.replica_bounds) - 1 for dihedrals in ensembles],
-        "effective_samples": samples,
-        "windows": [len(state.windows) for state in states],
-        "window_share": [1 / state.excess for state in states],
-        "independent_frames": independent,
-        "separation": separation.r2,
-        "accuracy": separation.accuracy,
-    }
-    warnings += [
-        warning
-        for parts in zip(("first", "second"), states, motions, strict=True)
-        for warning in _sampling_warnings(*parts)
-    ]
-    warnings += _untested_warnings(residues) + _lone_run_warnings(residues, summary)
-    # The first state's own analysis shows the warnings about its input.
-    warnings += [f"Second state: {text}" for text in second.warnings if text not in first.warnings]
-    return Comparison(
-        residues,
-        _pair_table(labels, states, gamma, settings, threads),
-        labels,
-        distribution_table(ensembles, weights, matching.residues),
-        separation.tsybakov,
-        asdict(settings) | {"kappa": list(settings.kappa), "direct_regularization": gamma},
-        summary,
-        warnings,
-    )
+    settings, warnings = low_rank(keywords)
+    p, notes = frame_weights(first, first_probabilities, "first")
+    check_analysable(first, settings)
+    if where is None and second is not None:
+        theirs, more = frame_weights(second, second_probabilities, "second")
+        check_analysable(second, settings)
+        found = _compare(
+            [arrange(first, p), arrange(second, theirs)], None, settings, warnings + notes
+        )
+        # The first state's own analysis shows the warnings about its input.
+        own = [text for text in (*second.warnings, *more) if text not in first.warnings]
+        return replace(found, warnings=found.warnings + [f"Second state: {text}" for text in own])
+    if where is None or second is not None or second_probabilities is not None:
+        cause = "`compare` needs either `second` or `where`, and not both"
+        raise InputError(None, cause, "With `where`, give the weights as `first_probabilities`.")
+    split = Split.of(first, p, where)
+    few = split.too_few()
+    tested = replace(settings, shifts=0) if few else settings
+    warnings += [*notes, few] if few else notes
+    found = _compare(split.states, split if split.switching.any() else None, tested, warnings)
+    return replace(found, summary=found.summary | {"visits": len(split.visits), "tested": not few})

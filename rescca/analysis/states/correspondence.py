@@ -7,11 +7,15 @@ from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import stacked
 from rescca.ensemble.protein.alignment import align_residues
 from rescca.ensemble.protein.residue import Residue
+from rescca.ensemble.refitting import Core, common_cores, refitted
+from rescca.ensemble.variables import POSITION
 from rescca.errors import InputError
 from rescca.kernel.von_mises import angle_folds
 
 # The numbering is trusted at once if it pairs this share of the smaller protein with like residues.
 SAME_NUMBERING = 0.98
+
+_COMMON = ("phi", "psi", *POSITION)
 
 
 class Counterparts(NamedTuple):
@@ -33,13 +37,17 @@ class Correspondence:
         ``chain and number`` or ``sequence alignment``.
     shared
         The residues that have angles to compare, in the order of `pooled.spans`.
+    states, cores
+        The two ensembles, with any positions superposed on one core.
     pooled
-        Those angles in the frames of the first state, then of the second.
+        The shared angles in the frames of the first state, then of the second.
     """
 
     residues: list[Counterparts]
     matched_by: str
     shared: list[Counterparts]
+    states: list[Dihedrals]
+    cores: list[Core | None]
     pooled: Dihedrals
 
 
@@ -67,14 +75,14 @@ def _pair_up(first: list[Residue], second: list[Residue]) -> tuple[dict[int, int
 
 
 def _counterparts(first: Dihedrals, a: Residue, second: Dihedrals, b: Residue) -> Counterparts:
-    """Different side chains share their backbone angles only.
+    """Different side chains share their backbone angles and their position only.
 
     A residue that has lost its angles in one state, say to a missing atom, counts as unmatched.
     """
     alike = _standard(first, a).name == _standard(second, b).name
     ours = first.angle_names(a.label) if a.label in first.spans else ()
     theirs = second.angle_names(b.label) if b.label in second.spans else ()
-    angles = tuple(name for name in ours if name in theirs and (alike or name in ("phi", "psi")))
+    angles = tuple(name for name in ours if name in theirs and (alike or name in _COMMON))
     if alike and not angles and (ours or theirs):
         return Counterparts(a.label, b.label, "unmatched")
     return Counterparts(a.label, b.label, "matched" if alike else "mutated", angles)
@@ -134,6 +142,10 @@ def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
         raise InputError(
             second.source,
             f"no residue has the same angle here and in {other}",
-            "Give both states the same `angles`, and a `select` that overlaps.",
+            "Give both states the same `angles` and `positions`, and a `select` that overlaps.",
         )
-    return Correspondence(residues, matched_by, shared, _pool(first, second, shared))
+    cores = common_cores((first, second), [pair[:2] for pair in shared])
+    states = list(map(refitted, (first, second), cores))
+    return Correspondence(
+        residues, matched_by, shared, states, cores, _pool(states[0], states[1], shared)
+    )

@@ -1,4 +1,4 @@
-"""Histograms of the angles of two states."""
+"""Where two states put each residue: histograms of its angles, and the shift of its position."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.diagnostics.motion import READ_FRAMES
+from rescca.analysis.states.classification import Labelled
 from rescca.analysis.states.correspondence import Counterparts
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.kernel.von_mises import angle_folds
+from rescca.ensemble.variables import POSITION
 
 BIN_DEGREES = 10
 CENTRES = np.arange(-180, 180, BIN_DEGREES) + BIN_DEGREES // 2
@@ -20,7 +21,7 @@ def histograms(dihedrals: Dihedrals, probabilities: Array, label: str) -> Array:
 
     A symmetric end group counts half at its angle and half 180° away.
     """
-    folds = np.array(angle_folds(dihedrals, label))
+    folds = np.array([variable.fold for variable in dihedrals.variables(label)])
     counts = np.zeros((len(folds), len(CENTRES)))
     for start in range(0, dihedrals.n_frames, READ_FRAMES):
         rows = slice(start, min(start + READ_FRAMES, dihedrals.n_frames))
@@ -35,11 +36,25 @@ def distribution_table(
     states: Sequence[Dihedrals], probabilities: Sequence[Array], residues: Sequence[Counterparts]
 ) -> pd.DataFrame:
     """A row per angle and state (0 or 1) of each residue of the first state, under that label."""
-    keys, rows = [], []
+    keys, rows = [], [np.empty((0, len(CENTRES)))]
     for pair in residues:
         for number, (dihedrals, p) in enumerate(zip(states, probabilities, strict=True)):
             if pair.first and (label := (pair.first, pair.second)[number]) in dihedrals.spans:
-                keys += [(pair.first, angle, number) for angle in dihedrals.angle_names(label)]
-                rows.append(histograms(dihedrals, p, label))
+                variables = dihedrals.variables(label)
+                if turning := [i for i, variable in enumerate(variables) if variable.period]:
+                    keys += [(pair.first, variables[i].name, number) for i in turning]
+                    rows.append(histograms(dihedrals, p, label)[turning])
     table = pd.DataFrame(keys, columns=["residue", "angle", "state"])
     return table.join(pd.DataFrame(np.concatenate(rows), columns=CENTRES.tolist()))
+
+
+def shifts(pooled: Dihedrals, data: Labelled) -> dict[str, list[float]]:
+    """The column ``shift``, if there are positions: the Å between a residue's mean in each state."""
+    if not any(column.endswith(":x") for column in pooled.columns):
+        return {}
+    signed = 2 * data.labels * data.probabilities
+    parts = (slice(start, start + 4096) for start in range(0, pooled.n_frames, 4096))
+    change = sum(signed[rows] @ pooled.degrees[rows, :] for rows in parts)
+    squares = dict(zip(pooled.columns, np.square(change), strict=True))
+    sums = (sum(squares.get(f"{a}:{axis}", np.nan) for axis in POSITION) for a in pooled.spans)
+    return {"shift": [float(np.sqrt(total)) for total in sums]}

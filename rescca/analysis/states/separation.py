@@ -158,7 +158,7 @@ def separate(
     """
     bins = _Bins(pooled.replica_bounds, data)
     table = np.zeros((model.offsets[-1], len(bins.weights)))
-    stream = Stream(pooled, data.probabilities, model, threads)
+    stream = Stream(pooled, data.probabilities, model)
     fits = fitting.Regression(
         stream, data.labels, data.folds, samples, threads, (bins.tally, table)
     )
@@ -174,10 +174,18 @@ def separate(
         return _p_value(bins, sums @ transform, visits, label_rng(settings.seed, names[index]))
 
     names = list(pooled.spans)
+    p = np.array(parallel_list(test, range(len(names)), threads)) if settings.shifts else None
+    return separation_of(fits, (decision, singles, transitions), labels, weights, p)
+
+
+def separation_of(
+    fits: fitting.Regression, held_out: tuple, labels: Array, weights: Array, p: Array | None
+) -> Separation:
+    """From `Regression.held_out` at frames with these labels and weights, and any (R,) p-values."""
+    decision, singles, transitions = held_out
     r2 = [max(fit.r2, 0.0) for fit in fits.singles]
     residues = pd.DataFrame({"separation": r2, "p": np.nan, "q": np.nan})
-    if settings.shifts:
-        p = np.array(parallel_list(test, range(len(names)), threads))
+    if p is not None:
         residues["p"], residues["q"] = np.nan_to_num(p, nan=1.0), q_values(p)
     residues["accuracy"] = [accuracy(own, labels, weights) for own in singles]
     residues["transitions"] = pd.array(transitions, "Int64")

@@ -12,8 +12,6 @@ from rescca.sampling.rotamers.sites import LONGEST_DISULFIDE
 
 # A bond is at most this much longer than the sum of the covalent radii, in Å.
 SLACK = 0.45
-# The bond angles at a planar atom sum to more than this, in degrees.
-FLAT = 350.0
 # A CA is tied to the fixed atoms within this distance, in Å.
 ANCHOR_REACH = 5.0
 
@@ -58,14 +56,10 @@ def proper_torsions(graph: sparse.csr_array, names: Array) -> Array:
     return np.array([row for row in found if row[0] != row[3]], np.intp).reshape(-1, 4)
 
 
-def improper_torsions(graph: sparse.csr_array, xyz: Array) -> Array:
-    """Shape (torsions, 4): one for each atom that lies in the plane of its three neighbours."""
+def improper_torsions(graph: sparse.csr_array) -> Array:
+    """Shape (torsions, 4): one for each atom with three neighbours, to keep it flat or handed."""
     centres = np.flatnonzero(np.diff(graph.indptr) == 3)
-    around = graph.indices[graph.indptr[centres, None] + np.arange(3)]
-    bonds = xyz[around] - xyz[centres, None]
-    bonds /= np.linalg.norm(bonds, axis=-1, keepdims=True)
-    angles = np.degrees(np.arccos(np.vecdot(bonds, np.roll(bonds, 1, axis=1)).clip(-1, 1)))
-    return np.insert(around, 2, centres, axis=1)[angles.sum(axis=1) > FLAT]
+    return np.insert(graph.indices[graph.indptr[centres, None] + np.arange(3)], 2, centres, axis=1)
 
 
 def network(structure: Structure, mobile: Array) -> tuple[Array, Array]:

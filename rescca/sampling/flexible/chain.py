@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from rescca.sampling.flexible.forces import Neighbours
+from rescca.sampling.flexible.contacts import Nearby
 from rescca.sampling.flexible.moves import MOST_ATOMS, glide, jump
 from rescca.sampling.flexible.terms import System
 
-STEPS = 6
+STEPS = 8
 OFFERS = 6
 BURN_IN = 150
-FIRST_STEP = 1.0
-ACCEPTANCE = 0.8
+FIRST_STEP = 1.5
+ACCEPTANCE = 0.72
 
 
 class Chain:
@@ -28,7 +28,7 @@ class Chain:
         self.system, self.rng, self.step, self.energy = system, rng, FIRST_STEP, np.nan
         self.xyz, self.rotamers = system.springs.home.copy(), system.rotamers.copy()
         self.torsions = system.torsions._replace(wells=system.torsions.wells.copy())
-        self.neighbours = Neighbours.of(system.contacts)
+        self.nearby = Nearby.of(system.contacts)
 
     def move_atoms(self, steps: int = STEPS) -> float:
         """Move all atoms by hybrid Monte Carlo, and return the probability of acceptance."""
@@ -36,7 +36,7 @@ class Chain:
         momentum = self.rng.standard_normal(self.xyz.shape)
         kinetic = np.square(momentum).sum() / 2
         trial, step = self.xyz.copy(), self.step * self.rng.uniform(0.85, 1.15)
-        terms = (springs, self.torsions, contacts, self.neighbours, inertia)
+        terms = (springs, self.torsions, contacts, self.nearby, inertia)
         before, after = glide(*terms, trial, momentum, np.empty_like(trial), step, steps)
         excess = after - before + np.square(momentum).sum() / 2 - kinetic
         chance = float(np.exp(-max(excess, 0.0))) if np.isfinite(excess) else 0.0
@@ -48,7 +48,7 @@ class Chain:
     def move_rotamers(self, offers: int = OFFERS) -> None:
         """Offer every site other rotamers."""
         random = self.rng.random((len(self.rotamers), offers, 2))
-        terms = (self.system.choices, self.torsions, self.system.contacts, self.neighbours)
+        terms = (self.system.choices, self.torsions, self.system.contacts, self.nearby)
         self.energy += jump(*terms, self.xyz, self.rotamers, random, np.empty((MOST_ATOMS, 3)))
 
     def advance(self) -> None:
@@ -59,5 +59,5 @@ class Chain:
     def burn_in(self, steps: int = BURN_IN) -> None:
         """Leave the start behind, and tune the time step, which then stays as it is."""
         for done in range(steps):
-            self.step *= np.exp((self.move_atoms() - ACCEPTANCE) * 2 / (done + 5))
+            self.step *= np.exp((self.move_atoms() - ACCEPTANCE) * 3 / (done + 10))
             self.move_rotamers()

@@ -3,21 +3,8 @@
 import numpy as np
 
 from rescca.arrays import Array
-from rescca.sampling.flexible.forces import (
-    PER_BIN,
-    Neighbours,
-    between,
-    compiled,
-    contact_energy,
-    cos_sin,
-    cross,
-    dot,
-    enclose,
-    spring_energy,
-    squared_distance,
-    torsion_energy,
-)
-from rescca.sampling.flexible.parameters import BINS, CUTOFF
+from rescca.sampling.flexible.contacts import Nearby, contact_energy, enclose, gather, touch
+from rescca.sampling.flexible.forces import between, compiled, cos_sin, cross, dot, spring_energy, torsion_energy
 from rescca.sampling.flexible.terms import Choices, Contacts, Inertia, Springs, Torsions
 
 # A symmetric splitting into three stages. For the same work, it keeps the energy of stiff bonds
@@ -33,7 +20,7 @@ def glide(
     springs: Springs,
     torsions: Torsions,
     contacts: Contacts,
-    neighbours: Neighbours,
+    nearby: Nearby,
     inertia: Inertia,
     xyz: Array,
     momentum: Array,
@@ -44,6 +31,7 @@ def glide(
     """Follow Hamilton's equations in place, and return the potential energy before and after.
 
     `momentum` is z = C⁻¹ p, so that the kinetic energy is ½ |z|², dz/dt = C⁻¹ F and dx/dt = C⁻ᵀ z.
+    Contacts are soft and costly, so they act once a step, with the impulse of all three stages.
     """
     before = energy = 0.0
     entries, values, scale = inertia
@@ -51,12 +39,15 @@ def glide(
         for i in range(len(xyz)):
             work[i, 0] = work[i, 1] = work[i, 2] = 0.0
         energy = spring_energy(springs, xyz, work) + torsion_energy(torsions, xyz, work)
-        energy += contact_energy(contacts, neighbours, xyz, work)
+        share = step if 0 < stage < 3 * steps else step / 2
+        kick = share * KICKS[stage % 3]
+        if stage % 3 == 0:
+            for i in range(len(xyz)):
+                for k in range(3):
+                    work[i, k] *= KICKS[0]
+            energy, kick = energy + contact_energy(contacts, nearby, xyz, work), share
         if not stage:
             before = energy
-        if not np.isfinite(energy):
-            return before, np.inf
-        kick = step * (KICKS[stage % 3] if 0 < stage < 3 * steps else _KICK)
         drift = step * DRIFTS[stage % 3] if stage < 3 * steps else 0.0
         for n in range(len(values)):
             _subtract(work, entries[n, 0], entries[n, 1], values[n])
@@ -84,7 +75,7 @@ def jump(
     choices: Choices,
     torsions: Torsions,
     contacts: Contacts,
-    neighbours: Neighbours,
+    nearby: Nearby,
     xyz: Array,
     rotamers: Array,
     random: Array,
@@ -95,17 +86,20 @@ def jump(
     A side chain turns about its bonds by the difference of the two rotamers' means. `random` has
     shape (sites, offers, 2), uniform on [0, 1), and `saved` (MOST_ATOMS, 3) is working space.
     """
-    change = 0.0
+    change, no_force = 0.0, saved[:0]
     residue, first_atom, all_atoms, depth, site_rows, reach, first, own, proposal, chi, wells = choices
     quartets, present = torsions
     for r in range(len(contacts.mobile)):
-        enclose(neighbours.spheres, r, xyz, contacts.residues)
+        enclose(nearby.spheres, r, xyz, contacts.residues)
     for site in range(len(rotamers)):
         atoms, rows = all_atoms[first_atom[site] : first_atom[site + 1]], site_rows[site]
         depths = depth[first_atom[site] : first_atom[site + 1]]
-        near = _surroundings(contacts, neighbours, xyz, atoms[0], quartets[rows[2], 2], reach[site])
-        old = rotamers[site]
-        energy = own[old] + _site_energy(contacts, quartets, xyz, atoms, near, rows, wells[old])
+        for k in range(3):
+            nearby.spheres[residue[site], k] = xyz[quartets[rows[2], 2], k]
+        nearby.spheres[residue[site], 3] = reach[site]
+        old, count = rotamers[site], gather(contacts, nearby, xyz, residue[site], False)
+        energy = own[old] + _well_energy(quartets, xyz, rows, wells[old])
+        energy += touch(contacts, nearby, count, xyz, atoms, no_force)
         for offer in range(random.shape[1]):
             new, left = first[site], random[site, offer, 0]
             while new + 1 < first[site + 1] and left >= proposal[new]:
@@ -120,7 +114,8 @@ def jump(
                 if rows[2 + level] >= 0:
                     angle = chi[new, level] - chi[old, level]
                     _turn(xyz, quartets[rows[2 + level]], angle, atoms, depths, level)
-            trial = own[new] + _site_energy(contacts, quartets, xyz, atoms, near, rows, wells[new])
+            trial = own[new] + _well_energy(quartets, xyz, rows, wells[new])
+            trial += touch(contacts, nearby, count, xyz, atoms, no_force)
             if random[site, offer, 1] * proposal[new] < np.exp(energy - trial) * proposal[old]:
                 change += trial - energy
                 old, energy = new, trial
@@ -129,7 +124,7 @@ def jump(
                     for k in range(3):
                         xyz[atoms[n], k] = saved[n, k]
         rotamers[site] = old
-        enclose(neighbours.spheres, residue[site], xyz, contacts.residues)
+        enclose(nearby.spheres, residue[site], xyz, contacts.residues)
         for n in range(len(rows)):
             for k in range(3 if rows[n] >= 0 else 0):
                 present[rows[n], k] = wells[old, n, k]
@@ -154,49 +149,13 @@ def _turn(
 
 
 @compiled
-def _surroundings(
-    contacts: Contacts, neighbours: Neighbours, xyz: Array, atom: int, beta: int, reach: float
-) -> Array:
-    """The atoms that a side chain can touch. All its atoms exclude the same ones as `atom`."""
-    near, marks, bounds = neighbours.near, neighbours.marks, contacts.residues
-    mark, spheres = len(xyz) + atom, neighbours.spheres
-    for n in range(contacts.first_excluded[atom], contacts.first_excluded[atom + 1]):
-        marks[contacts.excluded[n]] = mark
-    count = np.uint64(0)
-    for r in range(len(bounds) - 1):
-        close = squared_distance(spheres, r, xyz, beta) < (reach + CUTOFF + spheres[r, 3]) ** 2
-        if close and not bounds[r] <= atom < bounds[r + 1]:
-            for j in range(np.uint64(bounds[r]), np.uint64(bounds[r + 1])):
-                near[count] = j
-                within = squared_distance(xyz, j, xyz, beta) < (reach + CUTOFF) ** 2
-                count += np.uint64(within & (marks[j] != mark))
-    return near[:count]
-
-
-@compiled
-def _site_energy(
-    contacts: Contacts,
-    quartets: Array,
-    xyz: Array,
-    atoms: Array,
-    near: Array,
-    rows: Array,
-    wells: Array,
-) -> float:
-    """The terms that a change of rotamer can alter, but for the rotamer's own energy."""
-    energy, types, table = 0.0, contacts.types, contacts.table
+def _well_energy(quartets: Array, xyz: Array, rows: Array, wells: Array) -> float:
+    """The energy of a site's torsions `rows` in the `wells` of one rotamer."""
+    energy = 0.0
     for n in range(len(rows)):
         if rows[n] >= 0:
             t = rows[n]
             a, b, c, d = quartets[t, 0], quartets[t, 1], quartets[t, 2], quartets[t, 3]
             cosine, sine = cos_sin(between(xyz, a, b), between(xyz, b, c), between(xyz, c, d))
             energy += wells[n, 2] - wells[n, 0] * cosine - wells[n, 1] * sine
-    for m in range(len(atoms)):
-        i = atoms[m]
-        for n in range(len(near)):
-            j = near[n]
-            at = min(float(BINS), squared_distance(xyz, i, xyz, j) * PER_BIN)
-            k = np.uint32(at)
-            low = table[types[i], types[j], k]
-            energy += low + (table[types[i], types[j], np.uint32(k + 1)] - low) * (at - k)
     return energy

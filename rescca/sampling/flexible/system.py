@@ -28,7 +28,7 @@ from rescca.sampling.rotamers.sites import Site
 # A side chain starts at the structure's angles, but at most this far from its rotamer's, in degrees.
 FARTHEST_START = 30.0
 # The mass of an atom apart from its bonds: about the stiffness of its contacts, in kT/Å².
-LEAST_MASS = 6.0
+LEAST_MASS = 15.0
 
 
 def make_system(
@@ -105,7 +105,7 @@ def _torsions(
     Proline's ring has none but phi, as its bond angles alone give it two puckers.
     """
     xyz, names, owner = structure.xyz[0], structure.atom_names, structure.atom_residue
-    proper, improper = bonding.proper_torsions(graph, names), bonding.improper_torsions(graph, xyz)
+    proper, improper = bonding.proper_torsions(graph, names), bonding.improper_torsions(graph)
     proline = (np.array(structure.parents)[owner] == "PRO") & np.isin(names, ("CB", "CG", "CD"))
     proper = proper[mobile[proper].any(axis=1) & ~proline[proper[:, 1:3]].any(axis=1)]
     improper = improper[mobile[improper].any(axis=1)]

@@ -1,3 +1,5 @@
 # Applies to every run of this workflow.
 rerun-incomplete: true
 scheduler: greedy
+# Small jobs then share one process; see rescca/pipeline/job.py.
+force-use-threads: true

@@ -1,0 +1,122 @@
+"""Two states within one ensemble: the frames that meet a condition, and the rest.
+
+They are interleaved stretches of the same runs. So frames are held out by time, and a residue is
+tested as against an observable: whether it follows the switches in and out of the condition.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rescca.analysis.evidence.following import following
+from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS
+from rescca.analysis.regression import fitting
+from rescca.analysis.scores.canonical import SAMPLE_FRAMES
+from rescca.analysis.states.separation import Separation, separation_of
+from rescca.arrays import Array
+from rescca.config.settings import Analysis, Condition
+from rescca.ensemble.arrangement import Arranged, arrange
+from rescca.ensemble.blocks import replica_of
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.refitting import Core, refitted
+from rescca.errors import InputError
+from rescca.kernel.basis import subsample
+from rescca.kernel.model import Model
+from rescca.kernel.moments import Stream
+from rescca.wording import counted
+
+# Visits that begin in the same one of this many parts of the run count once, as flicker would.
+PARTS = 100
+
+
+def meeting(values: Array, condition: Condition, source: object) -> Array:
+    """The (n,) mask of the `values` that meet a condition. Both sides must have some frames."""
+    low = -np.inf if condition.above is None else condition.above
+    mask = (values > low) & (values < (np.inf if condition.below is None else condition.below))
+    if min(mask.sum(), (~mask).sum()) < fitting.FEWEST_FRAMES:
+        raise InputError(
+            str(source),
+            f"the condition on {condition.observable!r} is met in {mask.sum():,} of "
+            f"{counted(len(mask), 'frame')}, and either side needs {fitting.FEWEST_FRAMES}",
+            f"It runs from {values.min():.4g} to {values.max():.4g}, with a median of "
+            f"{np.median(values):.4g}. Choose `below` or `above` well within that range.",
+        )
+    return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """An ensemble, and the mask of those of its frames that meet the condition."""
+
+    whole: Arranged
+    mask: Array
+
+    @classmethod
+    def of(cls, dihedrals: Dihedrals, p: Array, where: ArrayLike) -> Self:
+        """Check a user's mask."""
+        mask, remedy = np.asarray(where), "Give True or False per conformation, as `gap < 5` does."
+        if mask.dtype != bool or mask.shape != p.shape:
+            cause = f"`where` holds {mask.size:,} of {mask.dtype} for {len(p):,} conformations"
+            raise InputError(dihedrals.source, cause, remedy)
+        whole = arrange(dihedrals, p, mask)
+        mask = mask[whole.frames]
+        if min(mask.sum(), (~mask).sum()) < fitting.FEWEST_FRAMES:
+            cause = f"the condition is met in {mask.sum():,} of {len(mask):,} frames with weight"
+            remedy = f"Choose one that leaves at least {fitting.FEWEST_FRAMES} on either side."
+            raise InputError(dihedrals.source, cause, remedy)
+        return cls(whole, mask)
+
+    @property
+    def states(self) -> list[Arranged]:
+        """The rest, then the frames that meet the condition."""
+        weights = (self.whole.probabilities * side for side in (~self.mask, self.mask))
+        return [arrange(self.whole.dihedrals, p / p.sum()) for p in weights]
+
+    @property
+    def visits(self) -> Array:
+        """The first frame of each stretch that meets the condition."""
+        fresh = np.append(True, ~self.mask[:-1])
+        fresh[self.whole.dihedrals.replica_bounds[:-1]] = True
+        return np.flatnonzero(self.mask & fresh)
+
+    @property
+    def switching(self) -> Array:
+        """Whether each replica has frames on both sides."""
+        bounds = self.whole.dihedrals.replica_bounds
+        met = np.add.reduceat(self.mask, bounds[:-1], dtype=int)
+        return (met > 0) & (met < np.diff(bounds))
+
+    def too_few(self) -> str:
+        """Why nothing can be tested, or nothing. Whole replicas on either side can always be."""
+        visits = self.visits
+        inside = visits[self.switching[replica_of(self.whole.dihedrals.replica_bounds, visits)]]
+        apart = len(np.unique(inside * PARTS // len(self.mask)))
+        if apart >= FEWEST_TRANSITIONS or not self.switching.any():
+            return ""
+        return (
+            f"Too few visits: the runs enter or leave the condition on {counted(apart, 'occasion')}"
+            f", and a test needs {FEWEST_TRANSITIONS}. The differences describe these frames only, "
+            "and have no q-values. Run longer, or add replicas."
+        )
+
+    def separate(
+        self, core: Core | None, model: Model, samples: float, settings: Analysis, threads: int
+    ) -> Separation:
+        """Regress the side on each residue, with half of the weight on either side."""
+        dihedrals, p = refitted(self.whole.dihedrals, core), self.whole.probabilities
+        share, labels = p @ self.mask, np.where(self.mask, 1, -1).astype(np.int8)
+        even = p / np.where(self.mask, share, 1 - share) / 2
+        stream = Stream(dihedrals, even, model)
+        fits = fitting.Regression(stream, labels, fitting.time_folds(even), samples, threads)
+        frames, weights = subsample(even, 2 * SAMPLE_FRAMES, settings.seed)
+        decision, singles, transitions = fits.held_out(frames)
+        tested = None
+        if settings.shifts:
+            values = (self.mask - share) / np.sqrt(share * (1 - share))
+            stream = Stream(dihedrals, p, model)
+            tested, counts = following(stream, values, np.array(transitions), settings, threads)
+            transitions = counts.tolist()
+        held_out = decision, singles, transitions
+        return separation_of(fits, held_out, labels[frames], weights, tested)

@@ -1,0 +1,1 @@
+"""What a script or a notebook calls: keywords to the functions that the workflow's jobs call."""

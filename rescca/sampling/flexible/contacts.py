@@ -1,0 +1,122 @@
+"""The energy of atoms that are not bonded, compiled. Neighbours are found by way of spheres."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.sampling.flexible.forces import compiled, squared_distance
+from rescca.sampling.flexible.parameters import BINS, CUTOFF
+from rescca.sampling.flexible.terms import Contacts
+
+PER_BIN = BINS / CUTOFF**2
+
+
+class Nearby(NamedTuple):
+    """Working space: a sphere around each residue, and the `atoms` that `gather` last found.
+
+    `rows` has their x, y and z, and their squared distances from one atom; `hits` lists those
+    within the cutoff. ``marks[j] == i`` where atom i is known to ignore atom j.
+    """
+
+    spheres: Array
+    atoms: Array
+    rows: Array
+    hits: Array
+    marks: Array
+
+    @classmethod
+    def of(cls, contacts: Contacts) -> "Nearby":
+        """Room for all the atoms."""
+        n = len(contacts.types)
+        atoms, hits, marks = np.full((3, n + 1), n, np.uint32)
+        return cls(np.zeros((len(contacts.mobile), 4)), atoms, np.zeros((4, n)), hits, marks)
+
+
+@compiled
+def enclose(spheres: Array, r: int, xyz: Array, bounds: Array) -> None:
+    """Set row r of `spheres` to the centre and radius of a sphere around residue r."""
+    for k in range(4):
+        spheres[r, k] = 0.0
+    for i in range(bounds[r], bounds[r + 1]):
+        for k in range(3):
+            spheres[r, k] += xyz[i, k] / (bounds[r + 1] - bounds[r])
+    for i in range(bounds[r], bounds[r + 1]):
+        spheres[r, 3] = max(spheres[r, 3], squared_distance(xyz, i, spheres, r))
+    spheres[r, 3] = np.sqrt(spheres[r, 3])
+
+
+@compiled
+def gather(contacts: Contacts, nearby: Nearby, xyz: Array, r: int, later: bool) -> int:
+    """Find and count the atoms of other residues, or of `later` ones, that can touch sphere r."""
+    spheres, atoms, rows, hits, _ = nearby
+    bounds, mobile, reach = contacts.residues, contacts.mobile, spheres[r, 3] + CUTOFF
+    residues = count = np.uint64(0)
+    for s in range(np.uint64(r + 1 if later else 0), np.uint64(len(mobile))):
+        hits[residues] = s
+        close = squared_distance(spheres, r, spheres, s) < (reach + spheres[s, 3]) ** 2
+        residues += np.uint64(close & (mobile[r] | mobile[s]) & (s != r))
+    for n in range(residues):
+        for j in range(np.uint64(bounds[hits[n]]), np.uint64(bounds[hits[n] + 1])):
+            atoms[count] = j
+            count += np.uint64(squared_distance(xyz, j, spheres, r) < reach * reach)
+    for n in range(count):
+        for k in range(3):
+            rows[k, n] = xyz[atoms[n], k]
+    return int(count)
+
+
+@compiled
+def touch(
+    contacts: Contacts, nearby: Nearby, count: int, xyz: Array, group: Array, force: Array
+) -> float:
+    """The energy between the atoms `group` and the `count` gathered ones.
+
+    Their forces are added to `force`, unless that is empty.
+    """
+    _, atoms, rows, hits, marks = nearby
+    types, table, _, _, first_excluded, excluded = contacts
+    xs, ys, zs, squares = rows[0], rows[1], rows[2], rows[3]
+    energy = 0.0
+    for i in group:
+        x, y, z, own = xyz[i, 0], xyz[i, 1], xyz[i, 2], types[i]
+        for n in range(np.uint64(first_excluded[i]), np.uint64(first_excluded[i + 1])):
+            marks[excluded[n]] = i
+        for n in range(np.uint64(count)):
+            squares[n] = (xs[n] - x) ** 2 + (ys[n] - y) ** 2 + (zs[n] - z) ** 2
+        found = np.uint64(0)
+        for n in range(np.uint64(count)):
+            hits[found] = n
+            found += np.uint64((squares[n] < CUTOFF**2) & (marks[atoms[n]] != i))
+        fx = fy = fz = 0.0
+        for hit in range(found):
+            m = hits[hit]
+            j, at = atoms[m], squares[m] * PER_BIN
+            k = np.uint32(at)
+            low = table[own, types[j], k]
+            rise = table[own, types[j], np.uint32(k + 1)] - low
+            energy += low + rise * (at - k)
+            if len(force):
+                pull = 2.0 * PER_BIN * rise
+                dx, dy, dz = pull * (xs[m] - x), pull * (ys[m] - y), pull * (zs[m] - z)
+                fx, fy, fz = fx + dx, fy + dy, fz + dz
+                force[j, 0] -= dx
+                force[j, 1] -= dy
+                force[j, 2] -= dz
+        if len(force):
+            force[i, 0] += fx
+            force[i, 1] += fy
+            force[i, 2] += fz
+    return energy
+
+
+@compiled
+def contact_energy(contacts: Contacts, nearby: Nearby, xyz: Array, force: Array) -> float:
+    """The energy of all contacts. Their forces are added to `force`."""
+    bounds, atoms, energy = contacts.residues, np.arange(len(xyz)).astype(np.uint32), 0.0
+    for r in range(len(bounds) - 1):
+        enclose(nearby.spheres, r, xyz, bounds)
+    for r in range(len(bounds) - 1):
+        count = gather(contacts, nearby, xyz, r, True)
+        energy += touch(contacts, nearby, count, xyz, atoms[bounds[r] : bounds[r + 1]], force)
+    return energy
