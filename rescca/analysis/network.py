@@ -24,6 +24,10 @@ MOST_VISITS = 5_000_000
 REDRAWS = 200
 
 _EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance", "direct_se", "direct_null")
+_PATHWAY_COLUMNS = [
+    *("pathway", "rank", "start", "end", "steps"),
+    *("strength", "weakest_direct", "largest_q", "residues", "note", "shares"),
+]
 _START, _END = 0, 1
 
 
@@ -242,3 +246,25 @@ def find_network(pairs: pd.DataFrame, residues: pd.DataFrame, settings: Network)
         untested = Connection((), "No supported path: significance was not tested (shifts: 0).")
         pathways = dict.fromkeys(pathways, untested)
     return CouplingNetwork(graph, hubs, communities, pathways)
+
+
+def pathway_table(network: CouplingNetwork) -> pd.DataFrame:
+    """A row per route, or a row with only a note for a pathway that has none."""
+    rows = []
+    for name, connection in network.pathways.items():
+        described = [
+            {
+                "rank": rank,
+                "start": route.residues[0],
+                "end": route.residues[-1],
+                "steps": len(route.scores),
+                "strength": route.strength,
+                "weakest_direct": min(route.scores),
+                "largest_q": max(route.q),
+                "residues": " > ".join(route.residues),
+                "shares": " > ".join(f"{share:.2f}" for share in route.shares),
+            }
+            for rank, route in enumerate(connection.routes, start=1)
+        ]
+        rows += [{"pathway": name, "note": connection.note} | row for row in described or [{}]]
+    return pd.DataFrame(rows, columns=_PATHWAY_COLUMNS).astype({"rank": "Int64", "steps": "Int64"})

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
 from rescca.ensemble.arrangement import arrange
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.dihedrals import Dihedrals, check_ensemble
 from rescca.ensemble.members import find_members
 from rescca.ensemble.protein.distances import side_chain_distances
 from rescca.ensemble.repeats import use_once
@@ -24,9 +24,7 @@ def checked_weights(
     dihedrals: Dihedrals, probabilities: ArrayLike | None, argument: str = "dihedrals"
 ) -> Array:
     """A public function's probabilities with a sum of 1, once its `argument` is an ensemble."""
-    if not isinstance(dihedrals, Dihedrals):
-        cause = f"`{argument}` is a {type(dihedrals).__name__}, and not a rescca.Dihedrals"
-        raise InputError(None, cause, "Pass it through `rescca.load` first.")
+    check_ensemble(dihedrals, argument)
     frames = dihedrals.n_frames
     given = np.ones(frames) if probabilities is None else probabilities
     return normalise(given, frames, dihedrals.source)

@@ -1,19 +1,19 @@
 """The outcome of an analysis."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from rescca.analysis.evidence.significance import SUPPORTED_Q as SUPPORTED_Q
 from rescca.analysis.scores.canonical import Canonical, CanonicalSample
 from rescca.analysis.scores.dense import DualSolution, check_dense_size, kernel_cca
-from rescca.analysis.scores.solving import SCORES
-from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
+from rescca.config.reading import block_settings
+from rescca.config.settings import Network
 from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
@@ -21,7 +21,13 @@ from rescca.kernel.model import Model
 from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import centred_gram
 
-_TABLES = (*SCORES, "pairs", "residues", "convergence", "agreement", "site_pairs")
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
+
+    from rescca.analysis.regression.observables import Explanation
+    from rescca.analysis.states.compare import Comparison
+    from rescca.api.saving import Inline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,8 +49,9 @@ class Result:
     settings
         The analysis keywords, with ``auto`` resolved.
     summary
-        ``conformations``, ``replicas``, ``residues``, ``kish_size`` and ``effective_samples`` (the
-        median over residues).
+        ``conformations``, ``replicas``, ``residues``, ``kish_size``, ``effective_samples`` (the
+        median over residues) and ``growth``: the direct pairs to expect of a ``quarter`` and a
+        ``half`` of the run, those found ``now``, and those to expect of a ``doubled`` run.
     warnings
         What limits the result, each with what to do about it.
     sites
@@ -53,6 +60,22 @@ class Result:
         A row per pair of sites.
     site_members
         The analysed residues of each site.
+    cross_correlation
+        The classical map, or None without positions.
+    order_parameters, rotamers
+        A row per methyl group, and per rotamer; None without chi angles.
+    dihedrals, probabilities
+        What was analysed. None after `rescca.read_result`.
+
+    Examples
+    --------
+    >>> cage = rescca.load("data/trp-cage-md/trp-cage.xtc", "data/trp-cage-md/trp-cage.pdb")
+    >>> result = rescca.analyze(cage)
+    >>> result.network().has_edge("A:TYR:3", "A:LEU:7")
+    True
+    >>> _ = result.plot("direct").set_title("Trp-cage")
+    >>> rescca.read_result(result.save("results/cage")).direct.shape
+    (17, 17)
     """
 
     dependence: pd.DataFrame
@@ -70,25 +93,41 @@ class Result:
     cross_correlation: pd.DataFrame | None = field(default=None, kw_only=True)
     order_parameters: pd.DataFrame | None = field(default=None, kw_only=True)
     rotamers: pd.DataFrame | None = field(default=None, kw_only=True)
-    dihedrals: Dihedrals = field(kw_only=True)
-    probabilities: Array = field(kw_only=True)
-    model: Model = field(kw_only=True)
+    dihedrals: Dihedrals | None = field(default=None, kw_only=True)
+    probabilities: Array | None = field(default=None, kw_only=True)
+    model: Model | None = field(default=None, kw_only=True)
+    _record: dict[str, Any] | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         return (
-            f"<Result: {len(self.direct)} residues, {self.dihedrals.n_frames} conformations, "
+            f"<Result: {len(self.direct)} residues, {self.summary['conformations']} conformations, "
             f"{len(self.warnings)} warnings>"
         )
+
+    def _repr_html_(self) -> str:
+        from rescca.report.summary import result_html
+
+        return result_html(self)
 
     def _position(self, label: str) -> int:
         if label not in self.direct.index:
             raise InputError(None, f"{label!r} was not analysed", "Use a label of `direct.index`.")
         return int(self.direct.index.get_loc(label))
 
+    def _frames(self) -> tuple[Dihedrals, Array, Model]:
+        if self.dihedrals is None or self.probabilities is None or self.model is None:
+            cause = "a result that was read from its files holds no conformations"
+            raise InputError(None, cause, "Load the ensemble, and analyze it again.")
+        return self.dihedrals, self.probabilities, self.model
+
+    def _network(self, block: Mapping[str, Any] | None) -> Network:
+        return block_settings("network", block, self.site_members)
+
     @cached_property
     def _sample(self) -> CanonicalSample:
-        arranged = arrange(self.dihedrals, self.probabilities)
-        stream = Stream(arranged.dihedrals, arranged.probabilities, self.model)
+        dihedrals, p, model = self._frames()
+        arranged = arrange(dihedrals, p)
+        stream = Stream(arranged.dihedrals, arranged.probabilities, model)
         return CanonicalSample(stream, self.settings["seed"])
 
     def canonical(self, first: str, second: str) -> Canonical:
@@ -97,59 +136,102 @@ class Result:
 
     def dual(self, first: str, second: str) -> DualSolution:
         """ρ, α and θ of two residues by the dense formula, for up to a few thousand frames."""
-        check_dense_size(self.dihedrals, residues=2)
+        dihedrals, p, model = self._frames()
+        check_dense_size(dihedrals, residues=2)
         grams = [
             centred_gram(
-                self.model.bases[self._position(label)].gram,
-                self.dihedrals.degrees[:, self.dihedrals.spans[label]],
-                self.probabilities,
+                model.bases[self._position(label)].gram,
+                dihedrals.degrees[:, dihedrals.spans[label]],
+                p,
             )
             for label in (first, second)
         ]
-        return kernel_cca(grams[0], grams[1], self.model.regularization)
+        return kernel_cca(grams[0], grams[1], model.regularization)
 
-    def _save(self, path: str | Path) -> None:
-        """Write the tables and facts for the workflow's later stages."""
-        arrays, types = {}, {}
-        tables = {name: getattr(self, name) for name in _TABLES}
-        for name, table in (
-            tables | {f"site{i}-": t for i, t in enumerate(self.sites.values())}
-        ).items():
-            types[name] = [[column, str(dtype)] for column, dtype in table.dtypes.items()]
-            for index, (_, column) in enumerate(table.items()):
-                numeric = pd.api.types.is_numeric_dtype(column)
-                values = (
-                    column.to_numpy(float, na_value=np.nan) if numeric else column.to_numpy(str)
-                )
-                arrays[f"{name}{index}"] = values
-        facts = {"settings": self.settings, "summary": self.summary, "warnings": self.warnings}
-        write_archive(path, facts | {"types": types, "site_members": self.site_members}, arrays)
+    def network(self, q: float = Network.q) -> "nx.Graph":
+        """The direct couplings with a q-value below `q`, weighted by their scores.
 
-    @classmethod
-    def _open(
-        cls, path: str | Path, dihedrals: Dihedrals, probabilities: Array, model: Model
-    ) -> Self:
-        """Read what `_save` wrote."""
-        facts, arrays = read_archive(path)
-        tables = {
-            name: pd.DataFrame(
-                {
-                    column: pd.Series(arrays[f"{name}{index}"]).astype(dtype)
-                    for index, (column, dtype) in enumerate(types)
-                }
-            )
-            for name, types in facts.pop("types").items()
-        }
-        for name in SCORES:
-            tables[name].index = tables[name].columns
-        sites = {
-            name: tables.pop(f"site{i}-") for i, name in enumerate(facts.get("site_members", ()))
-        }
-        return cls(
-            **tables,
-            **facts,
-            sites=sites,
-            dihedrals=dihedrals,
-            probabilities=probabilities,
-            model=model,
-        )
+        Nodes have the columns of ``hubs.csv``, their `community` among them.
+        """
+        from rescca.analysis.network import find_network
+
+        return find_network(self.pairs, self.residues, self._network({"q": q})).graph
+
+    def pathways(
+        self,
+        start: str | int | Sequence[str | int],
+        end: str | int | Sequence[str | int],
+        *,
+        q: float = Network.q,
+        paths: int = Network.paths,
+    ) -> pd.DataFrame:
+        """The best routes between two sites or sets of residues, as in ``pathways.csv``."""
+        from rescca.analysis.network import find_network, pathway_table
+
+        block = {"q": q, "paths": paths, "pathways": {"route": {"from": start, "to": end}}}
+        found = find_network(self.pairs, self.residues, self._network(block))
+        return pathway_table(found).drop(columns="pathway")
+
+    def plot(self, score: str = "direct", ax: "Axes | None" = None) -> "Axes":
+        """Draw the heatmap of ``direct``, ``dependence`` or ``cross_correlation``."""
+        from rescca.report.figures.plots import plot_matrix
+
+        return plot_matrix(self, score, ax)
+
+    def plot_pair(self, first: str | int, second: str | int, ax: "Axes | None" = None) -> "Axes":
+        """Draw the joint distribution of the two variables that carry a pair's dependence."""
+        from rescca.report.figures.plots import plot_pair
+
+        return plot_pair(self, first, second, ax)
+
+    def plot_profile(
+        self, residue_or_site: str | int, score: str = "direct", ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw every residue's score with one residue or site, along the sequence."""
+        from rescca.report.figures.plots import plot_profile
+
+        return plot_profile(self, residue_or_site, score, ax)
+
+    def show(self, height: int = 760) -> "Inline":
+        """The linked table, heatmap and structure, for the end of a notebook's cell."""
+        from rescca.api.saving import inline
+
+        return inline(self, height)
+
+    def report(
+        self,
+        path: str | Path,
+        *,
+        name: str | None = None,
+        network: Mapping[str, Any] | None = None,
+        observables: Mapping[str, "Explanation"] | None = None,
+        comparisons: Mapping[str, "Comparison"] | None = None,
+    ) -> Path:
+        """Write the report as one HTML file, and return its path. The keywords are `save`'s."""
+        from rescca.api.saving import Extras, report
+
+        return report(self, path, Extras.of(self, name, network, observables, comparisons))
+
+    def save(
+        self,
+        folder: str | Path,
+        *,
+        name: str | None = None,
+        network: Mapping[str, Any] | None = None,
+        observables: Mapping[str, "Explanation"] | None = None,
+        comparisons: Mapping[str, "Comparison"] | None = None,
+    ) -> Path:
+        """Write the files that the workflow writes, and return their folder.
+
+        Parameters
+        ----------
+        name
+            The title of the report and the figures. The default is the folder's name.
+        network
+            As the config's block, such as ``{"pathways": {"gate": {"from": 12, "to": 61}}}``.
+        observables, comparisons
+            By key: what `rescca.explain` and `rescca.compare` returned, to go with the result.
+        """
+        from rescca.api.saving import Extras, save
+
+        return save(self, folder, Extras.of(self, name, network, observables, comparisons))

@@ -109,7 +109,7 @@ def sample(
     conflicts.refuse(conflicts.of_protein(config))
     sampled = draw(source, settings, seed, available_threads())
     parts = {part.name: getattr(sampled.dihedrals, part.name) for part in fields(Dihedrals)}
-    parts["observables"] = parts["observables"] | {ENERGY: sampled.energy}
+    parts["observables"] = parts["observables"] | {ENERGY: sampled.energies}
     return with_columns(SampledDihedrals(**parts, config=config, sampled=sampled), observed)
 
 

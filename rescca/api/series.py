@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -9,13 +10,13 @@ import numpy as np
 
 from rescca.api.sampling import ENERGY, SampledDihedrals
 from rescca.arrays import Array
+from rescca.config import conflicts
 from rescca.config.reading import block_settings
 from rescca.config.settings import Match, Scheme, Weights
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.dihedrals import Dihedrals, check_ensemble
 from rescca.ensemble.extraction.load import File
 from rescca.ensemble.series import columns
 from rescca.ensemble.series.weights import Weighting, frame_probabilities
-from rescca.errors import InputError
 
 # `weigh` returns a plain array, so its settings wait here for the record of a result.
 _WEIGHED: WeakKeyDictionary[Dihedrals, dict[Weights, Weighting]] = WeakKeyDictionary()
@@ -68,11 +69,12 @@ def weigh(
     >>> rescca.weigh(two, "bias", file="bias.csv", unit="kJ/mol", temperature=300).round(3)
     array([0.269, 0.731])
     """
-    _check(dihedrals)
+    check_ensemble(dihedrals)
     energies, usual = None, Weights.scheme
     if isinstance(dihedrals, SampledDihedrals):
         energies = dihedrals.observables[ENERGY]
-        usual = "inverse-energy" if dihedrals.config.sampling.protocol == "clamp" else usual
+        sampling = dihedrals.config.sampling
+        usual = "inverse-energy" if sampling and sampling.protocol == "clamp" else usual
     keywords = {"file": file, "column": column, "match": match, "zero": zero, "unit": unit}
     keywords |= {"scheme": usual if scheme is None else scheme, "temperature": temperature}
     settings = block_settings("weights", keywords)
@@ -122,12 +124,6 @@ def read_column(
     >>> rescca.read_column(two, "COLVAR", "d2")
     array([1.1, 1.3])
     """
-    _check(dihedrals)
+    check_ensemble(dihedrals)
     block = {"values": {"file": file, "column": column, "match": match}}
     return columns.read_column(block_settings("observables", block)["values"], dihedrals).values
-
-
-def _check(dihedrals: Any) -> None:
-    if not isinstance(dihedrals, Dihedrals):
-        cause = f"`dihedrals` is a {type(dihedrals).__name__}"
-        raise InputError(None, cause, "Give what `rescca.load` or `rescca.sample` returns.")

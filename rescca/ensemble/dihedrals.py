@@ -94,7 +94,7 @@ class Dihedrals:
     Examples
     --------
     >>> columns = ["A:LEU:8:chi2", "A:SER:9:chi1", "A:LEU:8:chi1"]
-    >>> Dihedrals([[170, 60, -65], [65, -60, 180]], columns, replicas=[1, 1]).spans
+    >>> rescca.Dihedrals([[170, 60, -65], [65, -60, 180]], columns, replicas=[1, 1]).spans
     {'A:LEU:8': slice(0, 2, None), 'A:SER:9': slice(2, 3, None)}
     """
 
@@ -148,7 +148,8 @@ class Dihedrals:
 
         Examples
         --------
-        >>> both = Dihedrals([[60, 170]] * 6, ["A:SER:1:chi1", "A:SER:2:chi1"], replicas=[4, 2])
+        >>> columns = ["A:SER:1:chi1", "A:SER:2:chi1"]
+        >>> both = rescca.Dihedrals([[60, 170]] * 6, columns, replicas=[4, 2])
         >>> both.cut(slice(3, None)).replicas, both.cut({"start": 1}, residues=[2]).columns
         ((1, 2), ('A:SER:2:chi1',))
         """
@@ -193,6 +194,13 @@ class Dihedrals:
             pairs = zip(self.structure.residues, self.structure.parents, strict=True)
             parents |= {residue.label: parent for residue, parent in pairs if parent}
         return parents
+
+
+def check_ensemble(given: Any, argument: str = "dihedrals") -> None:
+    """Refuse a public function's `argument` unless it is an ensemble."""
+    if not isinstance(given, Dihedrals):
+        cause = f"`{argument}` is a {type(given).__name__}, and not a rescca.Dihedrals"
+        raise InputError(None, cause, "Pass it through `rescca.load` first.")
 
 
 def _table(values: Any, columns: tuple[str, ...], source: str | None) -> NDArray:

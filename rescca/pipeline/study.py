@@ -16,7 +16,7 @@ from rescca.files import file_name
 from rescca.wording import listing
 
 
-def by_file_name(names: Iterable[str], source: Path) -> dict[str, str]:
+def by_file_name(names: Iterable[str], source: Path | None) -> dict[str, str]:
     """Each of a config's keys under its `file_name`."""
     found: dict[str, str] = {}
     for name in names:

@@ -8,7 +8,6 @@ import numpy as np
 from rescca.analysis.result import Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.arrays import Array
-from rescca.errors import InputError
 from rescca.kernel.basis import Basis, subsample
 from rescca.kernel.features import FeatureMap
 from rescca.report.views import View, residue_views
@@ -17,6 +16,9 @@ CURVE_BINS, MAP_BINS, RANK_BINS = 36, 18, 36
 
 # A bin with less of the ensemble than this is left blank, and a state with less is not listed.
 RAREST = 0.002
+
+# A variable that spends less than this outside its commonest state does not change state.
+SELDOM = 0.02
 
 # A second variable is shown when it explains this much more of the canonical function's variance.
 SECOND_VARIABLE_GAIN = 0.15
@@ -67,19 +69,24 @@ def joint_states(views: list[View]) -> tuple[Array, list[str]]:
 
 
 class Explainer:
-    """Explains pairs from a weighted subsample of at most `SAMPLE_FRAMES` frames."""
+    """Explains pairs from a weighted subsample of at `most` so many frames."""
 
-    def __init__(self, result: Result) -> None:
-        if result.dihedrals is None or result.probabilities is None:
-            cause = "a result that was read from its files holds no conformations"
-            raise InputError(None, cause, "Load the ensemble, and analyze it again.")
-        self._result, self._dihedrals = result, result.dihedrals
-        self._frames, weights = subsample(result.probabilities, SAMPLE_FRAMES, seed=0)
+    def __init__(self, result: Result, most: int = SAMPLE_FRAMES) -> None:
+        self._result, (self._dihedrals, p, _) = result, result._frames()
+        self._frames, weights = subsample(p, most, seed=0)
         self.weights = weights / weights.sum()
 
+    def _table(self, label: str) -> Array:
+        return np.asarray(self._dihedrals.degrees[self._frames, self._dihedrals.spans[label]])
+
+    def own_states(self, label: str) -> tuple[Array, list[str]]:
+        """The `joint_states` of a residue's first two variables that change state, for any pair."""
+        views = residue_views(self._dihedrals, label, self._table(label), self.weights)
+        moving = [v for v in views if np.bincount(v.states, self.weights).max() < 1 - SELDOM]
+        return joint_states(moving[:2] or views[:1])
+
     def _side(self, label: str, basis: Basis) -> Side:
-        dihedrals = self._dihedrals
-        table = np.asarray(dihedrals.degrees[self._frames, dihedrals.spans[label]])
+        dihedrals, table = self._dihedrals, self._table(label)
         values = np.empty((1, len(table)), dtype=basis.projection.dtype)
         FeatureMap(basis).fill(table, values)
         function = values[0] - self.weights @ values[0]

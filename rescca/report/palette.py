@@ -15,6 +15,8 @@ STRUCTURE = ("#d9dee3", "#86c1d4", "#3f8fc0", "#14235c")
 # From the colour-blind-safe set of Okabe and Ito.
 CATEGORICAL = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 BLUE, ORANGE = CATEGORICAL[0], CATEGORICAL[5]
+# What the reader has chosen in a network: no community has this colour.
+CHOSEN = "#6f1dd1"
 SCORES = (BLUE, ORANGE, CATEGORICAL[2])
 
 INK, MUTED, FAINT, BLANK = "#1c2733", "#5b6875", "#b6bfc8", "#eceef0"

@@ -10,7 +10,7 @@ import pandas as pd
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
 from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.wording import counted
+from rescca.wording import counted, listing
 
 TOP_PAIRS = 5
 WIDTH = 100
@@ -77,6 +77,44 @@ def findings(result: Result) -> Findings:
     return Findings(sentence, "direct", pairs.head(0))
 
 
+def site_finding(result: Result, site: str) -> str:
+    """What is coupled to a site."""
+    table = result.sites[site]
+    if table.direct_q.isna().all():
+        return f"Not tested. The highest direct scores: {listing(table.residue[:3].tolist())}."
+    direct = table.residue[table.direct_q < SUPPORTED_Q].tolist()
+    more = int((table.evidence == "dependent").sum())
+    found = f"{counted(len(direct), 'residue')} ({listing(direct, 4)})" if direct else "no residue"
+    rest = f"; dependent on {more:,}{' more' * bool(direct)}" if more else ""
+    return f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
+
+
+def methyl_agreement(result: Result) -> str:
+    """How the ensemble's order parameters agree with measured ones, if any were given."""
+    table = result.order_parameters
+    if table is None or "measured" not in table:
+        return ""
+    both, given = table.dropna(subset=["s2", "measured"]), int(table.measured.notna().sum())
+    text = f"The ensemble predicts {len(both):,} of {counted(given, 'measured order parameter')}"
+    if len(both) < 3 or not both.s2.std() * both.measured.std():
+        return f"{text}: too few to judge it by."
+    error = ((both.s2 - both.measured) ** 2).mean() ** 0.5
+    return (
+        f"{text}, with a correlation of {both.s2.corr(both.measured):z.2f} and an RMS error of "
+        f"{error:.2f}. Its mean S² is {both.s2.mean():.2f}, against {both.measured.mean():.2f}."
+    )
+
+
+def forecast(result: Result) -> str:
+    """What doubling the run would likely add, as a sentence after a space, or nothing."""
+    growth = result.summary.get("growth")
+    if not growth or not growth["now"]:
+        return ""
+    if not (gain := growth["doubled"] - growth["now"]):
+        return " Half the data would find as many direct pairs, so twice as much would add few."
+    return f" Twice the data would likely add about {counted(gain, 'direct pair')}."
+
+
 def adequacy(result: Result) -> Adequacy:
     """Judge the sampling by the effective sample sizes and by whether its parts agree."""
     samples = result.residues.effective_samples.dropna()
@@ -92,6 +130,7 @@ def adequacy(result: Result) -> Adequacy:
             f" {worst.comparison.capitalize()}: direct scores correlate at "
             f"{worst.direct_correlation:z.2f}, with {shared} of the top {top} in common."
         )
+    detail += forecast(result)
     few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
     if few:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
@@ -129,6 +168,11 @@ def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str
     return "\n".join([heading, *map(_wrapped, body)])
 
 
+def _closing(result: Result, enough: Adequacy) -> list[str]:
+    sites = [f"Site {name}. {site_finding(result, name)}" for name in result.sites]
+    return [*sites, f"{enough.verdict} {enough.detail}", *filter(None, [methyl_agreement(result)])]
+
+
 def terminal_summary(result: Result, name: str) -> str:
     """The lines that a run ends with, without a final line break."""
     found, enough = findings(result), adequacy(result)
@@ -136,7 +180,7 @@ def terminal_summary(result: Result, name: str) -> str:
     names = [f"{pair.residue_a} – {pair.residue_b}" for pair in found.pairs.itertuples()]
     for text, pair in zip(names, found.pairs.itertuples(), strict=True):
         lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
-    return indented("\n".join(lines), [f"{enough.verdict} {enough.detail}"], result.warnings)
+    return indented("\n".join(lines), _closing(result, enough), result.warnings)
 
 
 def result_html(result: Result) -> str:
@@ -153,6 +197,6 @@ def result_html(result: Result) -> str:
     warnings = (f"<p><b>Warning:</b> {html.escape(text)}</p>" for text in result.warnings)
     return (
         f"<div><p>{tagged('b', analysed(result.summary))}. {html.escape(found.sentence)}</p>"
-        f"<ol>{tagged('li', *pairs)}</ol>{tagged('p', f'{enough.verdict} {enough.detail}')}"
+        f"<ol>{tagged('li', *pairs)}</ol>{tagged('p', *_closing(result, enough))}"
         f"{''.join(warnings)}</div>"
     )

@@ -1,5 +1,6 @@
 """Which residues carry an observable: the held-out R² of each, and the evidence for it."""
 
+import html
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,11 @@ class Explanation:
 
     def __repr__(self) -> str:
         return f"<Explanation: {len(self.residues)} residues, together R² = {self.r2:.2f}>"
+
+    def _repr_html_(self) -> str:
+        from rescca.report.files.observable import observable_summary
+
+        return f"<pre>{html.escape(observable_summary(self, 'Observable'))}</pre>"
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each residue's R² along the sequence, and return the axes."""

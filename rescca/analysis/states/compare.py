@@ -1,5 +1,6 @@
 """Compare two states: which residues differ between them, and which couplings change."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -78,8 +79,13 @@ class Comparison:
     def __repr__(self) -> str:
         return f"<Comparison: {len(self.labels)} residues, {len(self.warnings)} warnings>"
 
+    def _repr_html_(self) -> str:
+        from rescca.report.files.comparison import comparison_summary
+
+        return f"<pre>{html.escape(comparison_summary(self, ('first', 'second')))}</pre>"
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the change in each pair's direct coupling, and return the axes."""
+        """Draw how well each residue tells the two states apart, and return the axes."""
         from rescca.report.figures.plots import plot_comparison
 
         return plot_comparison(self, ax)

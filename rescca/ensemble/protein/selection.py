@@ -38,11 +38,15 @@ def select_members(
     """The labels that match residue items or the names of ligands. `what` asked for them."""
     chosen = set()
     for item in items:
-        named = [a for a in labels if a.split(":")[1].upper() == item.upper() and not parent_name(item)]
+        named = [
+            a for a in labels if a.split(":")[1].upper() == item.upper() and not parent_name(item)
+        ]
         try:
             chosen.update(named or select_labels(labels, Selection(residues=(item,))))
         except InputError as error:
-            ligand = "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
+            ligand = (
+                "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
+            )
             raise InputError(source, f"in {what}, {error.cause}", error.remedy + ligand) from None
     return [label for label in labels if label in chosen]
 

@@ -54,8 +54,8 @@ def page(job: Job) -> None:
         settings = read_json(comparisons[key] / "summary.json")["settings"]
         others[key] = state_record(other, _weights(weights), own, open_stored(stored), settings)
     record = provenance(result, protein, _weights(inputs.weights), files, others=others)
-    write_json(record, output.provenance)
     write_text(output.page, report_html(result, record, protein.network, comparisons, observables))
+    write_json(record, output.provenance)
     more = [Path(path).read_text("utf-8") for path in [*inputs.observables, *inputs.comparisons]]
     write_text(output.summary, "\n".join([terminal_summary(result, protein.name), *more]))
     if (folder.parent / "index.html").exists():

@@ -25,6 +25,9 @@ def write_figures(result: Result, name: str, folder: str | Path) -> None:
         if getattr(result, score) is not None:
             draw = partial(draw_matrix, result=result, score=score)
             write_heatmap(Path(folder, score), f"{name}: {title.lower()}", draw)
+        else:
+            for ending in ("png", "svg", "pdf"):
+                Path(folder, f"{score}.{ending}").unlink(missing_ok=True)
     write_sampling_plot(result, name, folder)
     for site in result.sites:
         _write_site(result, name, site, folder)

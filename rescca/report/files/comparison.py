@@ -1,6 +1,8 @@
 """The files of a comparison, and its lines for the terminal."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -43,7 +45,7 @@ def _residue_line(residues: pd.DataFrame) -> str:
     tested, found = residues.dropna(subset="separation"), residues[residues.q < SUPPORTED_Q]
     if tested.q.isna().all():
         top = tested.iloc[0]
-        return f"Not tested (shifts: 0). {top.residue} separates them best ({top.separation:.2f})."
+        return f"Not tested. {top.residue} separates them best ({top.separation:.2f})."
     if found.empty:
         return f"No residue differs at q < {SUPPORTED_Q}."
     best = ", ".join(f"{row.residue} ({row.separation:.2f})" for row in found[:3].itertuples())
@@ -66,13 +68,18 @@ def _pair_line(pairs: pd.DataFrame) -> str:
     return f"{counted(len(found), 'direct coupling')} {verb}. Largest: {change}, {q_text(top.q)}."
 
 
+def coverage(residues: pd.DataFrame, summary: Mapping[str, Any]) -> str:
+    """How many residues were compared, how they were matched, and how many have no match."""
+    compared, status = int(residues.separation.notna().sum()), residues.status.value_counts()
+    words = [f"{counted(compared, 'residue')} compared"]
+    if "visits" in summary:
+        return f"{words[0]}, over {counted(summary['visits'], 'visit')}"
+    words += [f"{status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if kind in status]
+    return f"{', '.join(words)} (matched by {summary['matched_by']})"
+
+
 def comparison_summary(comparison: Comparison, names: tuple[str, str]) -> str:
     """Three lines and any warnings, without a final line break."""
-    status = comparison.residues.status.value_counts()
-    odd = "".join(
-        f", {status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if kind in status
-    )
-    matched, how = counted(status.get("matched", 0), "residue"), comparison.summary["matched_by"]
     lines = [_residue_line(comparison.residues), _pair_line(comparison.pairs)]
-    heading = f"{names[0]} → {names[1]}: {matched} matched by {how}{odd}."
+    heading = f"{names[0]} → {names[1]}: {coverage(comparison.residues, comparison.summary)}."
     return indented(heading, lines, comparison.warnings)

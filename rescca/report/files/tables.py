@@ -40,24 +40,32 @@ def write_csv(table: pd.DataFrame, path: str | Path, index: bool = False) -> Non
         safe.to_csv(draft, index=index, lineterminator="\n")
 
 
+def _unguarded(text: str) -> str:
+    return text[1:] if as_text(text[1:]) == text else text
+
+
 def read_csv(path: str | Path, text: Sequence[str]) -> pd.DataFrame:
     """Read what `write_csv` wrote. The `text` columns stay text, even if they say 1 or NA."""
     table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values="")
-    for name in text:
-        own = table[name].dropna().unique()
-        table[name] = table[name].replace({v: v[1:] for v in own if as_text(v[1:]) == v})
+    for name in table.columns.intersection(text):
+        guarded = [value for value in table[name].dropna().unique() if value[0] == "'"]
+        table[name] = table[name].replace({value: _unguarded(value) for value in guarded})
     return table
 
 
+def read_matrix(path: str | Path) -> pd.DataFrame:
+    """Read a matrix whose rows and columns have the same labels."""
+    return pd.read_csv(path, index_col=0).rename(index=_unguarded, columns=_unguarded)
+
+
 def write_tables(result: Result, folder: str | Path) -> None:
-    """Write the matrices and the tables that a result has."""
-    for name in MATRIX_NAMES:
-        if (matrix := getattr(result, name)) is not None:
-            write_csv(matrix, Path(folder, f"{name}.csv"), index=True)
-    for name in ("pairs", "residues", "convergence", "agreement", "order_parameters", "rotamers"):
-        if (table := getattr(result, name)) is not None:
-            write_csv(table, Path(folder, f"{name}.csv"))
-    for key, table in result.sites.items():
-        write_csv(table, Path(folder, "sites", f"{file_name(key)}.csv"))
-    if result.sites:
-        write_csv(result.site_pairs, Path(folder, "sites.csv"))
+    """Write the matrices and the tables that a result has, and remove those of an earlier one."""
+    names = ("pairs", "residues", "convergence", "agreement", "order_parameters", "rotamers")
+    tables = {name: getattr(result, name) for name in (*MATRIX_NAMES, *names)}
+    tables["sites"] = result.site_pairs if result.sites else None
+    tables |= {f"sites/{file_name(key)}": table for key, table in result.sites.items()}
+    for name, table in tables.items():
+        if table is None:
+            Path(folder, f"{name}.csv").unlink(missing_ok=True)
+        else:
+            write_csv(table, Path(folder, f"{name}.csv"), index=name in MATRIX_NAMES)

@@ -1,7 +1,7 @@
 """Scripts that show the couplings in PyMOL and ChimeraX, with the structure that they load."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,7 @@ class Scene:
     limit: float
     couplings: list[tuple[Residue, Residue, float]]
     groups: dict[str, list[Residue]]
+    anchors: dict[Residue, str]
 
 
 def _comment(text: str) -> str:
@@ -57,40 +58,65 @@ def _comment(text: str) -> str:
     )
 
 
-def _groups(network: CouplingNetwork) -> Iterator[tuple[str, Sequence[str]]]:
+def _groups(
+    network: CouplingNetwork, sites: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[str, Sequence[str]]]:
     yield "coupled", list(network.graph)
     for number, group in enumerate(network.communities[:MOST_COMMUNITIES], start=1):
         yield f"community_{number}", group
     words: set[str] = set()
-    for name, connection in network.pathways.items():
-        word = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
+
+    def unique(kind: str, name: str) -> str:
+        word = f"{kind}_{re.sub(r'[^a-z0-9]+', '_', name.lower()).strip('_')[:60]}"
         while word in words:
             word += "x"
         words.add(word)
+        return word
+
+    for name, connection in network.pathways.items():
+        word = unique("path", name)
         for rank, route in enumerate(connection.routes, start=1):
-            yield f"path_{word}_{rank}", route.residues
+            yield f"{word}_{rank}", route.residues
+    for name, members in sites.items():
+        yield unique("site", name), members
+
+
+def _anchors(structure: Structure, names: Sequence[Residue]) -> dict[Residue, str]:
+    """The atom at which each residue's rods end: CA, or a ligand's first with a plain name."""
+    anchors: dict[Residue, str] = {}
+    for index, atom in zip(structure.atom_residue, structure.atom_names.tolist(), strict=True):
+        if atom == "CA" or (names[index] not in anchors and atom.isascii() and atom.isalnum()):
+            anchors[names[index]] = atom
+    return anchors
 
 
 def _scene(
-    network: CouplingNetwork, structure: Structure, names: Sequence[Residue], title: str, file: str
+    network: CouplingNetwork,
+    sites: Mapping[str, Sequence[str]],
+    structure: Structure,
+    names: Sequence[Residue],
+    title: str,
+    file: str,
 ) -> Scene:
     shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
-    anchored = {
-        structure.residues[i].label for i in structure.atom_residue[structure.atom_names == "CA"]
-    }
+    anchors = _anchors(structure, names)
+    anchored = {label for label, residue in shown.items() if residue in anchors}
     edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
     drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
     comments = [title, "Colour and B-factor: the sum of a residue's significant direct scores."]
     if len(drawn) < len(edges):
         comments.append(f"Only {len(drawn)} are drawn: the strongest that have coordinates.")
     comments += [f"{a} is {b.label} here." for a, b in shown.items() if a != b.label]
-    groups = {name: [shown[a] for a in group if a in shown] for name, group in _groups(network)}
+    groups = {
+        name: [shown[a] for a in group if a in shown] for name, group in _groups(network, sites)
+    }
     return Scene(
         [_comment(line) for line in comments],
         file,
         max(network.hubs.coupling, default=1.0),
         [(shown[a], shown[b], 0.1 + 0.3 * score / drawn[0][2]) for a, b, score in drawn],
         {name: group for name, group in groups.items() if group},
+        anchors,
     )
 
 
@@ -130,7 +156,8 @@ def pymol_script(scene: Scene) -> str:
         *(f"select {name}, {_pymol_selection(*group)}" for name, group in scene.groups.items()),
     ]
     for rank, (a, b, radius) in enumerate(scene.couplings, start=1):
-        lines.append(f"distance pair_{rank}, {_pymol_selection(a)}CA, {_pymol_selection(b)}CA")
+        ends = (_pymol_selection(end) + scene.anchors[end] for end in (a, b))
+        lines.append(f"distance pair_{rank}, {', '.join(ends)}")
         lines.append(f"set dash_radius, {radius:.2f}, pair_{rank}")
     if scene.couplings:
         lines += [
@@ -158,7 +185,8 @@ def chimerax_script(scene: Scene) -> str:
     if scene.couplings:
         lines.append("show coupled atoms")
     lines += [
-        f"pbond {_chimerax_selection(a)}@CA {_chimerax_selection(b)}@CA "
+        f"pbond {_chimerax_selection(a)}@{scene.anchors[a]} "
+        f"{_chimerax_selection(b)}@{scene.anchors[b]} "
         f"color {palette.ORANGE} radius {radius:.2f} dashes 0 name couplings"
         for a, b, radius in scene.couplings
     ]
@@ -178,14 +206,14 @@ def _viewer_files(
     found = f"{counted(network.graph.number_of_edges(), 'direct coupling')} with q < {settings.q:g}"
     if result.pairs.direct_q.isna().all():
         found = "no couplings, as significance was not tested (shifts: 0)"
-    scene = _scene(network, structure, names, f"{name}: {found}.", list(files)[-1])
+    scene = _scene(
+        network, result.site_members, structure, names, f"{name}: {found}.", list(files)[-1]
+    )
     return files | {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
 
 
 def write_viewers(result: Result, settings: Network, name: str, folder: str | Path) -> None:
     """Write the structure and both scripts into ``folder/viewers``, or a note if there is none."""
-    if result.dihedrals is None and Path(folder, "viewers").exists():
-        return
     structure, files = coordinates.structure_of(result), {"README.txt": _NO_COORDINATES}
     if structure is not None:
         files = _viewer_files(result, structure, settings, name)

@@ -18,15 +18,18 @@ from rescca.report.coordinates import page_model, structure_of
 from rescca.report.explain import Explainer
 from rescca.report.matrices import SCORE_NAMES, pair_positions
 from rescca.report.page.layout import node_places
-from rescca.report.page.packing import pack_fixed, pack_floats, pack_json, pack_table
+from rescca.report.page.packing import pack_fixed, pack_floats, pack_json, pack_repeated, pack_table
 
 # How many pairs are in the page at all, have their chance level and interval, and are explained.
 MOST_PAIRS = 2_000_000
 MOST_DETAILED = 20_000
 MOST_EXPLAINED = 500
 
-# The page shows any smaller q-value as below this, so its digits need not be stored.
-SMALLEST_Q = 1e-6
+# With more pairs than this, scores and distances lose their last digits.
+MOST_EXACT = 100_000
+
+# The rotamers of every residue are in the page for this many conformations, or so many in all.
+MOST_STATE_FRAMES, MOST_STATES = 2000, 1_000_000
 
 
 def pair_priority(pairs: pd.DataFrame) -> NDArray[np.intp]:
@@ -43,9 +46,14 @@ def pair_priority(pairs: pd.DataFrame) -> NDArray[np.intp]:
     return np.argsort(turn, kind="stable")
 
 
-def pack_q(q: pd.Series) -> dict[str, Any]:
-    """Q-values, in the precision that the page needs."""
-    return pack_floats(np.where(q < SMALLEST_Q, 0, q))
+def pack_measure(values: pd.Series, decimals: int) -> dict[str, Any]:
+    """In single precision or, for many, as the middle of the step of 10^−`decimals` that holds each.
+
+    A middle lies on the same side as its value of any limit that has no more decimals.
+    """
+    if len(values) <= MOST_EXACT or values.abs().max() * 10**decimals >= 2**15 - 1:
+        return pack_floats(values)
+    return pack_fixed(np.floor(values * 10**decimals)) | {"scale": 10**decimals, "shift": 0.5}
 
 
 def pack_positions(pairs: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
@@ -57,22 +65,44 @@ def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) 
     # The two supported verdicts sort first.
     verdicts = pd.Index(["direct", "dependent", *sorted(pairs.evidence.unique())]).unique()
     packed = pack_positions(pairs, labels) | {
-        "distance": pack_fixed(pairs.distance, 1),
+        "distance": pack_measure(pairs.distance, 2),
         "evidence": pack_fixed(verdicts.get_indexer(pairs.evidence)),
         "verdicts": verdicts.tolist(),
         "transitions": pack_fixed(pairs.transitions.astype(float).where(detailed)),
     }
     for score in SCORE_NAMES:
-        packed |= {score: pack_fixed(pairs[score], 3), f"{score}_q": pack_q(pairs[f"{score}_q"])}
+        packed[score] = pack_measure(pairs[score], 4)
+        packed[f"{score}_q"] = pack_repeated(pairs[f"{score}_q"])
         for column in (f"{score}_null", f"{score}_low", f"{score}_high"):
             packed[column] = pack_fixed(pairs[column].where(detailed), 3)
+    if "carrier" in pairs:
+        codes, carriers = pd.factorize(pairs.carrier)
+        packed |= {"carrier": pack_fixed(codes), "carriers": carriers.tolist()}
     return packed
+
+
+def _states(result: Result) -> dict[str, Any]:
+    """Each residue's state in a sample of frames, from which the page explains any pair."""
+    explainer = Explainer(result, min(MOST_STATE_FRAMES, MOST_STATES // len(result.direct)))
+    codes, names = zip(*map(explainer.own_states, result.direct.index), strict=True)
+    return {
+        "weights": pack_floats(explainer.weights),
+        "codes": pack_fixed(np.concatenate(codes)),
+        "names": pack_json(names),
+    }
+
+
+def _amino_acids(result: Result) -> dict[str, list[str]]:
+    """By residue name: the standard amino acid and its letter. A ligand has neither."""
+    known = result.dihedrals.parents if result.dihedrals else {}
+    names = {label: Residue.parse(label).name for label in result.residues.residue}
+    parents = {name: known.get(label, parent_name(name)) for label, name in names.items()}
+    return {name: [parent, seq1(parent)] for name, parent in parents.items()}
 
 
 def page_data(result: Result, network: CouplingNetwork) -> dict[str, Any]:
     """What the scripts in ``static/`` draw. Pairs keep the order of ``pairs.csv``."""
     labels, structure = list(result.direct.index), structure_of(result)
-    names = {Residue.parse(label).name for label in result.residues.residue}
     priority = pair_priority(result.pairs)
     kept = np.sort(priority[:MOST_PAIRS])
     pairs, priority = result.pairs.iloc[kept], np.searchsorted(kept, priority[:MOST_DETAILED])
@@ -86,10 +116,22 @@ def page_data(result: Result, network: CouplingNetwork) -> dict[str, Any]:
         "colours": {name.lower(): value for name, value in vars(palette).items() if name.isupper()},
         "scoreNames": SCORE_NAMES,
         "supportedQ": SUPPORTED_Q,
-        "smallestQ": SMALLEST_Q,
         "fewSamples": FEW_INDEPENDENT,
         "labels": labels,
-        "letters": pack_json({name: seq1(parent_name(name)) for name in sorted(names)}),
+        "aminoAcids": pack_json(_amino_acids(result)),
+        "sites": [
+            {
+                "name": name,
+                "members": pack_json(members),
+                "partners": pack_table(result.sites[name]),
+            }
+            for name, members in result.site_members.items()
+        ],
+        "states": result.dihedrals and _states(result),
+        "crossCorrelation": None
+        if (classical := result.cross_correlation) is None
+        else pack_fixed(classical.to_numpy()[pair_positions(pairs, labels)], 2),
+        "methyls": None if (methyls := result.order_parameters) is None else pack_table(methyls),
         "pairs": _pairs(pairs, labels, np.isin(np.arange(len(pairs)), priority)),
         "explanations": pack_json(explanations),
         "residueTable": pack_table(result.residues),

@@ -1,6 +1,5 @@
 """Comparisons and observables, from their files to the data of their report sections."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,22 +8,28 @@ import numpy as np
 import pandas as pd
 
 from rescca.analysis.result import SUPPORTED_Q
+from rescca.ensemble.protein.chemistry import parent_name
+from rescca.report.files.comparison import coverage
 from rescca.report.files.provenance import read_json
 from rescca.report.files.tables import read_csv
-from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_positions, pack_q
-from rescca.report.page.packing import pack_fixed, pack_json, pack_table
-from rescca.report.views import angle_symbol
+from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_measure, pack_positions
+from rescca.report.page.packing import pack_fixed, pack_json, pack_repeated, pack_table
+from rescca.report.views import angle_start, angle_symbol
 from rescca.wording import counted
+
+_RESIDUE_COLUMNS = ["residue", "other_residue", "separation", "q", "status", "shift"]
 
 
 def _distributions(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
-    """By residue, a list of [angle, state, shares], with the bins' middles in degrees."""
+    """By residue, a list of [angle, its axis's start, state, shares], with the bins' middles."""
     shares = table.drop(columns=["residue", "angle", "state"])
     found: dict[str, list] = {}
     for residue, angle, state, values in zip(
         table.residue, table.angle, table.state, shares.round(4).to_numpy().tolist(), strict=True
     ):
-        found.setdefault(residue, []).append([angle_symbol(angle), names.index(state), values])
+        start = angle_start(angle, parent_name(residue.split(":")[1]))
+        entry = [angle_symbol(angle), start, names.index(state), values]
+        found.setdefault(residue, []).append(entry)
     return pack_json({"centres": [float(name) for name in shares.columns], "residues": found})
 
 
@@ -49,10 +54,7 @@ def _comparison_words(
         f"{name} ({counted(frames, 'conformation')})"
         for name, frames in zip(facts["names"], facts["conformations"], strict=True)
     )
-    status = Counter(residues.status)
-    matched = [f"{counted(status['matched'], 'residue')} matched by {facts['matched_by']}"]
-    matched += [f"{status[kind]:,} {kind}" for kind in ("mutated", "unmatched") if status[kind]]
-    detail = f"From {first} to {second}: {', '.join(matched)}."
+    detail = f"From {first} to {second}: {coverage(residues, facts)}."
     if len(pairs) > MOST_PAIRS:
         detail += f" This page holds the top {MOST_PAIRS:,} pairs."
     return {"verdict": verdict, "detail": detail, "warnings": facts["warnings"]}
@@ -75,9 +77,12 @@ def comparison_data(key: str, folder: Path, labels: Sequence[str]) -> dict[str, 
         **words,
         "names": facts["names"],
         "labels": labels,
-        "residues": pack_table(residues[["residue", "other_residue", "separation", "q", "status"]]),
+        "residues": pack_table(residues.filter(_RESIDUE_COLUMNS)),
+        "settings": facts["settings"],
+        "visits": facts.get("visits"),
+        "tested": bool(residues.q.notna().any()),
         "pairs": pack_positions(pairs, labels)
-        | {"difference": pack_fixed(pairs.difference, 3), "q": pack_q(pairs.q)}
+        | {"difference": pack_measure(pairs.difference, 4), "q": pack_repeated(pairs.q)}
         | {s: pack_fixed(pairs[f"direct_{s}"].where(detailed), 3) for s in ("first", "second")},
         "distributions": _distributions(distributions, facts["names"]),
     }

@@ -38,6 +38,13 @@ def pack_fixed(values: ArrayLike, decimals: int = 0) -> dict[str, Any]:
     return _packed("int16", _planes(stored)) | {"scale": 10**decimals}
 
 
+def pack_repeated(values: ArrayLike) -> dict[str, Any]:
+    """Numbers in double precision, of which many are equal, as q-values are."""
+    levels, index = np.unique(np.asarray(values, dtype="<f8"), return_inverse=True)
+    packed = _packed("int32", _planes(index.astype("<i4")))
+    return packed | {"levels": _packed("float64", _planes(levels))}
+
+
 def pack_table(table: pd.DataFrame) -> dict[str, Any]:
     """A small table as a list for each column, with null for a missing value."""
     return pack_json(table.astype(object).where(table.notna(), None).to_dict("list"))

@@ -4,7 +4,15 @@ import numpy as np
 
 from rescca.arrays import Array
 from rescca.sampling.flexible.contacts import Nearby, contact_energy, enclose, gather, touch
-from rescca.sampling.flexible.forces import between, compiled, cos_sin, cross, dot, spring_energy, torsion_energy
+from rescca.sampling.flexible.forces import (
+    between,
+    compiled,
+    cos_sin,
+    cross,
+    dot,
+    spring_energy,
+    torsion_energy,
+)
 from rescca.sampling.flexible.terms import Choices, Contacts, Inertia, Springs, Torsions
 
 # A symmetric splitting into three stages. For the same work, it keeps the energy of stiff bonds
@@ -87,7 +95,9 @@ def jump(
     shape (sites, offers, 2), uniform on [0, 1), and `saved` (MOST_ATOMS, 3) is working space.
     """
     change, no_force = 0.0, saved[:0]
-    residue, first_atom, all_atoms, depth, site_rows, reach, first, own, proposal, chi, wells = choices
+    residue, first_atom, all_atoms, depth, site_rows, reach, first, own, proposal, chi, wells = (
+        choices
+    )
     quartets, present = torsions
     for r in range(len(contacts.mobile)):
         enclose(nearby.spheres, r, xyz, contacts.residues)

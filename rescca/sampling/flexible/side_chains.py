@@ -90,7 +90,9 @@ def make_choices(
     atoms = np.array([atom for site in sites for atom in site.atoms], np.uint32)
     depths, reaches = np.array(depth, np.intp), np.array(reach, float)
     residues = np.array([site.residue for site in sites], np.intp)
-    return Choices(residues, first_atom, atoms, depths, rows, reaches, first, energy, proposal, chi, own)
+    return Choices(
+        residues, first_atom, atoms, depths, rows, reaches, first, energy, proposal, chi, own
+    )
 
 
 def _depths(kind: str) -> list[int]:

@@ -3,18 +3,15 @@
 
 unpack(JSON.parse(byId("data").textContent)).then((content) => {
   Object.assign(data, content, { residues: content.labels.map(parseResidue) });
-  byId("loading").remove();
+  byId("loading")?.remove();
+  followAddress();
   new PairViews();
-  if (data.edges.length) showNetwork();
-  if (data.comparisons.length) whenVisible(byId("comparison"), () => new ComparisonViews());
-  if (data.observables.length) whenVisible(byId("observables"), showObservables);
-  showSampling();
-  for (const link of document.querySelectorAll("[data-entry]")) {
-    link.onclick = () => {
-      const menu = document.querySelector(`${link.hash} .controls select`);
-      menu.selectedIndex = link.dataset.entry;
-      menu.onchange?.();
-    };
-  }
+  if (byId("classical-heatmap")) whenVisible(byId("classical-heatmap"), showCrossCorrelation);
+  if (byId("network-view")) showNetwork();
+  if (byId("comparison")) whenVisible(byId("comparison"), () => new ComparisonViews());
+  if (byId("observables")) whenVisible(byId("observables"), () => followMenu("observables", data.observables, showObservable));
+  if (byId("sampling")) showSampling();
+  preparePrinting();
+  byId(readAddress(location.hash).place)?.scrollIntoView();
   document.body.classList.add("ready");
 });

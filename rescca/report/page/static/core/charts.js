@@ -21,6 +21,7 @@ function drawLegend(figure, title, ramp, low, high, muted) {
   const parts = [element("strong", {}, title), low ? low.toPrecision(2) : "0", muted ? lines(bar(ramp), bar(muted)) : bar(ramp), high.toPrecision(2)];
   if (muted) parts.push(lines(`q < ${data.supportedQ}`, "not significant"));
   figure.querySelector(".legend").replaceChildren(...parts);
+  figure.legend = { title, ramp, low, high };
 }
 
 /** Plotly reads some tags and templates in its texts, so names pass through this. */
@@ -38,20 +39,23 @@ function axis(title, options = {}) {
   };
 }
 
-function angleAxis(title, start, period) {
-  return axis(title, { range: [start, start + period], dtick: 60, ticksuffix: "°" });
+/** The axis of an angle, or of a shift in Å. */
+function variableAxis({ name, start, span, unit = "°" }) {
+  return axis(name, { range: [start, start + span], dtick: span >= 180 ? 60 : undefined, ticksuffix: unit });
 }
 
 function drawChart(node, traces, layout) {
   const shared = {
     font: { family: getComputedStyle(node).fontFamily, size: 12, color: data.colours.ink },
-    margin: { l: 10, r: 10, t: 10, b: 10 },
+    margin: { l: 10, r: 10, t: 22, b: 10 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     hovermode: "closest",
     dragmode: false,
   };
   const config = { displayModeBar: false, showSendToCloud: false, showTips: false, responsive: true, doubleClick: false };
-  return Plotly.react(node, traces, { ...shared, ...layout }, config);
+  const drawn = Plotly.react(node, traces, { ...shared, ...layout }, config);
+  offerChart(node);
+  return drawn;
 }
 
 /** Empties a node, and frees the charts in it. */
@@ -72,15 +76,19 @@ function drawProfile(node, residues, values, { flagged, hover, yaxis, level, col
     points(false, { color: colours[0], size }),
     points(true, { color: colours[1], size: size + 2, symbol: "diamond" }),
   ];
-  const { named, ticks } = residueTicks(residues, 0, residues.length, node.clientWidth - 70);
+  const xaxis = (pixels) => {
+    const { named, ticks } = residueTicks(residues, 0, residues.length, pixels - 70);
+    return axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 });
+  };
+  node.forPaper = (width) => ({ data: node.data, layout: { ...node.layout, xaxis: xaxis(width), height: 240 } });
   const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
   const line = { color: data.colours.muted, width: 1, dash: "dot" };
   drawChart(node, traces, {
-    xaxis: axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 }),
+    xaxis: xaxis(node.clientWidth),
     yaxis,
     shapes: [...shapes, { type: "line", xref: "x domain", x0: 0, x1: 1, y0: level, y1: level, line }],
     annotations,
-    margin: { l: 10, r: 10, t: 20, b: 10 },
+    margin: { l: 10, r: 10, t: 24, b: 10 },
     showlegend: false,
   });
 }

@@ -18,18 +18,22 @@ function element(tag, attributes = {}, ...children) {
   return node;
 }
 
+const waiting = new Set();
+
 /** Calls `action` once, when the node first comes near the screen or the page is printed. */
 function whenVisible(node, action) {
   const run = () => {
     observer.disconnect();
-    removeEventListener("beforeprint", run);
-    action();
+    if (waiting.delete(run)) action();
   };
   const seen = (entries) => entries.some((entry) => entry.isIntersecting) && run();
   const observer = new IntersectionObserver(seen, { rootMargin: "100px" });
   observer.observe(node);
-  addEventListener("beforeprint", run);
+  waiting.add(run);
 }
+
+// This also reaches the actions that others add as it goes.
+addEventListener("beforeprint", () => waiting.forEach((run) => run()));
 
 const isMissing = (value) => value == null || Number.isNaN(value);
 const fixed = (value, digits = 3) => (isMissing(value) ? "–" : value.toFixed(digits));
@@ -38,14 +42,12 @@ const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s
 
 function qText(q) {
   if (isMissing(q)) return "–";
-  if (q < data.smallestQ) return `<${data.smallestQ.toExponential()}`;
   return q < 0.001 ? q.toExponential(1) : q.toPrecision(2);
 }
 
-/** Such as "q = 0.012" or "q < 1e-6". */
+/** Such as "q = 0.012". */
 function qPhrase(q) {
-  if (isMissing(q)) return "not tested";
-  return q < data.smallestQ ? `q < ${qText(q).slice(1)}` : `q = ${qText(q)}`;
+  return isMissing(q) ? "not tested" : `q = ${qText(q)}`;
 }
 
 const tag = (text, kind = "") => element("span", { class: `tag ${kind}` }, text);
@@ -54,16 +56,6 @@ const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
 function significanceTag(q, word) {
   return isSupported(q) ? tag(word, "strong") : tag(isMissing(q) ? "not tested" : "not significant");
-}
-
-/** Shows the finding that a section's menu names, now and on each change, and passes on its index. */
-function followMenu(section, show) {
-  const menu = section.querySelector(".controls select");
-  menu.onchange = () => {
-    section.querySelectorAll(".finding").forEach((node, i) => (node.hidden = i !== menu.selectedIndex));
-    show(menu.selectedIndex);
-  };
-  menu.onchange();
 }
 
 /** 0, 1, … count − 1. */

@@ -1,50 +1,10 @@
-// Finding residues by what a reader types, and numbering an axis of residues.
+// Residue labels, and numbering an axis of residues.
 "use strict";
-
-const RANGE = /^(?:(.+):)?(-?\d+)[-–](-?\d+)$/;
 
 /** Chain, name, number and insertion code of a label such as H:SER:82A. */
 function parseResidue(label) {
   const [, chain, name, number, insertion] = label.match(/^([^:]+):([^:]+):(-?\d+)(.*)$/s);
   return { label, chain, name, number: Number(number), insertion };
-}
-
-/** The ways to write a residue exactly: 16, A:16, LYS16, K16, LYS, A, … */
-function spellings({ label, chain, name, number, insertion }) {
-  const place = `${number}${insertion}`;
-  const short = [place, number, name, name + place, `${name}:${place}`, (data.letters[name] ?? "") + place];
-  const all = [label, chain, `${chain}:`, ...short, ...short.map((text) => `${chain}:${text}`)];
-  return all.map((text) => String(text).toLowerCase());
-}
-
-/** For each residue, whether a word names it or, where it names none, is part of its label. */
-function matchWord(residues, word) {
-  const range = word.match(RANGE);
-  if (range) {
-    const inChain = (r) => !range[1] || r.chain.toLowerCase() === range[1];
-    return residues.map((r) => inChain(r) && r.number >= +range[2] && r.number <= +range[3]);
-  }
-  const exact = residues.map((residue) => spellings(residue).includes(word));
-  if (exact.includes(true) || /\d$/.test(word)) return exact;
-  return residues.map((residue) => residue.label.toLowerCase().includes(word));
-}
-
-/**
- * The sets of residues that a search names, each as one flag per residue.
- * Neighbouring words that fit one residue make one set: "LYS 16" is one, and "16 45" is two.
- */
-function searchResidues(residues, text) {
-  const sets = [];
-  for (const part of text.toLowerCase().split(/,|\s[-–]\s/)) {
-    let open = null;
-    for (const word of part.split(/\s+/).filter(Boolean)) {
-      const flags = matchWord(residues, word);
-      const both = open?.map((flag, i) => flag && flags[i]);
-      if (both?.includes(true)) sets.pop();
-      sets.push((open = both?.includes(true) ? both : flags));
-    }
-  }
-  return sets;
 }
 
 /** Each run of one chain: its name, first position, and last position plus 1. */

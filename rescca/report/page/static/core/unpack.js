@@ -33,10 +33,16 @@ async function unpack(value) {
   const bytes = await inflate(value.data);
   if (value.packed === "json") return JSON.parse(new TextDecoder().decode(bytes));
   if (value.packed === "float32") return fromPlanes(bytes, Float32Array);
+  if (value.packed === "float64") return fromPlanes(bytes, Float64Array);
+  if (value.levels) {
+    const levels = await unpack(value.levels);
+    return new Float64Array(fromPlanes(bytes, Int32Array)).map((index) => levels[index]);
+  }
   const units = fromPlanes(bytes, Int16Array);
+  const { scale, shift = 0 } = value;
   const numbers = new Float32Array(units.length);
   for (let i = 0; i < units.length; i++) {
-    numbers[i] = units[i] === MISSING ? NaN : units[i] / value.scale;
+    numbers[i] = units[i] === MISSING ? NaN : (units[i] + shift) / scale;
   }
   return numbers;
 }

@@ -2,32 +2,31 @@
 "use strict";
 
 function drawDistributions(node, { names, distributions }, label) {
-  clearCharts(node);
   const entries = distributions.residues[label] ?? [];
   const angles = [...new Set(entries.map(([angle]) => angle))];
-  const charts = angles.map(() => node.appendChild(element("div", { class: "chart" })));
+  const charts = angles.map((angle) => node.appendChild(element("div", { class: "chart", "data-file": `${label}-${angle}` })));
+  if (!angles.length) node.append(element("p", { class: "note" }, "This residue has no angles to show."));
   angles.forEach((angle, i) => {
-    // Side-chain angles run from 0, as everywhere in the report, so that no well is cut in two.
-    const start = angle.startsWith("χ") ? 0 : -180;
+    const [, start] = entries.find(([own]) => own === angle);
     const x = distributions.centres.map((centre) => (centre < start ? centre + 360 : centre));
     const order = [...x.keys()].sort((one, other) => x[one] - x[other]);
     const traces = entries
       .filter(([own]) => own === angle)
-      .map(([, state, shares]) => {
-        const color = [data.colours.blue, data.colours.orange][state];
+      .map(([, , side, shares]) => {
+        const color = [data.colours.blue, data.colours.orange][side];
         return {
           x: order.map((bin) => x[bin]),
           y: order.map((bin) => shares[bin]),
-          name: plainText(names[state]),
+          name: plainText(names[side]),
           mode: "lines",
-          line: { color, shape: "hvh", width: 1.5, dash: state ? "dot" : "solid" },
+          line: { color, shape: "hvh", width: 1.5, dash: side ? "dot" : "solid" },
           fill: "tozeroy",
           fillcolor: `${color}30`,
           hovertemplate: "%{x}: %{y:.1%}<extra></extra>",
         };
       });
     drawChart(charts[i], traces, {
-      xaxis: { ...angleAxis(angle, start, 360), tick0: 60, dtick: 120 },
+      xaxis: { ...variableAxis({ name: angle, start, span: 360 }), tick0: 60, dtick: 120 },
       yaxis: axis("Conformations", { tickformat: "~%", rangemode: "tozero" }),
       showlegend: true,
     });
@@ -37,16 +36,17 @@ function drawDistributions(node, { names, distributions }, label) {
 class ComparisonViews {
   constructor() {
     this.menu = byId("distribution-residue");
-    this.menu.onchange = () => this.selectResidue(this.menu.value);
-    this.structure = data.structure && new StructureView(byId("change-structure"), (label) => this.selectResidue(label));
-    followMenu(byId("comparison"), (index) => this.show(data.comparisons[index]));
+    this.menu.onchange = () => this.pickResidue(this.menu.value);
+    this.structure = data.structure && new StructureView(byId("change-structure"), (label) => this.pickResidue(label));
+    followMenu("comparison", data.comparisons, (comparison) => this.show(comparison));
+    watch(["comparison", "residue", "from", "to"], () => this.mark());
   }
 
   show(comparison) {
     const { names, labels, pairs, residues, distributions } = (this.comparison = comparison);
     const tested = !pairs.q.every(isMissing);
     const supported = (row) => isSupported(pairs.q[row]);
-    const pick = (row) => this.selectPair(row);
+    const pick = (row) => this.pickPair(row);
     const signed = (value) => `${value > 0 ? "+" : ""}${fixed(value)}`;
     const direction = `Orange is stronger in ${names[1]}, and blue in ${names[0]}.`;
 
@@ -63,6 +63,7 @@ class ComparisonViews {
     this.pairTable = new Table(byId("change-table"), {
       noun: "pair",
       onPick: pick,
+      fields: { residue_a: (row) => labels[pairs.a[row]], residue_b: (row) => labels[pairs.b[row]], difference: pairs.difference, q: pairs.q },
       faint: (row) => tested && !supported(row),
       columns: [
         residueColumn("Residue", pairs.a, labels),
@@ -70,24 +71,26 @@ class ComparisonViews {
         numberColumn("From", pairs.first, 3, { wide: true, hint: names[0] }),
         numberColumn("To", pairs.second, 3, { wide: true, hint: names[1] }),
         { title: "Change", values: pairs.difference, show: signed },
-        qColumn(pairs.q),
+        tested && qColumn(pairs.q),
         { title: "Evidence", values: pairs.q, text: true, rising: true, wide: true, show: (q) => significanceTag(q, "changes") },
-      ],
+      ].filter(Boolean),
     });
     this.residueTable = new Table(byId("separation-table"), {
       noun: "residue",
-      onPick: (row) => this.selectResidue(residues.residue[row]),
+      onPick: (row) => this.pickResidue(residues.residue[row]),
+      fields: residues,
       faint: (row) => tested && !isSupported(residues.q[row]),
       columns: [
         labelColumn(residues.residue),
         { title: "Matched to", values: residues.other_residue, text: true, rising: true, wide: true },
         numberColumn("Separation", residues.separation),
-        qColumn(residues.q),
+        residues.shift && numberColumn("Shift", residues.shift, 2, { wide: true, hint: "Between its mean positions, in Å" }),
+        tested && qColumn(residues.q),
         { title: "Evidence", values: residues.q, text: true, rising: true, show: (q, row) => this.verdict(q, row) },
-      ],
+      ].filter(Boolean),
     });
 
-    const options = Object.keys(distributions.residues);
+    const options = [...new Set([...Object.keys(distributions.residues), ...labels])];
     this.menu.replaceChildren(...options.map((label) => element("option", { value: label }, label)));
     const differing = [...residues.q.keys()].filter((row) => isSupported(residues.q[row]));
     if (this.structure) {
@@ -95,15 +98,16 @@ class ComparisonViews {
       const colours = shadeResidues(this.structure.figure, "Separation", separations);
       const rods = [...indices(pairs.q.length).filter(supported)].map((row) => this.rod(row));
       const caption = `Balls are residues that differ at q < ${data.supportedQ}. ${rods.length ? `Rods are couplings that change. ${direction}` : ""}`;
-      this.structure.show(colours, rods, caption);
+      this.structure.show(colours, rods, tested ? caption : "Significance was not tested. Choose a residue or a pair to see it.");
     }
-    this.selectResidue(residues.residue[differing[0]] ?? residues.residue.find((label) => options.includes(label)));
+    this.options = options;
   }
 
   verdict(q, row) {
-    const status = this.comparison.residues.status[row];
-    if (status !== "matched") return tag(status, "caution");
-    return isMissing(this.comparison.residues.separation[row]) ? tag("no angles") : significanceTag(q, "differs");
+    const { status, separation } = this.comparison.residues;
+    if (status[row] === "unmatched") return tag("in one state only", "caution");
+    const tags = [isMissing(separation[row]) ? tag("not compared") : significanceTag(q, "differs")];
+    return element("span", {}, tags, status[row] === "mutated" && [" ", tag("mutated", "caution")]);
   }
 
   rod(row) {
@@ -115,22 +119,33 @@ class ComparisonViews {
       colour: change > 0 ? data.colours.orange : data.colours.blue,
       size: Math.abs(change) / this.heatmap.high,
       dashed: !isSupported(pairs.q[row]),
-      onPick: () => this.selectPair(row),
+      onPick: () => this.pickPair(row),
     };
   }
 
-  selectPair(row) {
-    const rod = this.rod(row);
-    this.heatmap.select(row);
-    this.pairTable.select(row);
-    this.structure?.select([rod.a, rod.b], [rod]);
+  pickPair(row) {
+    const { a, b } = this.rod(row);
+    choose("comparison", { from: a, to: b, residue: "" });
   }
 
-  selectResidue(label) {
-    if (!this.comparison.distributions.residues[label]) return;
-    this.menu.value = label;
-    this.residueTable.select(this.comparison.residues.residue.indexOf(label));
-    this.structure?.select([label]);
-    drawDistributions(byId("distributions"), this.comparison, label);
+  pickResidue(label) {
+    if (this.options.includes(label)) choose("comparison", { residue: label, from: "", to: "" });
+  }
+
+  mark() {
+    const { labels, pairs, residues } = this.comparison;
+    const row = findPair(pairs, labels.indexOf(state.from), labels.indexOf(state.to));
+    const label = [state.residue, ...residues.residue].find((own) => this.options.includes(own));
+    const shown = row < 0 ? [label] : [state.from, state.to];
+    this.heatmap.select(row);
+    this.pairTable.select(row);
+    this.residueTable.select(row < 0 ? residues.residue.indexOf(label) : -1);
+    this.structure?.select(shown, row < 0 ? [] : [this.rod(row)]);
+    this.menu.value = row < 0 ? label : "";
+    const node = byId("distributions");
+    clearCharts(node);
+    const panels = shown.map(() => element("div", { class: "panels" }));
+    node.append(...shown.flatMap((own, i) => [element("h4", {}, own), panels[i]]));
+    shown.forEach((own, i) => drawDistributions(panels[i], this.comparison, own));
   }
 }

@@ -5,14 +5,15 @@ function showObservable({ residues }) {
   const tested = !residues.q.every(isMissing);
   new Table(byId("observable-table"), {
     noun: "residue",
+    fields: residues,
     faint: (row) => tested && !isSupported(residues.q[row]),
     columns: [
       labelColumn(residues.residue),
       numberColumn("R²", residues.r2),
-      qColumn(residues.q),
+      tested && qColumn(residues.q),
       numberColumn("Transitions", residues.transitions, 0, { wide: true }),
       { title: "Evidence", values: residues.q, text: true, rising: true, show: (q) => significanceTag(q, "predicts") },
-    ],
+    ].filter(Boolean),
   });
 
   const rows = data.labels.map((label) => residues.residue.indexOf(label));
@@ -23,8 +24,4 @@ function showObservable({ residues }) {
     level: 0,
     colours: [data.colours.unsupported[1], data.colours.blue],
   });
-}
-
-function showObservables() {
-  followMenu(byId("observables"), (index) => showObservable(data.observables[index]));
 }

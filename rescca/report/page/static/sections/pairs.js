@@ -1,126 +1,163 @@
-// The linked views of the pairs: one set of filters and one selection for all of them.
+// The linked views of the pairs. Each draws itself from the state.
 "use strict";
 
 // Without significance tests, this many of the strongest pairs are drawn on the structure.
 const UNTESTED_RODS = 20;
+const FILTERS = ["score", "q", "near", "far", "search", "focus"];
 
 const pairLabels = (row) => [data.pairs.a[row], data.pairs.b[row]].map((position) => data.labels[position]);
+const focusedSite = () => data.sites.find(({ name }) => state.focus === `site:${name}`);
+
+/** Whether a row of the pairs, or of a site's partners, is within the limits on q and distance. */
+function withinLimits(table) {
+  const [q, { distance }] = [table[`${state.score}_q`], table];
+  const [most, near, far] = [state.q, state.near, state.far].map(parseFloat);
+  const [least, furthest] = [near, far].map(Math.fround);
+  return (row) =>
+    (Number.isNaN(most) || (q[row] ?? NaN) < most) &&
+    (Number.isNaN(near) || (distance[row] ?? NaN) >= least) &&
+    (Number.isNaN(far) || (distance[row] ?? NaN) <= furthest);
+}
 
 class PairViews {
   constructor() {
-    const { pairs } = data;
-    const pick = (row) => this.select(row);
-    this.form = byId("filters");
+    const { pairs, labels } = data;
     this.tested = !isMissing(pairs.direct_q[0]);
-    Object.assign(this, { selected: -1, score: "direct", q: pairs.direct_q });
-    this.heatmap = new Heatmap(byId("pair-heatmap"), data.residues, pairs, pick);
-    this.structure = data.structure && new StructureView(byId("pair-structure"), (label) => this.selectResidue(label));
+    this.row = -1;
+    this.heatmap = new Heatmap(byId("pair-heatmap"), data.residues, pairs, (row) => this.pick(row));
+    this.structure = data.structure && new StructureView(byId("pair-structure"), (label) => this.focus(label));
+    const end = (which) => (row) => labels[pairs[which][row]];
+    const numbers = ["dependence", "direct", "dependence_q", "direct_q", "distance"].map((name) => [name, pairs[name]]);
     this.table = new Table(byId("pair-table"), {
-      columns: this.columns(),
+      columns: this.pairColumns(),
       noun: "pair",
-      pageSize: 12,
-      onPick: pick,
+      pageSize: 14,
+      onPick: (row) => this.pick(row),
+      onSort: ({ key }, rising) => choose("pairs", { sort: `${rising ? "" : "-"}${key}` }),
       faint: (row) => this.tested && !this.supported(row),
+      fields: { residue_a: end("a"), residue_b: end("b"), ...Object.fromEntries(numbers), evidence: (row) => pairs.verdicts[pairs.evidence[row]] },
     });
-    let timer;
-    const soon = () => {
-      clearTimeout(timer);
-      timer = setTimeout(() => this.filter(), 150);
-    };
-    this.form.oninput = soon;
-    this.form.onsubmit = (event) => event.preventDefault();
-    this.form.onreset = () => {
-      this.table.sorted = null;
-      soon();
-    };
-    const links = document.querySelectorAll("#findings [data-a]");
-    for (const link of links) link.onclick = () => this.follow(link.dataset);
-    if (links.length) this.follow(links[0].dataset);
-    else {
-      this.filter();
-      this.select(-1);
-    }
+    this.connectForm(byId("filters"));
+    watch(["score", "sort"], () => this.sort());
+    watch(FILTERS, () => this.filter());
+    watch(["a", "b", "sort", ...FILTERS], () => this.mark());
   }
 
-  /** The columns for the chosen score. */
-  columns() {
-    const { pairs, labels } = data;
-    const { score } = this;
-    const scoreColumn = (name) => numberColumn(data.scoreNames[name].split(" ")[0], pairs[name], 3, { wide: name !== score, hint: data.scoreNames[name] });
-    return [
-      residueColumn("Residue", pairs.a, labels),
-      residueColumn("Partner", pairs.b, labels),
-      ...Object.keys(data.scoreNames).map(scoreColumn),
-      this.tested && { ...qColumn(pairs[`${score}_q`]), hint: `The q-value of the ${data.scoreNames[score].toLowerCase()}` },
-      !pairs.distance.every(isMissing) && numberColumn("Å", pairs.distance, 1, { hint: "Distance between the side chains" }),
-      { title: "Evidence", values: pairs.evidence, show: evidenceTag, text: true, rising: true, wide: true },
-    ].filter(Boolean);
+  connectForm(form) {
+    let timer;
+    const read = (typed) => {
+      const values = Object.fromEntries(FILTERS.map((key) => [key, form.elements[key].value]));
+      const elsewhere = values.search !== state.search || values.focus !== state.focus;
+      choose("pairs", elsewhere ? { ...values, a: "", b: "" } : values, typed);
+    };
+    form.oninput = ({ target }) => {
+      clearTimeout(timer);
+      if (target.matches("select")) read(false);
+      else timer = setTimeout(read, 150, true);
+    };
+    form.onsubmit = (event) => event.preventDefault();
+    form.onreset = (event) => {
+      event.preventDefault();
+      clearTimeout(timer);
+      choose("pairs", { q: "", near: "", far: "", search: "", sort: "", a: "", b: "", focus: "" });
+      fill();
+      this.heatmap.zoom(Infinity);
+      if (this.structure?.viewer) this.structure.fit();
+    };
+    const fill = () => {
+      for (const key of FILTERS) if (form.elements[key].value !== state[key]) form.elements[key].value = state[key];
+    };
+    watch(FILTERS, fill);
+    byId("clear-choice").onclick = () => choose("pairs", { a: "", b: "", focus: "" });
+  }
+
+  pick(row) {
+    const [a, b] = pairLabels(row);
+    choose("pairs", { a, b });
+  }
+
+  focus(label) {
+    if (data.labels.includes(label)) choose("pairs", { focus: label, a: "", b: "" });
   }
 
   supported(row) {
-    return isSupported(this.q[row]);
+    return isSupported(data.pairs[`${state.score}_q`][row]);
   }
 
-  /** One flag per pair: whether it passes the filters. */
-  passing() {
-    const { a, b, distance } = data.pairs;
-    const fields = this.form.elements;
-    const { q } = this;
-    const [most, near, far] = [fields.q, fields.near, fields.far].map((field) => parseFloat(field.value));
-    const [least, furthest] = [Math.fround(near), Math.fround(far)];
-    const sets = searchResidues(data.residues, fields.search.value);
-    // Two sets ask for the pairs between them; one, or more than two, for any pair that they touch.
-    const named = (i, j) =>
-      sets.length === 2 ? (sets[0][i] && sets[1][j]) || (sets[0][j] && sets[1][i]) : sets.some((set) => set[i] || set[j]);
-    return new Uint8Array(a.length).map(
-      (_, row) =>
-        (Number.isNaN(most) || q[row] < most) &&
-        (Number.isNaN(near) || distance[row] >= least) &&
-        (Number.isNaN(far) || distance[row] <= furthest) &&
-        (!sets.length || named(a[row], b[row])),
-    );
+  /** The columns that the pairs and a site's partners share. */
+  scoreColumns(table) {
+    const title = data.scoreNames[state.score];
+    return [
+      numberColumn(title.split(" ")[0], table[state.score], 3, { key: "score", hint: title }),
+      this.tested && { ...qColumn(table[`${state.score}_q`]), key: "q" },
+      !table.distance.every(isMissing) && numberColumn("Å", table.distance, 1, { key: "distance", hint: "Distance between the side chains" }),
+    ].filter(Boolean);
+  }
+
+  pairColumns() {
+    const { pairs, labels } = data;
+    const show = (code) => evidenceTag(pairs.verdicts[code]);
+    return [
+      { ...residueColumn("Residue", pairs.a, labels), key: "a" },
+      { ...residueColumn("Partner", pairs.b, labels), key: "b" },
+      ...this.scoreColumns(pairs),
+      { title: "Evidence", key: "evidence", values: pairs.evidence, show, text: true, rising: true, wide: true },
+    ];
+  }
+
+  sort() {
+    const { table } = this;
+    table.columns = this.pairColumns();
+    const column = table.columns.find(({ key }) => key === state.sort.replace(/^-/, ""));
+    if (column) table.sortBy(column, !state.sort.startsWith("-"));
+    else table.sortBy({ values: new Float64Array(data.pairs[state.score]).map((value, row) => value + 2 * this.supported(row)) });
   }
 
   filter() {
     const { table } = this;
-    const score = this.form.elements.score.value;
-    const reorder = score !== this.score || !table.sorted;
-    const [values, q] = [data.pairs[score], data.pairs[`${score}_q`]];
-    Object.assign(this, { score, q });
-    const flags = this.passing();
-    const passes = (row) => flags[row];
-    table.filter(passes);
-    if (reorder) {
-      table.columns = this.columns();
-      this.merits = values.map((value, row) => value + 2 * this.supported(row));
-      table.sortBy({ values: this.merits });
-    }
+    const { score } = state;
+    const { a, b, [score]: values, [`${score}_q`]: q } = data.pairs;
+    const [site, within] = [focusedSite(), withinLimits(data.pairs)];
+    const sets = parseQuery(state.search, data.residues, data.aminoAcids, data.sites);
+    this.members = site?.members ?? data.labels.filter((label) => label === state.focus);
+    const focused = data.labels.map((label) => !this.members.length || this.members.includes(label));
+    const flags = new Uint8Array(a.length).map((_, row) => (focused[a[row]] || focused[b[row]]) && within(row) && pairIsNamed(sets, a[row], b[row]));
+    table.filter((row) => flags[row]);
+    byId("reading").textContent = describeQuery(sets);
+    byId("ranking-title").textContent = this.members.length ? `Partners of ${site?.name ?? state.focus}` : "Ranking";
+    [byId("pair-table").hidden, byId("site-table").hidden] = [Boolean(site), !site];
+
     const found = this.tested ? table.rows.filter((row) => this.supported(row)) : table.rows;
     const rule = `q < ${data.supportedQ}`;
     const lower = found.length ? `the ${counted(found.length, "pair")} with ${rule}` : `empty, as none has ${rule}`;
     const upper = table.rows.length < flags.length ? "the pairs that pass the filters" : "all pairs";
     this.heatmap.show({
       values,
-      passes,
+      passes: (row) => flags[row],
       supported: this.tested && ((row) => this.supported(row)),
       title: data.scoreNames[score],
-      caption: this.tested ? `Upper triangle: ${upper}. Lower triangle: ${lower}.` : "Significance was not tested.",
+      caption: this.tested ? `Upper triangle: ${upper}. Lower: ${lower}.` : "Significance was not tested.",
       describe: (row) => `${data.scoreNames[score]} ${fixed(values[row])}, ${qPhrase(q[row])}`,
     });
-    if (this.structure) this.drawStructure(found.slice().sort((i, j) => values[j] - values[i] || i - j));
+    const ranked = found.slice().sort((i, j) => values[j] - values[i] || i - j);
+    const rows = [...(this.tested ? ranked : ranked.subarray(0, UNTESTED_RODS))];
+    const rods = rows.map((row) => this.rod(row, data.colours.blue));
+    byId("focus-profile").hidden = !this.members.length;
+    if (site) showSite(this, site, sets);
+    else if (this.members.length) showResidue(this, rods);
+    else if (this.structure) this.drawStructure(rows, rods);
   }
 
   rod(row, colour) {
     const [a, b] = pairLabels(row);
-    const size = data.pairs[this.score][row] / this.heatmap.high;
-    return { a, b, colour, size, dashed: !this.supported(row), onPick: () => this.select(row) };
+    const size = data.pairs[state.score][row] / this.heatmap.high;
+    return { a, b, colour, size, dashed: !this.supported(row), onPick: () => this.pick(row) };
   }
 
-  drawStructure(ranked) {
-    const rows = [...(this.tested ? ranked : ranked.subarray(0, UNTESTED_RODS))];
+  drawStructure(rows, rods) {
     const sums = new Map();
     for (const row of this.tested ? rows : []) {
-      for (const label of pairLabels(row)) sums.set(label, (sums.get(label) ?? 0) + data.pairs[this.score][row]);
+      for (const label of pairLabels(row)) sums.set(label, (sums.get(label) ?? 0) + data.pairs[state.score][row]);
     }
     let caption = `Dashed rods join the ${rows.length} strongest pairs, which were not tested.`;
     if (this.tested) {
@@ -128,37 +165,33 @@ class PairViews {
         ? `Rods join the pairs with q < ${data.supportedQ}; thicker is stronger. Click a rod or a residue; drag to turn.`
         : `No rods are drawn, as no pair shown has q < ${data.supportedQ}. A pair that you choose is dashed.`;
     }
-    const colours = shadeResidues(this.structure.figure, "Sum of significant scores", sums);
-    this.structure.show(colours, rows.map((row) => this.rod(row, data.colours.blue)), caption);
-    this.markStructure();
+    this.structure.show(shadeResidues(this.structure.figure, "Sum of significant scores", sums), rods, caption);
   }
 
-  markStructure() {
-    const row = this.selected;
-    this.structure?.select(row < 0 ? [] : pairLabels(row), row < 0 ? [] : [this.rod(row, data.colours.orange)]);
-  }
-
-  select(row) {
-    this.selected = row;
+  mark() {
+    const row = findPair(data.pairs, data.labels.indexOf(state.a), data.labels.indexOf(state.b));
     this.table.select(row);
     this.heatmap.select(row);
-    this.markStructure();
-    explainPair(row);
+    this.structure?.select(row < 0 ? this.members : pairLabels(row), row < 0 ? [] : [this.rod(row, data.colours.orange)]);
+    byId("clear-choice").disabled = row < 0 && !this.members.length;
+    if (row < 0 || row !== this.row) explainPair(row);
+    this.row = row;
   }
+}
 
-  /** Selects a residue's best pair among those shown: a supported one if there is any. */
-  selectResidue(label) {
-    const { a, b } = data.pairs;
-    const position = data.labels.indexOf(label);
-    const better = (best, row) => (this.merits[row] > this.merits[best] ? row : best);
-    const rows = this.table.rows.filter((row) => a[row] === position || b[row] === position);
-    if (rows.length) this.select(rows.reduce(better));
-  }
-
-  /** Shows a pair that the summary lists. */
-  follow({ a, b, score }) {
-    this.form.elements.score.value = score;
-    this.filter();
-    this.select(findPair(data.pairs, data.labels.indexOf(a), data.labels.indexOf(b)));
-  }
+function showCrossCorrelation() {
+  const values = data.crossCorrelation;
+  const heatmap = new Heatmap(byId("classical-heatmap"), data.residues, data.pairs, (row) => {
+    const [a, b] = pairLabels(row);
+    choose("pairs", { a, b });
+  });
+  heatmap.show({
+    values,
+    passes: (row) => !isMissing(values[row]),
+    diverging: true,
+    title: "Cross-correlation",
+    caption: "Orange pairs move the same way, and blue ones opposite ways. This map has no test, and includes indirect coupling.",
+    describe: (row) => `Cross-correlation ${fixed(values[row], 2)}`,
+  });
+  watch(["a", "b"], () => heatmap.select(findPair(data.pairs, data.labels.indexOf(state.a), data.labels.indexOf(state.b))));
 }

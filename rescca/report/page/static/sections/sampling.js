@@ -34,11 +34,27 @@ function drawSamples(node) {
   });
 }
 
+function drawMethyls(figure) {
+  const { residue, methyl, s2, measured } = data.methyls;
+  const [along, against] = figure.querySelectorAll(".chart");
+  const text = residue.map((label, i) => plainText(`${label} ${methyl[i]}`));
+  const x = residue.map((label) => Number(label.match(/-?\d+(?=\D*$)/)));
+  const points = (name, values, color, symbol) => ({ ...values, name, text, mode: "markers", marker: { color, symbol, size: 6 }, hovertemplate: "%{text}: %{y:.2f}<extra></extra>" });
+  const scale = (title) => axis(title, { range: [-0.03, 1.03] });
+  const { blue, orange, faint } = data.colours;
+  const traces = [points("Ensemble", { x, y: s2 }, blue), measured && points("Measured", { x, y: measured }, orange, "diamond-open")];
+  drawChart(along, traces.filter(Boolean), { xaxis: axis("Residue number"), yaxis: scale("S²") });
+  if (!measured) return;
+  const diagonal = { type: "line", x0: 0, y0: 0, x1: 1, y1: 1, line: { color: faint, width: 1 } };
+  drawChart(against, [points("", { x: measured, y: s2 }, blue)], { xaxis: scale("Measured S²"), yaxis: scale("S² of the ensemble"), shapes: [diagonal] });
+}
+
 function showResidueTable() {
   const rows = data.residueTable;
   const well = (title, values) => ({ title, values, show: (share) => (isMissing(share) ? "–" : percent(share)), wide: true });
   const table = new Table(byId("residue-table"), {
     noun: "residue",
+    fields: rows,
     faint: (row) => !rows.analysed[row],
     columns: [
       labelColumn(rows.residue),
@@ -53,13 +69,13 @@ function showResidueTable() {
   });
   const residues = rows.residue.map(parseResidue);
   byId("residues").querySelector("input").oninput = ({ target }) => {
-    const sets = searchResidues(residues, target.value);
-    table.filter((row) => !sets.length || sets.some((set) => set[row]));
+    const sets = parseQuery(target.value, residues, data.aminoAcids, data.sites);
+    table.filter((row) => !sets.length || sets.some(({ flags }) => flags[row]));
   };
 }
 
 function showSampling() {
-  const charts = { convergence: drawConvergence, samples: drawSamples };
+  const charts = { convergence: drawConvergence, samples: drawSamples, methyls: drawMethyls };
   for (const [id, draw] of Object.entries(charts)) {
     if (byId(id)) whenVisible(byId(id), () => draw(byId(id)));
   }

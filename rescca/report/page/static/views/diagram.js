@@ -7,7 +7,7 @@ const MOST_NAMED_NODES = 60;
 function shortName(label) {
   const { chain, name, number, insertion } = parseResidue(label);
   const several = data.residues.some((residue) => residue.chain !== chain);
-  return `${several ? `${chain}:` : ""}${data.letters[name]}${number}${insertion}`;
+  return `${several ? `${chain}:` : ""}${data.aminoAcids[name][0] ? data.aminoAcids[name][1] : name}${number}${insertion}`;
 }
 
 /** Takes the calls of a `StructureView`. `places` maps labels to [x, y]. */
@@ -29,8 +29,8 @@ class Diagram {
     this.figure.querySelector("figcaption").textContent = caption;
   }
 
-  select(labels, rods = []) {
-    this.selection = { labels, rods };
+  select(labels, rods = [], alone = false) {
+    this.selection = { labels, rods, alone };
     if (this.started) this.draw();
   }
 
@@ -65,11 +65,11 @@ class Diagram {
       marker: {
         color: [...this.scene.colours.values()],
         size: few ? 12 : 7,
-        line: { color: labels.map((label) => (chosen.has(label) ? data.colours.ink : "white")), width: few ? 2 : 1 },
+        line: { color: labels.map((label) => (chosen.has(label) ? data.colours.chosen : "white")), width: few ? 2 : 1 },
       },
     };
     const hidden = { visible: false, fixedrange: true };
     const layout = { xaxis: hidden, yaxis: { ...hidden, scaleanchor: "x" }, showlegend: false, margin: { l: 20, r: 20, t: 15, b: 5 } };
-    return drawChart(this.plot, [...this.lines(this.scene.rods), ...this.lines(this.selection.rods), nodes], layout);
+    return drawChart(this.plot, [...this.lines(this.scene.rods).map((trace) => ({ ...trace, opacity: this.selection.alone ? 0.25 : 1 })), ...this.lines(this.selection.rods), nodes], layout);
   }
 }

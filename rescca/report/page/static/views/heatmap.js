@@ -8,6 +8,8 @@ const MOST_CELLS = 400;
 const MOST_DOTS = 1500;
 const DOT_PIXELS = 7;
 const FEWEST_IN_VIEW = 6;
+const TOP_PIXELS = 22;
+const BAR_PIXELS = 54;
 
 class Heatmap {
   /** `pairs.a` and `pairs.b` are positions in `residues`. `onPick` gets a row of `pairs`. */
@@ -18,6 +20,7 @@ class Heatmap {
     this.view = { x: 0, y: 0, size: residues.length };
     this.selected = -1;
     figure.view = this;
+    this.plot.forPaper = (width) => this.forPaper(width);
     for (const button of figure.querySelectorAll("[data-zoom]")) {
       button.onclick = () => this.zoom(Number(button.dataset.zoom));
     }
@@ -42,16 +45,15 @@ class Heatmap {
   select(row) {
     this.selected = row;
     if (!this.content) return;
+    const [a, b] = this.ends(row);
     if (row < 0 || this.places(row).length) Plotly.relayout(this.plot, { shapes: this.shapes() });
-    else this.zoom(1);
+    else this.moveTo(b + 0.5, a + 0.5, this.view.size);
   }
 
-  /** Scales the view, around the selected pair if there is one. */
+  /** Scales the view about its centre. */
   zoom(factor) {
     const { x, y, size } = this.view;
-    const [a, b] = this.ends(this.selected);
-    const centre = this.selected < 0 ? [x + size / 2, y + size / 2] : [b + 0.5, a + 0.5];
-    this.moveTo(...centre, size * factor);
+    this.moveTo(x + size / 2, y + size / 2, size * factor);
   }
 
   moveTo(middleX, middleY, wanted) {
@@ -145,35 +147,54 @@ class Heatmap {
     return [...this.chainLines, ...boxes];
   }
 
-  draw() {
+  /** The axes, for a frame of this size; and the square of `pixels` that the matrix gets in it. */
+  frame(width, height) {
     const { x, y, size } = this.view;
-    const [width, height] = [this.plot.clientWidth, this.plot.clientHeight];
-    const fitting = (edge) => Math.max(Math.min(width, height) - edge - 18, 50);
+    const fitting = (edge) => Math.max(Math.min(width, height) - edge - TOP_PIXELS, 50);
     const { named } = residueTicks(this.residues, x, x + size, fitting(54));
     const edge = named ? 54 : 32;
-    this.pixels = fitting(edge);
-    this.left = edge + (width - this.pixels - edge - 18) / 2;
-    this.top = 18;
+    const pixels = fitting(edge);
+    const left = edge + (width - pixels - edge - TOP_PIXELS) / 2;
     const [across, down] = [["x", x], ["y", y]].map(([which, first]) => ({
-      ...residueTicks(this.residues, first, first + size, named ? this.pixels : Math.min(this.pixels, 12.9 * size)),
+      ...residueTicks(this.residues, first, first + size, named ? pixels : Math.min(pixels, 12.9 * size)),
       ...chainMarks(this.residues, which, first, first + size),
     }));
-    this.chainLines = [...across.shapes, ...down.shapes];
-    this.fillCells();
-    const frame = { showgrid: false, automargin: false, fixedrange: false, mirror: true, ticks: "outside", ticklen: 3 };
-    const zoomed = size < this.residues.length;
-    const touch = matchMedia("(pointer: coarse)").matches;
-    drawChart(this.plot, this.traces(this.pixels / size), {
-      xaxis: axis("", { ...frame, ...across.ticks, range: [x - 0.5, x + size - 0.5], tickangle: named ? -90 : 0 }),
-      yaxis: axis("", { ...frame, ...down.ticks, range: [y + size - 0.5, y - 0.5] }),
-      margin: { l: this.left, r: width - this.left - this.pixels, t: this.top, b: height - this.top - this.pixels },
-      shapes: this.shapes(),
+    const style = { showgrid: false, automargin: false, fixedrange: false, mirror: true, ticks: "outside", ticklen: 3 };
+    const layout = {
+      xaxis: axis("", { ...style, ...across.ticks, range: [x - 0.5, x + size - 0.5], tickangle: named ? -90 : 0 }),
+      yaxis: axis("", { ...style, ...down.ticks, range: [y + size - 0.5, y - 0.5] }),
+      margin: { l: left, r: width - left - pixels, t: TOP_PIXELS, b: height - TOP_PIXELS - pixels, autoexpand: false },
+      shapes: [...across.shapes, ...down.shapes],
       annotations: [...across.annotations, ...down.annotations],
       showlegend: false,
       hovermode: false,
-      // A finger scrolls the page until the reader has zoomed in.
-      dragmode: touch ? zoomed && "pan" : "zoom",
+    };
+    return { layout, pixels, left };
+  }
+
+  /** The view without the choice, over its colour bars. */
+  forPaper(width) {
+    const { layout, pixels } = this.frame(width, width);
+    const { title, supported } = this.content;
+    const titles = supported ? ["Not significant", `${title}, q < ${data.supportedQ}`] : [title];
+    const traces = this.traces(pixels / this.view.size);
+    titles.forEach((text, i) => {
+      const place = { x: (i + 0.5) / titles.length, len: 0.46, y: -(layout.margin.b + 2) / pixels, yanchor: "top", xpad: 4, ypad: 0 };
+      const colorbar = { ...place, orientation: "h", thickness: 8, outlinewidth: 0.5, nticks: 5, tickangle: 0, title: { text: plainText(text), side: "top" } };
+      Object.assign(traces[i], { showscale: true, colorbar });
     });
+    layout.margin.b += BAR_PIXELS;
+    return { data: traces, layout: { ...layout, height: width + BAR_PIXELS } };
+  }
+
+  draw() {
+    const { layout, pixels, left } = this.frame(this.plot.clientWidth, this.plot.clientHeight);
+    Object.assign(this, { pixels, left, chainLines: layout.shapes });
+    this.fillCells();
+    const touch = matchMedia("(pointer: coarse)").matches;
+    // A finger scrolls the page until the reader has zoomed in.
+    const dragmode = touch ? this.view.size < this.residues.length && "pan" : "zoom";
+    drawChart(this.plot, this.traces(pixels / this.view.size), { ...layout, shapes: this.shapes(), dragmode });
     const pooled = this.step > 1 ? ` Each cell stands for ${this.step ** 2} pairs until you zoom in.` : "";
     this.figure.querySelector("figcaption").textContent =
       `${this.content.caption}${pooled}${touch ? "" : " Drag to zoom."}`;
@@ -184,7 +205,7 @@ class Heatmap {
   rowAt({ clientX, clientY }, exhaustive) {
     const box = this.plot.getBoundingClientRect();
     const scale = this.view.size / this.pixels;
-    const [u, v] = [(clientX - box.left - this.left) * scale, (clientY - box.top - this.top) * scale];
+    const [u, v] = [(clientX - box.left - this.left) * scale, (clientY - box.top - TOP_PIXELS) * scale];
     const [column, line] = [this.view.x + Math.floor(u), this.view.y + Math.floor(v)];
     if (!this.inView(column, line)) return -1;
     let [nearest, least] = [-1, 4 * scale];
@@ -231,5 +252,6 @@ class Heatmap {
 
 /** The row of the pair of two positions, or −1. */
 function findPair({ a, b }, first, second) {
+  if (first < 0 || second < 0) return -1;
   return a.findIndex((own, row) => (own === first && b[row] === second) || (own === second && b[row] === first));
 }

@@ -6,6 +6,7 @@ const MOST_LABELS = 12;
 
 // Low enough for rods in the core to show through.
 const CARTOON_OPACITY = 0.7;
+const DIMMED_OPACITY = 0.45;
 
 class StructureView {
   /** `onResidue` gets the label of a residue that was clicked. */
@@ -28,11 +29,15 @@ class StructureView {
     if (this.viewer) this.drawScene();
   }
 
-  /** Shows these residues' side chains and names, and these rods. */
-  select(labels, rods = []) {
-    this.selection = { labels, rods };
+  /** Shows these residues' side chains and names, and these rods; if `alone`, over a dimmed rest. */
+  select(labels, rods = [], alone = false) {
+    const restyle = alone || this.selection.alone;
+    this.selection = { labels, rods, alone };
     this.figure.querySelector("[data-view=selection]").disabled = !labels.length;
-    if (this.viewer) this.drawSelection();
+    if (!this.viewer) return;
+    if (!restyle) return this.drawSelection();
+    this.drawScene(false);
+    this.fit(alone);
   }
 
   start() {
@@ -51,13 +56,55 @@ class StructureView {
     this.indexAtoms();
     // A larger protein is seen from further away.
     this.girth = Math.min(Math.max(Math.cbrt(this.atoms.size / 50), 1), 2);
-    this.model.setClickable({}, true, (atom) => this.onResidue(atom.residueLabel));
-    const centre = (selection) => this.viewer.zoomTo(selection).render();
+    let pressed;
+    node.addEventListener("pointerdown", (event) => (pressed = event), true);
+    node.addEventListener("pointerup", (event) => {
+      const still = pressed && Math.hypot(event.pageX - pressed.pageX, event.pageY - pressed.pageY) < 4;
+      if (still && event.target.matches("canvas")) this.pick({ x: event.pageX, y: event.pageY });
+    }, true);
     this.figure.querySelector("[data-view=all]").onclick = () => this.fit();
-    this.figure.querySelector("[data-view=selection]").onclick = () =>
-      centre({ model: this.model, index: this.selectedAtoms().map((atom) => atom.index) });
+    this.figure.querySelector("[data-view=selection]").onclick = () => this.fit(true);
+    node.parentNode.append(saveButtons({ PNG: () => this.save() }));
     this.drawScene(false);
-    this.fit();
+    this.fit(this.selection.alone);
+  }
+
+  /** A rod takes a click before the ribbon in front of it does. */
+  pick(point) {
+    const onScreen = (labels) => this.viewer.modelToScreen(labels.map((label) => this.anchor(label)));
+    const drawn = [...this.selection.rods, ...this.shownRods()];
+    const rods = drawn.filter(({ a, b, onPick }) => onPick && this.atoms.has(a) && this.atoms.has(b));
+    const [starts, ends] = ["a", "b"].map((end) => onScreen(rods.map((rod) => rod[end])));
+    const rod = nearest(rods, (_, i) => distanceToRod(point, starts[i], ends[i]), ROD_PIXELS);
+    if (rod) return rod.onPick();
+    const labels = [...this.atoms.keys()];
+    const places = onScreen(labels);
+    const apart = (label, i) => Math.hypot(places[i].x - point.x, places[i].y - point.y) - 4 * this.scene.colours.has(label);
+    const label = nearest(labels, apart, RESIDUE_PIXELS);
+    if (label) this.onResidue(label);
+  }
+
+  /** The view as a large picture, over its colour bar. */
+  save() {
+    const { viewer } = this;
+    const node = this.figure.querySelector(".viewer");
+    const [width, { legend }] = [picturePixels(), this.figure];
+    const zoom = width / node.clientWidth;
+    const drawAt = (scale) => {
+      viewer.setWidth(node.clientWidth * scale).setHeight(node.clientHeight * scale);
+      this.drawSelection(true, scale);
+    };
+    const height = Math.round(node.clientHeight * zoom);
+    const unit = PICTURE_DPI / 72;
+    const canvas = element("canvas", { width, height: height + (legend ? Math.round(30 * unit) : 0) });
+    const pen = canvas.getContext("2d");
+    pen.fillStyle = "white";
+    pen.fillRect(0, 0, canvas.width, canvas.height);
+    drawAt(zoom / (node.querySelector("canvas").width / node.clientWidth));
+    pen.drawImage(node.querySelector("canvas"), 0, 0, width, height);
+    drawAt(1);
+    if (legend) paintLegend(pen, legend, width / 2, height, unit);
+    saveCanvas(this.figure.id, canvas);
   }
 
   /** The model's residues are those of `data.structure.labels`, in order, under other numbers. */
@@ -72,19 +119,32 @@ class StructureView {
     }
   }
 
-  /** Fills the frame with the protein's outline, where 3Dmol would fit a sphere around it. */
-  fit() {
-    this.viewer.zoomTo({ model: this.model });
-    const points = this.viewer.modelToScreen(this.model.selectedAtoms({ atom: "CA" }));
+  /** Fills the frame with the protein's outline or, turned to face the reader, with the `chosen`. */
+  fit(chosen = false) {
+    const { viewer, model } = this;
+    const mine = chosen ? this.selectedAtoms() : [];
+    const atoms = mine.length ? mine : model.selectedAtoms({});
+    viewer.zoomTo(mine.length ? { model, index: mine.map(({ index }) => index) } : { model });
+    const anchors = this.selection.labels.map((label) => this.anchor(label)).filter(Boolean);
+    const turn = mine.length && facing(anchors, { x: 0, y: 0, z: 0 });
+    if (turn) viewer.setView([...viewer.getView().slice(0, 4), turn.x, turn.y, turn.z, turn.w]);
+    // 3Dmol would fit a sphere, and cut off what lies outside it.
+    viewer.setSlab(-500, 500);
     const box = this.figure.querySelector(".viewer").getBoundingClientRect();
     const [middleX, middleY] = [box.x + scrollX + box.width / 2, box.y + scrollY + box.height / 2];
+    const points = viewer.modelToScreen(atoms.filter(({ atom }) => mine.length || atom === "CA"));
     const reach = points.map(({ x, y }) => Math.max(Math.abs(x - middleX) / box.width, Math.abs(y - middleY) / box.height));
-    this.viewer.zoom(Math.min(0.46 / largest(reach), 2)).render();
+    viewer.zoom(Math.min((mine.length ? 0.33 : 0.46) / largest(reach), 2));
+    this.drawSelection();
+  }
+
+  shownRods() {
+    return this.selection.alone ? [] : this.scene.rods;
   }
 
   anchor(label) {
     const atoms = this.atoms.get(label);
-    const atom = atoms?.find(({ atom: name }) => name === "CA") ?? atoms?.[0];
+    const atom = atoms?.find(({ atom: name }) => name === "CA") ?? atoms?.[atoms.length >> 1];
     return atom && { x: atom.x, y: atom.y, z: atom.z };
   }
 
@@ -92,28 +152,29 @@ class StructureView {
     return this.selection.labels.flatMap((label) => this.atoms.get(label) ?? []);
   }
 
-  addRod({ a, b, colour, size, dashed, onPick }, extra = 0) {
+  addRod({ a, b, colour, size, dashed }, extra = 0) {
     const [start, end] = [this.anchor(a), this.anchor(b)];
     if (!start || !end) return [];
     const look = { color: colour, radius: this.girth * (0.1 + 0.25 * size + extra), dashed, dashLength: 0.7, gapLength: 0.6 };
-    return [this.viewer.addCylinder({ start, end, ...look, clickable: Boolean(onPick), callback: onPick })];
+    return [this.viewer.addCylinder({ start, end, ...look })];
   }
 
   drawScene(render = true) {
     const plain = data.colours.structure[0];
-    const colorfunc = (atom) => this.scene.colours.get(atom.residueLabel) ?? plain;
-    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity: CARTOON_OPACITY } });
-    const coloured = (atom) => atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
+    const { alone } = this.selection;
+    const colorfunc = (atom) => (!alone && this.scene.colours.get(atom.residueLabel)) || plain;
+    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity: alone ? DIMMED_OPACITY : CARTOON_OPACITY } });
+    const coloured = (atom) => !alone && atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
     this.model.setStyle({ predicate: coloured }, { sphere: { colorfunc, radius: 0.65 * this.girth } }, true);
     this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
     this.model.setStyle({ hetflag: true, bonds: 0 }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
-    this.rods = this.scene.rods.flatMap((rod) => this.addRod(rod));
+    this.rods = this.shownRods().flatMap((rod) => this.addRod(rod));
     this.selectedRods = [];
     this.drawSelection(render);
   }
 
-  drawSelection(render = true) {
+  drawSelection(render = true, scale = 1) {
     const { viewer, selection } = this;
     this.selectedRods.forEach((shape) => viewer.removeShape(shape));
     this.selectedRods = selection.rods.flatMap((rod) => this.addRod(rod, 0.1));
@@ -121,25 +182,38 @@ class StructureView {
     if (this.sideChains) viewer.removeModel(this.sideChains);
     this.sideChains = viewer.addModel();
     this.sideChains.addAtoms(this.selectedAtoms().filter(({ atom }) => !["N", "C", "O"].includes(atom)));
-    const map = { ...$3Dmol.elementColors.rasmol, C: data.colours.categorical[1] };
+    const map = { ...$3Dmol.elementColors.rasmol, C: selection.alone ? data.colours.chosen : data.colours.categorical[1] };
     this.sideChains.setStyle({}, { stick: { radius: 0.3, colorscheme: { prop: "elem", map } } });
     viewer.removeAllLabels();
     const named = selection.labels.length > MOST_LABELS ? [] : selection.labels.filter((label) => this.anchor(label));
     const heights = named.map((label) => viewer.modelToScreen(this.anchor(label)).y);
     named.forEach((label, i) => {
       const upper = heights[i] <= heights.reduce((sum, y) => sum + y) / heights.length;
-      const look = { fontSize: 12, fontColor: "white", backgroundColor: data.colours.ink, backgroundOpacity: 0.85 };
-      const place = { alignment: upper ? "bottomCenter" : "topCenter", screenOffset: { x: 0, y: upper ? 14 : -14 } };
+      const look = { fontSize: 11 * scale, fontColor: "white", backgroundColor: data.colours.ink, backgroundOpacity: 0.85 };
+      const place = { alignment: upper ? "bottomCenter" : "topCenter", screenOffset: { x: 0, y: (upper ? 14 : -14) * scale } };
       viewer.addLabel(label, { position: this.anchor(label), inFront: true, ...look, ...place }, undefined, true);
     });
     if (render) viewer.render();
   }
 }
 
+/** A colour bar on a canvas, centred on `x` and below `top`. A `unit` is one point. */
+function paintLegend(pen, { title, ramp, low, high }, x, top, unit) {
+  const half = 50 * unit;
+  const gradient = pen.createLinearGradient(x - half, 0, x + half, 0);
+  colourScale(ramp).forEach((stop) => gradient.addColorStop(...stop));
+  pen.fillStyle = gradient;
+  pen.fillRect(x - half, top + 16 * unit, 2 * half, 7 * unit);
+  Object.assign(pen, { fillStyle: data.colours.ink, font: `${8 * unit}px Arial, sans-serif`, textAlign: "center" });
+  pen.fillText(title, x, top + 12 * unit);
+  [low, high].forEach((value, i) => pen.fillText(+value.toPrecision(2), x + (2 * i - 1) * (half + 12 * unit), top + 22.5 * unit));
+}
+
 /** Colours for a map of labels to positive values, and their legend. */
 function shadeResidues(figure, title, values) {
   const [ramp, high] = [data.colours.structure, largest(values.values())];
+  figure.querySelector(".legend").replaceChildren();
+  figure.legend = null;
   if (values.size) drawLegend(figure, title, ramp, 0, high);
-  else figure.querySelector(".legend").replaceChildren();
   return new Map([...values].map(([label, value]) => [label, colourAt(ramp, value / high)]));
 }

@@ -5,10 +5,11 @@
  * Rows are indices into the columns. A column has a `title`, its `values`, and optionally:
  * `show(value, row)` for the cell's text or element; `text`, if it is not numeric; `rising`, if
  * small values come first; `wide`, if a phone has no room for it; and a `hint`.
+ * `fields` are the columns of the CSV file, and `onSort` takes over the clicks on headings.
  */
 class Table {
-  constructor(node, { columns, noun, pageSize = 10, onPick, faint }) {
-    Object.assign(this, { node, columns, noun, pageSize, onPick, faint });
+  constructor(node, { columns, noun, pageSize = 10, onPick, faint, fields, onSort }) {
+    Object.assign(this, { node, columns, noun, pageSize, onPick, faint, fields, onSort });
     this.order = indices(columns[0].values.length);
     this.passes = () => true;
     this.selected = -1;
@@ -56,7 +57,7 @@ class Table {
     const head = element("tr", {}, this.columns.map((column, i) => this.heading(column, i)));
     const body = element("tbody", {}, shown.map((row) => this.line(row)));
     const table = element("table", {}, element("thead", {}, head), body);
-    if (this.selected >= 0 && !this.rows.includes(this.selected)) {
+    if (this.selected >= 0 && !shown.includes(this.selected) && !this.rows.includes(this.selected)) {
       const note = element("td", { colspan: this.columns.length, class: "note" }, "Selected, but outside the filters:");
       table.append(element("tfoot", {}, element("tr", {}, note), this.line(this.selected)));
     }
@@ -70,7 +71,8 @@ class Table {
 
   heading(column, index) {
     const current = this.sorted?.column === column;
-    const click = () => this.sortBy(column, current ? !this.sorted.rising : undefined);
+    const rising = current ? !this.sorted.rising : Boolean(column.rising);
+    const click = () => (this.onSort ? this.onSort(column, rising) : this.sortBy(column, rising));
     const direction = current && (this.sorted.rising ? "ascending" : "descending");
     const button = element("button", { click, title: column.hint, "data-key": `column${index}` }, column.title);
     return element("th", { class: this.cellClass(column), "aria-sort": direction }, button);
@@ -102,7 +104,7 @@ class Table {
       "div",
       { class: "pager" },
       element("span", { class: "note", role: "status" }, status),
-      part && element("span", { class: "buttons" }, buttons),
+      element("span", { class: "buttons" }, saveButtons({ CSV: () => saveRows(this.node.id, this.fields, this.rows) }), " ", part && buttons),
     );
   }
 }

@@ -1,0 +1,106 @@
+// Reads what a reader types to find residues.
+"use strict";
+
+const PLACE = String.raw`(?:(.+?):)??(?:([a-z][a-z0-9]*?):?)?(-?\d+)([a-z]?)`;
+const [ONE_RESIDUE, RESIDUE_RANGE] = [`^${PLACE}$`, `^${PLACE}[-–]${PLACE}$`].map((text) => new RegExp(text));
+
+/**
+ * The sets of `residues` that a text names, each with one of `flags` per residue and its `words`.
+ * A name or a chain joins the word after it if some residue fits both: "K 49" is one set.
+ */
+function parseQuery(text, residues, aminoAcids, sites = []) {
+  let word;
+  const same = (one, other) => one.toLowerCase() === other;
+  const chains = [...new Set(residues.map(({ chain }) => chain))];
+  const term = (kind, words, fits) => ({ kind, words, flags: residues.map(fits) });
+  const filled = (found) => (found?.flags.includes(true) ? found : null);
+  const both = (one, other) => ({
+    kind: other.kind,
+    words: `${one.words}${one.kind === "chain" ? "," : ""} ${other.words}`,
+    flags: one.flags.map((flag, i) => flag && other.flags[i]),
+  });
+
+  const chainTerm = (word) => {
+    const chain = chains.find((own) => own === word) ?? chains.find((own) => same(own, word));
+    return chain && term("chain", `chain ${chain}`, (residue) => residue.chain === chain);
+  };
+  const nameTerm = (word) => {
+    const fits = ({ name }) => [name, ...aminoAcids[name]].some((own) => same(own, word));
+    const first = word.length === 1 && residues.find(fits);
+    return filled(term("name", (first && aminoAcids[first.name][0]) || word.toUpperCase(), fits));
+  };
+  /** What stands before a number. Alone, it is a residue's name or else a chain. */
+  const narrowed = (found, chain, name) => {
+    const options = chain && name ? [[nameTerm(name), chainTerm(chain)]] : [[nameTerm(name ?? "")], [chainTerm(name ?? chain ?? "")]];
+    if (!name) return chain ? options[1][0] && both(options[1][0], found) : found;
+    const narrow = (terms) => terms.every(Boolean) && filled(terms.reduce((all, one) => both(one, all), found));
+    const isChain = !chain && chains.some((own) => same(own, name));
+    return (isChain && word.includes(":") ? options.reverse() : options).map(narrow).find(Boolean);
+  };
+  /** A range includes the insertions of its last number, unless that has a code itself. */
+  const span = (from, to) => {
+    const [low, high] = [from, to].sort((x, y) => x[0] - y[0] || x[1].localeCompare(y[1]));
+    const order = ({ number, insertion }, [place, code]) => number - place || insertion.toLowerCase().localeCompare(code);
+    const words = [...new Set([low, high].map((end) => end.join("").toUpperCase()))].join("–");
+    return term("place", words, (r) => order(r, low) >= 0 && order(r, [high[0], high[1] || "zz"]) <= 0);
+  };
+  const placeTerm = () => {
+    const [, chain, name, number, code, lastChain, lastName, lastNumber, lastCode] = word.match(RESIDUE_RANGE) ?? word.match(ONE_RESIDUE) ?? [];
+    if (number === undefined) return null;
+    const first = [Number(number), code];
+    if (lastNumber === undefined) return narrowed(span(first, first), chain, name);
+    // In a range, names only describe the ends, and both ends lie in one chain.
+    const chainOf = (own, lone) => own ?? (word.includes(`${lone}:`) && chainTerm(lone) ? lone : undefined);
+    const ends = new Set([chainOf(chain, name), chainOf(lastChain, lastName)].filter(Boolean));
+    return ends.size < 2 && narrowed(span(first, [Number(lastNumber), lastCode]), [...ends][0]);
+  };
+  const siteTerm = (name) => {
+    const site = sites.find((own) => same(own.name, name));
+    return site && term("site", `site ${site.name}`, ({ label }) => site.members.includes(label));
+  };
+
+  const readWord = () => {
+    const [, chain, name] = word.match(/^(.+):([^:]*)$/) ?? [];
+    const inChain = chain && chainTerm(chain);
+    const found = [
+      () => term("place", residues.find(({ label }) => same(label, word))?.label, ({ label }) => same(label, word)),
+      () => siteTerm(word),
+      () => chains.length > 1 && chainTerm(word),
+      placeTerm,
+      () => nameTerm(word),
+      () => chainTerm(word),
+      () => (name ? inChain && nameTerm(name) && both(inChain, nameTerm(name)) : inChain),
+    ].reduce((first, reading) => first ?? filled(reading() || null), null);
+    return found ?? term("unknown", `“${word}”, which no analysed residue matches`, () => false);
+  };
+
+  const sets = [];
+  const rank = (kind) => ["chain", "name", "place"].indexOf(kind);
+  for (const part of text.toLowerCase().split(/[,;]|\sand\s/).map((piece) => piece.trim())) {
+    let open = null;
+    // "10 - 20" is a range, and "A:LYS:16 – A:ARG:20" a pair as the page writes it.
+    const words = siteTerm(part) ? [part] : part.replace(/(^|\s)(\d+)\s+[-–]\s+(?=\d)/g, "$1$2-").split(/\s+(?:[-–]\s+)?/);
+    for (word of words.filter(Boolean)) {
+      const found = readWord();
+      const joins = open && rank(open.kind) >= 0 && rank(open.kind) < rank(found.kind);
+      const joined = joins && (filled(both(open, found)) ?? (open.name && filled(both(open.name, found))));
+      if (joined) sets.pop();
+      sets.push((open = joined || { ...found, name: nameTerm(word) }));
+    }
+  }
+  return sets;
+}
+
+/** Two sets ask for the pairs between them; one, or more than two, for any pair that they touch. */
+function pairIsNamed(sets, i, j) {
+  if (sets.length === 2) return (sets[0].flags[i] && sets[1].flags[j]) || (sets[0].flags[j] && sets[1].flags[i]);
+  return !sets.length || sets.some(({ flags }) => flags[i] || flags[j]);
+}
+
+/** How a query was read, as a sentence. */
+function describeQuery(sets) {
+  const size = (flags) => flags.filter(Boolean).length;
+  const names = sets.map(({ words, flags }) => (size(flags) > 1 ? `${words} (${counted(size(flags), "residue")})` : words));
+  if (!sets.length) return "";
+  return sets.length === 2 ? `Pairs between ${names.join(" and ")}.` : `Pairs of ${names.join(" or ")}.`;
+}
