@@ -1,7 +1,7 @@
 """What sampled ensembles say: ``python -m benchmarks.sampling_couplings``.
 
-Compares two seeds of H-Ras with each other and with the 2015 ranking, lists its long-range pairs,
-and compares the rotamer entropies of sampled ubiquitin with those of the ensemble 2K39.
+Compares two seeds of H-Ras with each other and with the 2015 ranking, and lists its long-range
+pairs.
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 import rescca
-from benchmarks.shared import OUTPUT, ROOT, shared_data
+from benchmarks.shared import OUTPUT, shared_data
 from rescca.config.settings import Sampling, Source
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.protein.residue import Residue
@@ -92,23 +92,9 @@ def chi1_entropies(dihedrals: Dihedrals, probabilities: np.ndarray | None = None
     return pd.Series(entropies)
 
 
-def report_entropies(experiment: Path) -> None:
-    table = pd.DataFrame({"2K39": chi1_entropies(rescca.load(experiment))})
-    print(f"Ubiquitin chi1 entropies, {len(table)} residues; 2K39: mean {table.mean().item():.2f}")
-    for protocol in ("clamp", "gibbs"):
-        table[protocol] = chi1_entropies(*ensemble(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", protocol))
-        pearson, spearman = (
-            table[protocol].corr(table["2K39"], m) for m in ("pearson", "spearman")
-        )
-        mean = table[protocol].mean()
-        print(f"  {protocol}: mean {mean:.2f}, Pearson {pearson:.2f}, Spearman {spearman:.2f}")
-    table.to_csv(OUTPUT / "ubiquitin-entropies.csv", index_label="residue")
-
-
 def main() -> None:
     reference = shared_data() / "reference"
     OUTPUT.mkdir(exist_ok=True)
-    report_entropies(reference / "ubiquitin-2k39/2k39.pdb.gz")
     leaders = {}
     for protocol in ("clamp", "gibbs"):
         first, second = (

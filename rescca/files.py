@@ -7,10 +7,13 @@ from pathlib import Path
 
 LONGEST_NAME_BYTES = 200
 
+# Snakemake fills in such parts of a path.
+PATH_VARIABLE = re.compile(r"<([a-z][a-z0-9_]*)>")
+
 
 def file_name(name: str) -> str:
     """A user's name as a file name: what a path or a wildcard cannot hold becomes ``_``."""
-    safe = re.sub(r"[/\\{}\x00-\x1f]|^[.\s-]|\s$", "_", name)
+    safe = re.sub(r"[/\\{}\x00-\x1f]|^[.\s-]|\s$", "_", PATH_VARIABLE.sub(r"_\1_", name))
     return safe.encode()[:LONGEST_NAME_BYTES].decode(errors="ignore")
 
 

@@ -43,7 +43,7 @@ def residue_table(
     dihedrals: Dihedrals, motions: Mapping[str, Motion], kish: float, pairs: pd.DataFrame
 ) -> pd.DataFrame:
     """A row per residue, analysed or not."""
-    labels = list(dihedrals.residues or dihedrals.spans)
+    labels = list(dict.fromkeys([*(dihedrals.residues or dihedrals.spans), *dihedrals.notes]))
     supported = pairs[pairs.direct_q < SUPPORTED_Q]
     ends = pd.concat([supported.set_index(side).direct for side in ("residue_a", "residue_b")])
     inefficiency = np.array([motion.inefficiency for motion in motions.values()])

@@ -30,7 +30,7 @@ class SampledDihedrals(Dihedrals):
 def sample(
     structure: File | Sequence[File],
     *,
-    protocol: Literal["clamp", "gibbs"] = Sampling.protocol,
+    protocol: Literal["clamp", "gibbs"] | None = None,
     backbone: Literal["fixed", "flexible"] = Sampling.backbone,
     conformations: int = Sampling.conformations,
     fixed_fraction: float = Sampling.fixed_fraction,
@@ -38,10 +38,10 @@ def sample(
     chains: int = Sampling.chains,
     drop: Sequence[str] = Sampling.drop,
     trajectory: bool = Sampling.trajectory,
+    models: int | None = Sampling.models,
     angles: AngleSet = Source.angles,
     select: dict[str, Any] | None = None,
     positions: Positions = Source.positions,
-    ligands: Sequence[str] | None = None,
     observables: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = Analysis.seed,
 ) -> Dihedrals:
@@ -56,7 +56,7 @@ def sample(
         A PDB or mmCIF file, or several of one protein, each of which gives a replica.
     protocol
         ``clamp`` fixes some side chains at random and repacks the rest; ``gibbs`` draws a
-        Boltzmann sample.
+        Boltzmann sample. The default is ``clamp``, or ``gibbs`` with a flexible backbone.
     backbone
         ``flexible`` moves the backbone too.
     conformations
@@ -69,7 +69,9 @@ def sample(
         What to remove first: ``ligands``, ``ions``, a residue name, or ``chain B``.
     trajectory
         Whether `Result.save` also writes the sampled coordinates.
-    angles, select, positions, ligands, observables
+    models
+        How many of each file to start from. By default one, or all with a flexible backbone.
+    angles, select, positions, observables
         As for `rescca.load`.
     seed
         The same seed gives the same ensemble.
@@ -95,9 +97,10 @@ def sample(
         "chains": chains,
         "drop": drop,
         "trajectory": trajectory,
+        "models": models,
     }
     choices = source_settings(
-        angles=angles, select=select, positions=positions, ligands=ligands, observables=observables
+        angles=angles, select=select, positions=positions, observables=observables
     )
     source, settings = Source(_files(structure), **choices), block_settings("sampling", keywords)
     observed = block_settings("observables", observables)

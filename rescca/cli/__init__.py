@@ -4,12 +4,10 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 from rescca import __version__
-from rescca.config.settings import AngleSet
 from rescca.errors import InputError
-from rescca.wording import listing
+from rescca.wording import counted, listing
 
 
 def _positive(text: str) -> int:
@@ -42,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--topology", type=Path, metavar="F", help="for a trajectory")
     init.add_argument("-o", "--output", type=Path, metavar="CONFIG", help="the config to write")
-    table.add_argument("--angles", choices=get_args(AngleSet), default="sidechain")
+    table.add_argument("--angles", choices=("sidechain", "backbone", "all"), default="sidechain")
     table.add_argument(
         "-o", "--output", type=Path, metavar="TABLE", required=True, help="a .csv or .npz file"
     )
@@ -77,10 +75,11 @@ def _write_dihedrals(arguments: argparse.Namespace) -> None:
         raise InputError(output, "the table would replace its own input", "Name another with -o.")
     dihedrals = load(arguments.files, arguments.topology, arguments.angles)
     write_table(dihedrals, output)
-    print(
-        f"{output}: {dihedrals.n_frames:,} conformations, {len(dihedrals.columns):,} angles "
-        f"of {len(dihedrals.spans):,} residues."
+    frames, angles = (
+        counted(dihedrals.n_frames, "conformation"),
+        counted(len(dihedrals.columns), "angle"),
     )
+    print(f"{output}: {frames}, {angles} of {counted(len(dihedrals.spans), 'residue')}.")
     by_reason: dict[str, list[str]] = {}
     for label, reason in dihedrals.notes.items():
         by_reason.setdefault(reason, []).append(label)

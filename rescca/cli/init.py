@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,14 @@ from rescca.cli.survey import Survey, one_for_each, survey
 from rescca.config.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
 from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.extraction.load import read
-from rescca.ensemble.formats.file_kinds import STRUCTURES, TABLE, has_several_models, kind_of, stem
+from rescca.ensemble.formats.file_kinds import STRUCTURES, TABLE, kind_of, stem
+from rescca.ensemble.formats.models import has_several_models
 from rescca.ensemble.formats.opening import open_reader, read_atoms
 from rescca.ensemble.formats.sources import replica_files
+from rescca.ensemble.protein.chemistry import C_CAPS, N_CAPS, is_nucleotide
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.selection import describe_chains
+from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.series.table import Table
 from rescca.errors import InputError
 from rescca.files import atomic
@@ -33,7 +36,10 @@ _SPOT_CHECKS = 8
 
 @dataclass(frozen=True)
 class _Contents:
-    """What the files hold. `totals` are the frames of each replica; `stop` precedes any damage."""
+    """What the files hold. `totals` are the frames of each replica; `stop` precedes any damage.
+
+    `others` are the labels of what is no amino acid, and a `trace` has no atoms for any angle.
+    """
 
     residues: Sequence[str]
     with_angles: int
@@ -41,6 +47,8 @@ class _Contents:
     totals: Sequence[int] = (1,)
     backbone: bool = False
     stop: int | None = None
+    others: Sequence[str] = ()
+    trace: bool = False
 
 
 def write_config(files: Sequence[Path], topology: Path | None, output: Path | None) -> str:
@@ -72,6 +80,11 @@ def write_config(files: Sequence[Path], topology: Path | None, output: Path | No
         chain=residues[0].chain,
         residues=describe_chains([r for r in residues if r.chain == residues[0].chain]),
         stop=contents.stop,
+        site=describe_chains(
+            [r for r in residues if r.chain == residues[0].chain][: min(5, len(residues) // 2) or 1]
+        ),
+        trace=contents.trace,
+        ligands=_ligands(contents.others),
         weights=_weights(found, len(contents.totals), folder),
         sampling=Sampling(),
         analysis=Analysis(),
@@ -99,13 +112,19 @@ def _to_sample(path: Path) -> _Contents:
     from rescca.sampling.plan import make_plan
 
     plan = make_plan(path, Selection(), ())
-    return _Contents(plan.residues, len(plan.moving), plan.warnings)
+    return _Contents(plan.residues, len(plan.moving), plan.warnings, others=_others(plan.structure))
 
 
 def _to_analyse(found: Survey, ensemble: list[Path], table: bool) -> _Contents:
     """An ensemble, from the first frame of each replica and a few later ones."""
     angles: AngleSet = "all" if table else "sidechain"
-    first = read(Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1)))
+    source = Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1))
+    try:
+        first = read(source)
+    except InputError as error:
+        if "positions: ca" not in error.remedy:
+            raise
+        first = read(source := replace(source, angles="none", positions="ca"))
     totals = [origin.total for origin in first.origins]
     if sum(totals) == 1 and table:
         cause = "the table has one row, and analysis needs an ensemble"
@@ -119,10 +138,31 @@ def _to_analyse(found: Survey, ensemble: list[Path], table: bool) -> _Contents:
         )
     stop = None if table else _sound_frames(found, first.origins)
     if not table:
-        _spot_check(found, ensemble, stop, max(totals))
+        _spot_check(found, source, stop, max(totals))
     backbone = any(column.endswith(("phi", "psi")) for column in first.columns)
     residues = first.residues or tuple(first.spans)
-    return _Contents(residues, len(first.spans), first.warnings, totals, backbone, stop)
+    trace, others = source.angles == "none", _others(first.structure)
+    return _Contents(
+        residues,
+        len(first.spans) * (not trace),
+        first.warnings,
+        totals,
+        backbone,
+        stop,
+        others,
+        trace,
+    )
+
+
+def _others(structure: Structure | None) -> list[str]:
+    pairs = zip(structure.residues, structure.parents, strict=True) if structure else ()
+    return [r.label for r, parent in pairs if not parent and r.name not in N_CAPS | C_CAPS]
+
+
+def _ligands(others: Sequence[str]) -> list[str]:
+    """The names of what could be listed under `ligands`."""
+    names = dict.fromkeys(Residue.parse(label).name for label in others)
+    return [name for name in names if not is_nucleotide(name)]
 
 
 def _absolute(path: Path) -> Path:
@@ -162,11 +202,11 @@ def _sound_frames(found: Survey, origins: Sequence[Origin]) -> int | None:
     return min(counts, default=None)
 
 
-def _spot_check(found: Survey, ensemble: list[Path], stop: int | None, longest: int) -> None:
+def _spot_check(found: Survey, source: Source, stop: int | None, longest: int) -> None:
     """Read a few frames from all along each replica, and note what would stop the run."""
     frames = Frames(stop=stop, stride=max(1, ((stop or longest) - 1) // _SPOT_CHECKS))
     try:
-        read(Source(tuple(ensemble), found.topology, frames=frames))
+        read(replace(source, frames=frames))
     except InputError as error:
         found.notes.append(f"Warning: the run will stop at {error.source}: {error.cause}.")
 
@@ -183,8 +223,12 @@ def _summary(found: Survey, contents: _Contents, residues: list[Residue]) -> lis
         "Topology": found.topology and found.topology.name,
         "Chains": listing(describe_chains(residues).split(", "), 12),
         "Residues": f"{len(residues):,}, of which {contents.with_angles:,} have angles",
+        "Ligands": listing([a for a in contents.others if _ligands([a])], 12),
+        "Left out": listing([a for a in contents.others if not _ligands([a])]),
         "Frames": frames,
     }
+    if lines["Left out"]:
+        lines["Left out"] = f"{lines['Left out']} (nucleic acids are not analysed)"
     tables = [("within the ensemble", found.own)] if found.own else []
     tables += [(table.path.name, table) for table in found.tables[:_LISTED_FILES]]
     rows = [*lines.items(), *(_columns(where, table) for where, table in tables)]

@@ -27,6 +27,7 @@ _INFORMATIVE = re.compile(
     r"-[a-zA-Z]*n[a-zA-Z]*|-[SDl]|--(dry-?run|dag|rulegraph|filegraph|d3dag|summary|"
     r"detailed-summary|list.*|lint|unlock|delete-.*-output|cleanup-.*|touch)(=.*)?"
 )
+_ELSEWHERE = "-e|--executor|--profile"
 _STEPS = re.compile(r"\d+ of \d+ steps .* done")
 
 
@@ -50,28 +51,30 @@ def _command(arguments: argparse.Namespace, study: Study, others: Sequence[str])
             remedy = "Run `pip install snakemake-executor-plugin-slurm`."
             raise InputError(None, "--slurm needs Snakemake's Slurm plugin", remedy)
         command += ["--profile", workflow_folder() / "profiles" / "slurm"]
-    has_own = any(re.match(r"-c|--(executor|profile)", argument) for argument in others)
+    has_own = any(re.match(rf"-[cj]|--jobs|{_ELSEWHERE}", argument) for argument in others)
     if arguments.cores or not (arguments.slurm or has_own):
         command += ["--cores", arguments.cores or "all"]
     return list(map(str, command))
 
 
 @contextmanager
-def _occupying(folder: Path) -> Iterator[IO[str]]:
-    """Mark the folder as in use. If no other run is alive, clear the locks that killed ones left.
+def _occupying(folder: Path) -> Iterator[tuple[IO[str], bool]]:
+    """Mark the folder as in use, and say if it was. If not, clear the locks that killed runs left.
 
     The system drops this mark with the last process that holds it, however that ends.
     """
     with (folder / ".snakemake" / "in-use").open("w+") as mark:
+        busy = False
         try:
             fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            pass  # In use, or on a file system without locks: Snakemake's own locks decide.
+        except OSError as error:
+            # In use, or on a file system without locks: Snakemake's own locks decide.
+            busy = isinstance(error, BlockingIOError)
         else:
             shutil.rmtree(folder / ".snakemake" / "locks", ignore_errors=True)
         with suppress(OSError):
             fcntl.flock(mark, fcntl.LOCK_SH)
-        yield mark
+        yield mark, busy
 
 
 def _show(text: str) -> None:
@@ -123,6 +126,9 @@ def _failure(study: Study, folder: Path, since: float, log: Path) -> str:
     said = log.read_text("utf-8")
     if "LockException" in said:
         return f"{folder}: another run is writing these results.\nWait for it, or use --out."
+    if denied := re.findall(r"(?:Permission denied|Read-only file system): '(.+)'", said):
+        place = (folder / denied[-1]).parent
+        return f"{place}: this folder is read-only.\nMake it writable (chmod -R u+w), or use --out."
     if rules := re.findall(r"^Error in rule (\w+):", said, re.MULTILINE):
         return (
             f"the {rules[0]} job ended without a message, perhaps for lack of memory or time.\n"
@@ -140,15 +146,15 @@ def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
             if not protein.sampling:
                 extraction_jobs(protein.source, arguments.scatter_frames)
     command = _command(arguments, study, others)
-    with _occupying(folder) as mark:
+    with _occupying(folder) as (mark, busy):
         if arguments.report or any(map(_INFORMATIVE.fullmatch, others)):
             return subprocess.run(command, check=False, pass_fds=[mark.fileno()]).returncode
-        log = (
-            folder / study.listed[0] if len(study.listed) == 1 else folder
-        ) / "logs/snakemake.log"
+        logs = (folder / study.listed[0] if len(study.listed) == 1 else folder) / "logs"
+        # The other run may be writing the usual log.
+        log = logs / (f"snakemake-{os.getpid()}.log" if busy else "snakemake.log")
         write_text(log, "")
         since = log.stat().st_mtime
-        remote = arguments.slurm or any(re.match("--(executor|profile)", a) for a in others)
+        remote = arguments.slurm or any(re.match(_ELSEWHERE, a) for a in others)
         status = _relay(command, log, mark, remote)
     if status:
         print(f"Error: {_failure(study, folder, since, log)}", file=sys.stderr)

@@ -77,6 +77,11 @@ def of_block(block: Any) -> Conflicts:
             if block.unit == "kT":
                 yield from _unused("weights.", block, ["temperature"], "on energies in kT")
         case Sampling(protocol=protocol):
+            if protocol == "clamp" and block.backbone == "flexible":
+                yield (
+                    "the clamp protocol needs a fixed backbone",
+                    "Set `sampling.protocol` to gibbs.",
+                )
             others = ["temperature", "chains"] if protocol == "clamp" else ["fixed_fraction"]
             yield from _unused("sampling.", block, others, f"with the {protocol} protocol")
             if protocol == "gibbs" and block.chains > block.conformations:
@@ -135,6 +140,9 @@ def _of_sampled(protein: Protein, sampling: Sampling) -> Conflicts:
     yield from _unused("frames.", source.frames, ["start", "stop", "stride"], sampled)
     if weights.scheme in ("bias", "given"):
         yield f"{weights.scheme} weights cannot be used {sampled}", "Use uniform or inverse-energy."
+    if source.ligands:
+        cause = "`ligands` has no effect, as sampling holds ligands still"
+        yield cause, "Remove it. To see what a ligand changes, compare with `sampling.drop`."
     if sampling.backbone == "fixed":
         flexible = "or `sampling: {protocol: gibbs, backbone: flexible}`."
         if source.angles in ("backbone", "all"):

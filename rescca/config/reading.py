@@ -1,6 +1,7 @@
 """Reading a protein's config, or the keywords of a function, into settings."""
 
 import os
+import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ def read_protein(path: str | Path) -> Protein:
             config.get("topology"),
             config.get("reference"),
             **_choices(config),
+            pathway_ends=_pathway_ends(config),
         ),
         sampling=sampling,
         analysis=_analysis(config),
@@ -116,6 +118,12 @@ def _choices(config: Block) -> Block:
     }
 
 
+def _pathway_ends(config: Block) -> tuple[str, ...]:
+    if not re.search(r"(?i)\.(prmtop|pa?rm7?|top)(\.gz)?$", str(config.get("topology"))):
+        return ()
+    return tuple(item for way in _network(config).pathways.values() for item in way.start + way.end)
+
+
 def _analysis(config: Block) -> Analysis:
     settings = {key: config[key] for key in _ANALYSIS_KEYS if key in config}
     if len(settings.get("kappa", ())) == 1:
@@ -124,7 +132,10 @@ def _analysis(config: Block) -> Analysis:
 
 
 def _sampling(config: Block) -> Sampling:
-    return Sampling(**config.get("sampling", {}))
+    block = config.get("sampling", {})
+    return Sampling(
+        **({"protocol": "gibbs"} if block.get("backbone") == "flexible" else {}) | block
+    )
 
 
 def _network(config: Block) -> Network:

@@ -52,7 +52,8 @@ class Source:
     """Where an ensemble comes from, and what is read of each frame.
 
     An item of `ensemble` is a file, a folder or a glob. `measures` pairs each observable that
-    comes from the coordinates with its key.
+    comes from the coordinates with its key. `pathway_ends` are given beside an Amber topology,
+    where they and `select` decide between its two numberings.
     """
 
     ensemble: tuple[Path, ...]
@@ -64,6 +65,7 @@ class Source:
     positions: Positions = "none"
     ligands: tuple[str, ...] = ()
     measures: tuple[tuple[str, Measure], ...] = ()
+    pathway_ends: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ class Sampling:
 
     `fixed_fraction` belongs to ``clamp``; `temperature` (a multiple of the model's kT) and
     `chains` (Markov chains) to ``gibbs``. `drop` names what to remove first: ``ligands``,
-    ``ions``, a residue name, or ``chain B``.
+    ``ions``, a residue name, or ``chain B``. Of each file, the first `models` are starts: by
+    default one with a fixed backbone, and all with a flexible one.
     """
 
     protocol: Literal["clamp", "gibbs"] = "clamp"
@@ -102,6 +105,7 @@ class Sampling:
     drop: tuple[str, ...] = ()
     trajectory: bool = False
     backbone: Literal["fixed", "flexible"] = "fixed"
+    models: int | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rescca.config.settings import Column, Protein, Source
 from rescca.ensemble.formats.sources import replica_files
 from rescca.ensemble.series.columns import input_files
 from rescca.errors import InputError
-from rescca.files import file_name
+from rescca.files import PATH_VARIABLE, file_name
 from rescca.wording import listing
 
 
@@ -55,7 +55,7 @@ def all_files(protein: Protein) -> list[Path]:
 
 def without_braces(path: Path, results: Path) -> Path:
     """The path, or a link to it if Snakemake would take part of it for a wildcard."""
-    if "{" not in str(path):
+    if "{" not in str(path) and not PATH_VARIABLE.search(str(path)):
         return path
     link = results / ".snakemake" / "inputs" / hashlib.sha256(bytes(path)).hexdigest()[:16]
     link.parent.mkdir(parents=True, exist_ok=True)

@@ -35,19 +35,24 @@ def split_rhat(states: NDArray[np.uint8], lengths: tuple[int, ...]) -> NDArray[n
     return rhat
 
 
-def check_mixing(
+def stuck_sites(
     states: NDArray[np.uint8], lengths: tuple[int, ...], labels: list[str]
-) -> tuple[list[str], list[str]]:
-    """The `labels` of the stuck sites of a Gibbs sample, and the warnings for the user."""
-    if min(lengths) < SHORTEST_CHAIN:
-        return [], [
+) -> list[str]:
+    """The `labels` of the sites on which Markov chains disagree, if there are any to compare."""
+    if min(lengths, default=0) < SHORTEST_CHAIN:
+        return []
+    return [labels[site] for site in np.flatnonzero(split_rhat(states, lengths) > LARGEST_RHAT)]
+
+
+def mixing_warnings(lengths: tuple[int, ...], stuck: list[str]) -> list[str]:
+    """For the user: that the chains were too short to check, or which sites are `stuck`."""
+    if lengths and min(lengths) < SHORTEST_CHAIN:
+        return [
             f"Mixing was not checked: that takes {SHORTEST_CHAIN} conformations per Gibbs chain."
         ]
-    stuck = [labels[site] for site in np.flatnonzero(split_rhat(states, lengths) > LARGEST_RHAT)]
-    if not stuck:
-        return [], []
-    return stuck, [
+    warning = (
         f"The Gibbs chains disagree on the rotamers of these stuck residues (R-hat above "
         f"{LARGEST_RHAT}): {', '.join(stuck)}. Their couplings are unreliable. Raise "
         "`sampling.conformations` or `sampling.temperature`."
-    ]
+    )
+    return [warning] if stuck else []

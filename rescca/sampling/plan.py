@@ -1,6 +1,7 @@
 """From a structure file to the residues that move, and the reason for each that does not."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,17 @@ from rescca.ensemble.formats.opening import Models
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.selection import select_labels
 from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.protein.structure_files import read_structure
+from rescca.ensemble.protein.structure_files import structure_of
+from rescca.ensemble.protein.superposition import fit
 from rescca.errors import InputError
+from rescca.sampling.confidence import confidence_warnings
 from rescca.sampling.prepare import complete, drop
 from rescca.sampling.rotamers.sites import linked, unbuildable
 from rescca.wording import listing
 
 MOST_NAMED = 12
+MOST_STARTS = 256
+_ONE_PROTEIN = "Give a .pdb or .cif file of a protein, such as a PDB entry or an AlphaFold model."
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +52,77 @@ class Plan:
     warnings: list[str]
 
 
+def make_plans(
+    paths: Sequence[Path], select: Selection, dropped: tuple[str, ...], models: int | None = 1
+) -> list[Plan]:
+    """A plan for the first `models` of each file, or for all, with the atoms of the first plan."""
+    plans = list[Plan]()
+    for path in paths:
+        if kind_of(path) not in STRUCTURES:
+            raise InputError(path, "this is not a structure file", _ONE_PROTEIN)
+        file = Models(path, most=min(models or MOST_STARTS, MOST_STARTS) + 1)
+        count, notes = (
+            min(file.total, models or file.total),
+            [*file.warnings, *confidence_warnings(path)],
+        )
+        if len(plans) + count > MOST_STARTS:
+            cause = f"there are more structures to start from than the limit of {MOST_STARTS}"
+            raise InputError(path, cause, "Name fewer, or set `sampling.models`.")
+        if count == 1 < file.total:
+            notes.append(
+                f"{path.name} holds several models, and sampling uses only the first. "
+                "`sampling: {models: 20}` starts from up to 20. To analyse the models themselves, "
+                "give the file as `ensemble`."
+            )
+        for chunk in file.chunks(range(count)):
+            structure, doubts = structure_of(chunk, path)
+            plan = _plan(structure, path, select, dropped)
+            plan = replace(plan, warnings=[*notes, *doubts, *plan.warnings])
+            plans.append(_like(plans[0], plan, path) if plans else plan)
+    return plans
+
+
 def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
-    """Read and complete the structure, and decide which side chains move.
+    """The plan for the first model of one file."""
+    return make_plans([path], select, dropped)[0]
+
+
+def _like(first: Plan, plan: Plan, path: Path) -> Plan:
+    """The plan with its atoms in the order of the first's, and superposed on them."""
+    ours, theirs = (
+        [
+            f"{name} of {s.residues[i].label}"
+            for i, name in zip(s.atom_residue, s.atom_names, strict=True)
+        ]
+        for s in (first.structure, plan.structure)
+    )
+    if first.structure.residues != plan.structure.residues or set(ours) != set(theirs):
+        odd = min(set(ours) ^ set(theirs), default="")
+        cause = f"{odd} is in only one of them" if odd else "their residues are in another order"
+        raise InputError(
+            path,
+            f"the structures to start from differ: {cause}",
+            "Give models with the same residues and labels. `sampling.drop` removes ligands.",
+        )
+    index = {atom: i for i, atom in enumerate(theirs)}
+    xyz, alpha = (
+        plan.structure.xyz[:, [index[atom] for atom in ours]],
+        first.structure.atom_names == "CA",
+    )
+    xyz = fit(xyz[:, alpha], first.structure.xyz[0, alpha])(xyz).astype(np.float32)
+    return replace(plan, structure=replace(first.structure, xyz=xyz))
+
+
+def _plan(original: Structure, path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
+    """Complete the structure, and decide which side chains move.
 
     All do in a chain that has a selected residue, so that selecting residues leaves the model as
     it is. Other chains stay fixed.
     """
-    original = _read(path)
+    is_protein = (np.array(original.parents) != "")[original.atom_residue]
+    if not np.isin(original.atom_names[is_protein], ("N", "C")).any():
+        cause = "the protein has only CA atoms, and side chains are built on N, CA and C"
+        raise InputError(path, cause, _ONE_PROTEIN)
     residues = tuple(_protein_labels(original).values())
     try:
         selected = frozenset(select_labels(residues, select))
@@ -100,11 +169,6 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
         ],
     }
     warnings = [f"{what} {listing(of, MOST_NAMED)}." for what, of in lists.items() if of]
-    if Models(path, most=2).total > 1:
-        warnings.append(
-            f"{path.name} holds several models, and sampling uses only the first. "
-            "To analyse the models themselves, give the file as `ensemble`."
-        )
     notes = annotate(notes, [labels[index] for index in rebuilt], "missing atoms were rebuilt")
     notes = {label: notes[label] for label in residues if label in notes}
     return Plan(structure, sorted(free), moving, selected, residues, notes, warnings)
@@ -113,18 +177,6 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
 def annotate(notes: dict[str, str], labels: list[str], remark: str) -> dict[str, str]:
     """The notes, with `remark` after whatever they already say of each of `labels`."""
     return notes | {x: f"{notes[x]}; {remark}" if x in notes else remark for x in labels}
-
-
-def _read(path: Path) -> Structure:
-    remedy = "Give one .pdb or .cif file of a protein, such as a PDB entry or an AlphaFold model."
-    if kind_of(path) not in STRUCTURES:
-        raise InputError(path, "this is not a structure file", remedy)
-    structure = read_structure(path)
-    is_protein = (np.array(structure.parents) != "")[structure.atom_residue]
-    if (structure.atom_names[is_protein] == "CA").all():
-        cause = "the protein has only CA atoms, and side chains are built on N, CA and C"
-        raise InputError(path, cause, remedy)
-    return structure
 
 
 def _protein_labels(structure: Structure) -> dict[int, str]:

@@ -1,31 +1,40 @@
-"""An ensemble of side-chain conformations from one structure."""
+"""An ensemble from one structure, or from several of one protein."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rescca.config.settings import Sampling, Source
+from rescca.arrays import Array
+from rescca.config.settings import Sampling, Selection, Source
+from rescca.ensemble.blocks import between
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.excerpts import column_order
+from rescca.ensemble.extraction.geometry import asks_geometry
+from rescca.ensemble.extraction.load import read
+from rescca.ensemble.formats.base import CHUNK_ATOMS, Atoms, Chunk
+from rescca.ensemble.formats.memory import Loaded
+from rescca.ensemble.formats.sources import structure_files
+from rescca.ensemble.protein.chemistry import CHI_ATOMS
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.protein.writing import as_gemmi, pdb_text
 from rescca.ensemble.tables.angle_table import write_table
+from rescca.ensemble.variables import POSITION
 from rescca.errors import InputError
 from rescca.files import atomic
-from rescca.sampling import trajectory
-from rescca.sampling.fixed import protocols
-from rescca.sampling.fixed.model import Model
-from rescca.sampling.fixed.tables import WINDOW, tabulate
-from rescca.sampling.mixing import check_mixing
-from rescca.sampling.plan import annotate, make_plan
-from rescca.sampling.rotamers.sites import Site, make_sites
+from rescca.progress import track
+from rescca.sampling.draws import Draws, shares
+from rescca.sampling.mixing import mixing_warnings, stuck_sites
+from rescca.sampling.plan import Plan, annotate, make_plans
+from rescca.wording import listing
 
 SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000
-
-# Proline's ring cannot close at a pucker more than so many deviations from a rotamer's mean.
-MOST_PUCKER = 2.0
+MOST_COORDINATES = 3_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +44,16 @@ class Sampled:
     Attributes
     ----------
     dihedrals
-        The angles of the selected residues that move.
+        The variables of the selected residues that move.
     energies
-        Shape (conformations,): the model's energy of each set of rotamers, in kT.
+        Shape (conformations,): the model's energy in kT. With several starting structures, each
+        one's are shifted to the mean of the first's.
     """
 
     dihedrals: Dihedrals
-    energies: NDArray[np.float64]
+    energies: Array
     _structure: Structure = field(repr=False)
-    _sites: Sequence[Site] = field(repr=False)
-    _degrees: NDArray[np.float32] = field(repr=False)
+    _draws: Sequence[Draws] = field(repr=False)
 
     def save(self, path: str | Path) -> None:
         """Write an .npz angle table that also holds `energy` and `replicas`."""
@@ -53,81 +62,153 @@ class Sampled:
 
     def write_trajectory(self, pdb_path: str | Path, trajectory_path: str | Path) -> None:
         """Write the completed input structure as PDB, and every conformation as DCD."""
+        from mdtraj.formats import DCDTrajectoryFile
+
         if Path(trajectory_path).suffix.lower() != ".dcd":
             raise InputError(
                 trajectory_path, "a sampled trajectory is written as DCD", "End its name in .dcd."
             )
+        structure, step = self._structure, max(1, 20 * CHUNK_ATOMS // len(self._structure.elements))
+        parts = [
+            (own, range(len(own.energies))[start : start + step])
+            for own in self._draws
+            for start in range(0, len(own.energies), step)
+        ]
         with atomic(pdb_path) as pdb, atomic(trajectory_path) as dcd:
-            trajectory.write_pdb(self._structure, pdb)
-            trajectory.write_dcd(self._structure, self._sites, self._degrees, dcd)
+            pdb.write_text(pdb_text(as_gemmi(structure, structure.residues, {})), "utf-8")
+            with DCDTrajectoryFile(str(dcd), "w") as file:
+                for own, frames in track(parts, "Writing the trajectory", len(parts)):
+                    file.write(own.coordinates(frames).copy())
 
 
 def sample(source: Source, settings: Sampling, seed: int = 0, threads: int = 1) -> Sampled:
-    """Sample side chains on the fixed backbone of the one structure in `source.ensemble`.
+    """Sample from each structure in `source.ensemble`.
 
     The settings are as `read_protein` checks them. The result depends on `seed`, not on `threads`.
     """
-    (path,) = source.ensemble
-    plan = make_plan(path, source.select, settings.drop)
-    structure = plan.structure
-    sites = list(make_sites(structure, plan.moving))
-    labels = [structure.residues[site.residue].label for site in sites]
-    angles = [
-        (label, f"chi{number + 1}")
-        for label, site in zip(labels, sites, strict=True)
-        for number in range(site.rotamers.chi.shape[1])
-    ]
-    if settings.conformations * len(angles) > MOST_ANGLES:
-        raise InputError(
-            path,
-            f"{settings.conformations:,} conformations of {len(angles):,} angles exceed the limit "
-            f"of {MOST_ANGLES:,} values",
-            "Lower `sampling.conformations`, or select fewer chains.",
-        )
-
-    warmth = max(1.0, settings.temperature) if settings.protocol == "gibbs" else 1.0
-    sites, model = tabulate(structure, sites, WINDOW * warmth)
-    states, replicas = _run(model, settings, seed, threads)
-    degrees = _jitter(sites, states, seed)
-    stuck, mixing = check_mixing(states, replicas, labels) if replicas else ([], [])
-
-    is_kept = np.array([label in plan.selected for label, _ in angles])
-    rows = np.unique(np.linspace(0, len(states) - 1, SNAPSHOTS - 1).astype(int))
-    snapshots = trajectory.coordinates(structure, sites, degrees[rows])
-    dihedrals = Dihedrals(
-        degrees=degrees if is_kept.all() else degrees[:, is_kept],
-        columns=tuple(f"{label}:{name}" for label, name in angles if label in plan.selected),
-        replicas=replicas,
-        residues=plan.residues,
-        notes=annotate(plan.notes, stuck, "stuck: the Gibbs chains disagree on its rotamers"),
-        structure=replace(structure, xyz=np.concatenate([structure.xyz, snapshots])),
-        warnings=(*plan.warnings, *mixing),
-        source=str(path),
+    paths, fixed = structure_files(source.ensemble), settings.backbone == "fixed"
+    plans = make_plans(
+        paths, source.select, settings.drop, settings.models or (1 if fixed else None)
     )
-    return Sampled(dihedrals, model.energies(states), structure, sites, degrees)
+    _check_size(plans, settings, paths[0])
+    draw = import_module(f"rescca.sampling.{settings.backbone}.drawing").draw
+    draws, chains = [], -(-settings.chains // len(plans))
+    for i, (plan, total) in enumerate(
+        zip(plans, shares(settings.conformations, len(plans)), strict=True)
+    ):
+        own = replace(settings, conformations=total, chains=min(chains, total))
+        draws.append(draw(plan, own, seed + (i << 32), threads))
+    return assemble(source, plans, draws)
 
 
-def _run(
-    model: Model, settings: Sampling, seed: int, threads: int
-) -> tuple[protocols.States, tuple[int, ...]]:
-    """The states, and the lengths of the Markov chains if there are any."""
-    total, chains = settings.conformations, settings.chains
-    if settings.protocol == "clamp":
-        return protocols.clamp(model, total, settings.fixed_fraction, seed, threads), ()
-    lengths = tuple(total // chains + (chain < total % chains) for chain in range(chains))
-    return protocols.gibbs(model, lengths, settings.temperature, seed, threads), lengths
+def _check_size(plans: Sequence[Plan], settings: Sampling, path: Path) -> None:
+    structure, count = plans[0].structure, settings.conformations
+    size, what, limit = 3 * len(structure.elements), "coordinates", MOST_COORDINATES
+    if settings.backbone == "fixed":
+        size = sum(len(CHI_ATOMS[structure.parents[i]]) for i in plans[0].moving)
+        what, limit = "angles", MOST_ANGLES
+    if count * size > limit:
+        cause = f"{count:,} conformations of {size:,} {what} exceed the limit of {limit:,} values"
+        raise InputError(path, cause, "Lower `sampling.conformations`, or select fewer chains.")
+    if count < len(plans):
+        cause = f"{len(plans)} starting structures cannot share {count} conformations"
+        raise InputError(path, cause, "Raise `sampling.conformations`.")
 
 
-def _jitter(sites: Sequence[Site], states: protocols.States, seed: int) -> NDArray[np.float32]:
-    """Shape (frames, angles): each rotamer's mean plus Gaussian noise of its deviation."""
-    rng = protocols.Stream.JITTER.generator(seed)
-    bounds = np.cumsum([0, *(site.rotamers.chi.shape[1] for site in sites)])
-    degrees = np.empty((len(states), bounds[-1]), dtype=np.float32)
-    for site, rotamer, start, stop in zip(sites, states.T, bounds[:-1], bounds[1:], strict=True):
-        noise = rng.standard_normal((len(states), stop - start))
-        if site.kind == "PRO":  # the ring puckers as one, with chi2 opposed to chi1
-            pucker = np.clip(noise[:, 0], -MOST_PUCKER, MOST_PUCKER)
-            noise = np.column_stack([pucker, -pucker])
-        chi = site.rotamers.chi[rotamer] + noise * site.rotamers.deviation[rotamer]
-        degrees[:, start:stop] = (chi + 180.0) % 360.0 - 180.0
-    return degrees
+def assemble(source: Source, plans: Sequence[Plan], draws: Sequence[Draws]) -> Sampled:
+    """The draws from each plan as replicas, with the variables that `source` asks for."""
+    first, notes = plans[0], dict[str, str]()
+    for plan in plans[::-1]:
+        notes |= plan.notes
+    stuck = dict[str, None]()
+    for own in draws:
+        stuck |= dict.fromkeys(stuck_sites(own.states, own.lengths, own.labels))
+    warnings = [
+        *(text for plan in plans for text in plan.warnings),
+        *mixing_warnings(draws[0].lengths, list(stuck)),
+    ]
+    if draws[0].angles:
+        dihedrals = _of_fixed_backbone(source, first, draws)
+    else:
+        dihedrals = _measured(source, first, draws)
+        held = {a: why for a, why in notes.items() if why != "no side-chain angle"}
+        notes = dihedrals.notes | {
+            a: why.replace("held fixed", "keeps its rotamer") if a in dihedrals.spans else why
+            for a, why in held.items()
+        }
+    dihedrals = replace(
+        dihedrals,
+        residues=tuple(dict.fromkeys([*first.residues, *dihedrals.residues])),
+        notes=annotate(notes, list(stuck), "stuck: the Gibbs chains disagree on its rotamers"),
+        warnings=tuple(dict.fromkeys([*warnings, *dihedrals.warnings])),
+        source=listing([str(path) for path in source.ensemble], 3),
+        origins=(),
+    )
+    energies = [own.energies + (draws[0].energies.mean() - own.energies.mean()) for own in draws]
+    return Sampled(dihedrals, np.concatenate(energies), first.structure, draws)
+
+
+def _lengths(draws: Sequence[Draws]) -> tuple[int, ...]:
+    return tuple(length for own in draws for length in own.lengths or [len(own.energies)])
+
+
+def _measured(source: Source, plan: Plan, draws: Sequence[Draws]) -> Dihedrals:
+    """Read the coordinates as those of any trajectory."""
+    structure = plan.structure
+    residues = [structure.residues[i] for i in structure.atom_residue]
+    atoms = Atoms.of(
+        name=structure.atom_names,
+        element=structure.elements,
+        residue=[residue.name for residue in residues],
+        number=[str(residue.number) for residue in residues],
+        insertion=[residue.insertion for residue in residues],
+        chain=[residue.chain for residue in residues],
+        hetero=(np.array(structure.parents) == "")[structure.atom_residue],
+    )
+
+    def chunk(own: Draws, rows: range, atoms: Atoms, frames: range) -> Chunk:
+        return Chunk(own.coordinates(rows[frames.start : frames.stop : frames.step]), atoms=atoms)
+
+    replicas = [(own, rows) for own in draws for rows in between(np.cumsum([0, *_lengths([own])]))]
+    loaded = [
+        Loaded(f"{source.ensemble[0]} (sample {i})", len(rows), atoms, partial(chunk, own, rows))
+        for i, (own, rows) in enumerate(replicas, start=1)
+    ]
+    if not plan.selected <= {residue.label for residue in structure.residues}:
+        kept = (residue.label for residue in structure.residues if residue.label in plan.selected)
+        source = replace(source, select=Selection(residues=tuple(kept)))
+    return read(source, loaded)
+
+
+def _of_fixed_backbone(source: Source, plan: Plan, draws: Sequence[Draws]) -> Dihedrals:
+    """The angles that moved from every start, and any positions, ligands and measures."""
+    shared = (name for name in draws[0].angles if all(name in own.angles for own in draws))
+    columns = [name for name in shared if name.rpartition(":")[0] in plan.selected]
+    values = {name: np.concatenate([own.angles[name] for own in draws]) for name in columns}
+    snapshots = [plan.structure.xyz]
+    for own in draws[: SNAPSHOTS - 1]:
+        rows = np.linspace(0, len(own.energies) - 1, max((SNAPSHOTS - 1) // len(draws), 1)).astype(
+            int
+        )
+        snapshots += [own.coordinates(range(row, row + 1)) for row in np.unique(rows)]
+    rest: dict[str, Any] = {}
+    if asks_geometry(source):
+        found = _measured(source, plan, draws)
+        moving = {name.rpartition(":")[0] for name in columns}
+        placed = [
+            c
+            for c in found.columns
+            if c.rpartition(":")[0] in moving and c.rpartition(":")[2] in POSITION
+        ]
+        values = values if source.angles != "none" else {}
+        values |= dict(
+            zip(placed, np.asarray(found.degrees).T[column_order(found, placed)], strict=True)
+        )
+        rest = {"observables": found.observables, "warnings": found.warnings}
+    return Dihedrals(
+        np.stack(list(values.values())).T,
+        tuple(values),
+        _lengths(draws) if draws[0].lengths or draws[1:] else (),
+        structure=replace(plan.structure, xyz=np.concatenate(snapshots)),
+        **rest,
+    )

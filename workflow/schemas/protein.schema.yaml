@@ -169,6 +169,11 @@ properties:
       backbone:
         description: It says whether the backbone moves too.
         enum: [fixed, flexible]
+      models:
+        description: It is how many models of each file to start from, each as a replica.
+        type: integer
+        minimum: 1
+        maximum: 256
   order_parameters:
     description: Name a table of measured methyl order parameters, to set beside the ensemble's.
     <<: *path

@@ -14,6 +14,7 @@ from rescca.analysis.dynamics.chi import chi_chunks, chi_count, normalised
 from rescca.analysis.dynamics.measured import METHYLS, Measured, assign, read_measured
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.protein.superposition import fit, rigid_core
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Atom
@@ -44,7 +45,7 @@ def order_table(
     labels, s2 = dihedrals.residues or tuple(dihedrals.spans), {}
     for label in labels:
         parent = dihedrals.parents[label]
-        for methyl in METHYLS.get(parent, ()):
+        for methyl in METHYLS.get(parent, ()) if parent_name(label.split(":")[1]) else ():
             chain = _chain(parent, methyl)
             if len(chain) <= chi_count(dihedrals, label) and (chain or label in frames):
                 moment = _moment(dihedrals, label, chain, weights)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rescca.config.settings import Frames, Source
+from rescca.config.settings import Frames, Selection, Source
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.residue import ANGLE_NAMES, Residue
-from rescca.ensemble.protein.selection import select_labels
+from rescca.ensemble.protein.selection import describe_chains, select_labels
+from rescca.ensemble.protein.topology import Topology
 from rescca.errors import InputError
 
 WANTED = {"sidechain": ANGLE_NAMES[2:], "backbone": ANGLE_NAMES[:2], "all": ANGLE_NAMES}
@@ -45,3 +46,32 @@ def with_reference(
     from rescca.ensemble.protein.renumbering import renumber
 
     return renumber(residues, parents, source.reference)
+
+
+def means_serial_numbers(source: Source, serial: Topology, authors: Topology) -> list[str]:
+    """A warning if a config names residues by Amber's `serial` numbers, and not by the `authors`.
+
+    Release 0.1.0 knew only those. They stay wherever they fit, and the author's would mean others.
+    """
+    selections = [source.select, Selection(residues=source.pathway_ends)]
+
+    def meant(topology: Topology) -> list[list[int]] | None:
+        index = {topology.residues[i].label: i for i in topology.protein}
+        try:
+            return [[index[a] for a in select_labels(list(index), own)] for own in selections]
+        except InputError:
+            return None
+
+    if (old := meant(serial)) is None or old == (new := meant(authors)):
+        return []
+    labels = {residue.label for residue in serial.residues}
+    telling = [a for i in (new or [[]])[0] if (a := authors.residues[i].label) not in labels]
+    other = (
+        f", add a full label such as {telling[0]} to `select`"
+        if telling and source.select.residues
+        else ", use those"
+    )
+    return [
+        "Residues are numbered from 1 here, as the config's selections fit Amber's own numbers. If "
+        f"you mean the author's ({describe_chains([authors.residues[i] for i in authors.protein])}){other}."
+    ]

@@ -8,9 +8,6 @@ import numpy as np
 
 from rescca.arrays import Array
 from rescca.config.settings import Source
-from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.extraction.choices import selected
-from rescca.ensemble.extraction.parts import evenly_spaced
 from rescca.ensemble.formats.periodic import LONGEST_STEP
 from rescca.ensemble.geometry.ligands import Pose, find_ligands
 from rescca.ensemble.geometry.measures import Meters
@@ -179,56 +176,3 @@ class Geometry:
                 *(pose(motion(xyz[:, own])) for own, pose in self._poses),
             ]
         return np.hstack(parts, dtype=np.float32), observables
-
-
-def with_geometry(
-    dihedrals: Dihedrals,
-    source: Source,
-    structure: Structure,
-    coordinates: Callable[[range], Array],
-) -> Dihedrals:
-    """A sampled ensemble, with what `source` asks of its (frames, atoms, 3) `coordinates`."""
-    if not asks_geometry(source):
-        return dihedrals
-    count, path = dihedrals.n_frames, source.ensemble[0]
-    sample = [
-        structure.xyz[:1],
-        *(coordinates(range(i, i + 1)) for i in evenly_spaced(count, CORE_FRAMES)),
-    ]
-    labels, pieces = (
-        selected(dihedrals.residues, source, path),
-        np.arange(len(structure.residues))[structure.atom_residue],
-    )
-    geometry = Geometry(
-        source,
-        replace(structure, xyz=np.concatenate(sample)),
-        None,
-        pieces,
-        structure.xyz[0],
-        labels,
-        path,
-    )
-    step = max(1, 4_000_000 // len(pieces))
-    parts = [
-        geometry.measure(
-            coordinates(range(count)[i : i + step])[:, geometry.atoms],
-            None,
-            lambda _: (path, "the sample"),
-        )
-        for i in range(0, count, step)
-    ]
-    angles = dihedrals.columns * (source.angles != "none")
-    columns, order = geometry.merged(angles, dihedrals.residues)
-    values = np.hstack(
-        [dihedrals.degrees[:, : len(angles)], np.concatenate([own for own, _ in parts])]
-    )
-    return replace(
-        dihedrals,
-        degrees=values[:, order],
-        columns=columns,
-        residues=(*dihedrals.residues, *geometry.ligands),
-        warnings=(*dihedrals.warnings, *geometry.warnings),
-        observables={
-            key: np.concatenate([own[key] for _, own in parts]) for key in geometry.meters
-        },
-    )

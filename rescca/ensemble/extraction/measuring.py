@@ -12,7 +12,8 @@ from rescca.ensemble.extraction.torsions import (
     dihedral_degrees,
 )
 from rescca.ensemble.formats.base import Chunk, Reader
-from rescca.ensemble.protein.topology import LONGEST_PEPTIDE_BOND, Topology
+from rescca.ensemble.protein.bonds import LONGEST_PEPTIDE_BOND
+from rescca.ensemble.protein.topology import Topology
 from rescca.errors import InputError
 from rescca.wording import listing
 
@@ -20,10 +21,15 @@ from rescca.wording import listing
 USUAL_BOND = (0.9, 2.3)
 MOST_UNUSUAL = 0.25
 
+# In Å. A bond that was mended with the right box is as long as others of its kind. The box is wrong
+# if one differs by more than the first of these, and in doubt if their RMS exceeds the second.
+MOST_MISFIT, USUAL_MISFIT = 0.3, 0.07
+_MAKE_WHOLE = "make it whole before any fitting (`gmx trjconv -pbc mol`, or cpptraj's `autoimage`)"
+
 
 def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
-    """How to use the frames before a damaged one, or `otherwise` if none of them is kept."""
-    if not kept or frame <= kept[0]:
+    """How to use the frames before a damaged one, or `otherwise` if they are no ensemble."""
+    if not kept or frame <= kept[:2][-1]:
         return otherwise
     setting = f"`frames: {{stop: {frame}}}`"
     return f"To use the frames before the fault, set {setting} in the config. {otherwise}"
@@ -54,6 +60,11 @@ class Gauge:
         self.bonds, self.angle_bonds = torsions.bonds
         self.peptide = np.diff(topology.atom_residue[self.bonds], axis=1) != 0
         self.lacking = np.zeros(len(torsions.columns), bool)
+        parents = np.array(topology.parents)[topology.atom_residue[self.bonds[:, 1]]]
+        names = np.column_stack([parents, np.sort(topology.atom_names[self.bonds], axis=1)])
+        self.kinds = np.unique(names, axis=0, return_inverse=True)[1].ravel()
+        # Counts and sums: of the lengths of whole bonds by kind, and of mended ones' squared misfits.
+        self._whole, self._mended = np.zeros((2, len(self.bonds))), np.zeros(2)
 
     def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
         """Shape (frames, angles), in degrees. `index` places the topology's atoms in the chunk.
@@ -61,7 +72,7 @@ class Gauge:
         An angle that a model lacks, for a missing atom (-1) or a chain break, joins `lacking`.
         """
         with np.errstate(all="ignore"):
-            vectors, squared = bond_vectors(chunk, index[self.bonds])
+            vectors, squared, mended = bond_vectors(chunk, index[self.bonds])
             degrees = dihedral_degrees(vectors, squared, self.angle_bonds)
         absent: NDArray = np.min(index[self.bonds], axis=1, keepdims=True) < 0
         usual = _is_usual(squared) | absent
@@ -75,8 +86,40 @@ class Gauge:
                     chunk.xyz[i, index[index >= 0]], self.reader, frames[i], self.kept
                 )
                 raise self._fault(squared[:, i], broken[:, i], misfit[i], frames[i])
+        if (mended := mended & ~absent).any():
+            self._check_mended(squared, mended, ~(mended | absent), frames)
         self.lacking |= absent.max(axis=1)[self.angle_bonds].max(axis=0)
         return degrees
+
+    def _check_mended(
+        self, squared: NDArray, mended: NDArray, whole: NDArray, frames: range
+    ) -> None:
+        lengths = np.sqrt(squared)
+        for row, values in zip(self._whole, (whole, np.where(whole, lengths, 0)), strict=True):
+            row += np.bincount(self.kinds, values.sum(axis=1), len(row))
+        frame, bond = np.nonzero(mended.T)
+        (count, total), found = self._whole[:, self.kinds[bond]], lengths[bond, frame]
+        misfit = found - np.where(count, total / np.maximum(count, 1), found.clip(1.4, 1.8))
+        self._mended += np.count_nonzero(count), np.square(misfit[count > 0]).sum()
+        for i in np.flatnonzero(np.abs(misfit) > MOST_MISFIT)[:1]:
+            path, name = self.reader.locate(frames[frame[i]])
+            raise InputError(
+                path,
+                f"the protein is split in {name}, and the box does not fit: once mended, "
+                f"{self._bond(bond[i], squared[:, frame[i]])} long",
+                "The frames were turned after they were wrapped, or the box is another frame's. Go "
+                f"back to the original trajectory, and {_MAKE_WHOLE}.",
+            )
+
+    def doubts(self) -> list[str]:
+        """A warning if the bonds that were mended so far have lengths that are a little off."""
+        if self._mended[0] < 20 or self._mended[1] < self._mended[0] * USUAL_MISFIT**2:
+            return []
+        return [
+            f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box may "
+            "be another frame's, and their angles may be off by several degrees. Go back to the "
+            f"original trajectory, and {_MAKE_WHOLE}."
+        ]
 
     def unusual_bonds(self, chunk: Chunk, index: NDArray[np.intp]) -> list[str]:
         """A warning of any bond of the chunk's first frame that is too short or too long."""
@@ -111,8 +154,7 @@ class Gauge:
             bond = self._bond(int(np.argmax(broken)), squared)
             cause = f"the protein is broken in {name}, and no box mends it: {bond} long"
             remedy = (
-                "If it is split across the box, make it whole before any fitting "
-                "(`gmx trjconv -pbc mol`, or cpptraj's `autoimage`). If only that residue is "
+                f"If it is split across the box, {_MAKE_WHOLE}. If only that residue is "
                 "wrong, leave it out with `select`."
             )
         return InputError(path, cause, stop_remedy(frame, self.kept, remedy))

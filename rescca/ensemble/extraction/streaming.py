@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 
 from rescca.config.settings import Source
 from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
-from rescca.ensemble.extraction.choices import WANTED, kept_frames, selected, with_reference
+from rescca.ensemble.extraction.choices import (
+    WANTED,
+    kept_frames,
+    means_serial_numbers,
+    selected,
+    with_reference,
+)
 from rescca.ensemble.extraction.geometry import CORE_FRAMES, Geometry, asks_geometry
 from rescca.ensemble.extraction.measuring import Gauge, check_coordinates, stop_remedy
 from rescca.ensemble.extraction.parts import SNAPSHOTS, Part, evenly_spaced, share
@@ -26,7 +32,7 @@ from rescca.ensemble.formats.sources import replica_files
 from rescca.ensemble.geometry.ligands import names_asked
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.structure_files import atoms_of
-from rescca.ensemble.protein.topology import Topology, describe, match_atoms, sequence_difference
+from rescca.ensemble.protein.topology import Topology, describe, match_atoms, substitutions
 from rescca.errors import InputError
 from rescca.progress import track
 from rescca.wording import listing
@@ -61,6 +67,7 @@ class Extraction:
         self.name = listing([str(item) for item in source.ensemble], 3)
         self._readers: dict[int, tuple[Reader, range]] = {}
         self._indices: dict[bytes, NDArray[np.intp]] = {}
+        self.substituted = set[str]()
 
     def part(self, replica: int, part: int = 0, parts: int = 1) -> "CoordinatePart | TablePart":
         """Part `part` of `parts` contiguous ranges of the kept frames of one replica."""
@@ -113,7 +120,14 @@ class Extraction:
         check_coordinates(xyz, reader, kept[0], kept)
         named_in = source.topology if source.topology and chunk.atoms is None else path
         as_written = describe(atoms, xyz, box, named_in, keep=names_asked(source))
+        notes = list[str]()
+        if atoms.serial is not None and source.reference is None:
+            serial = describe(atoms.serial, xyz, box, named_in, keep=names_asked(source))
+            if notes := means_serial_numbers(source, serial, as_written):
+                atoms = self.given = atoms.serial
+                as_written = serial
         residues, warnings = with_reference(as_written.residues, as_written.parents, source)
+        warnings += notes
         topology = replace(as_written, residues=tuple(residues))
         labels = selected([residues[i].label for i in topology.protein], source, named_in)
         torsions = find_torsions(topology, WANTED.get(source.angles, ()), labels)
@@ -193,25 +207,39 @@ class Extraction:
     def index(self, reader: Reader, kept: range, chunk: Chunk, frame: int) -> NDArray[np.intp]:
         """Where the template's atoms lie in this chunk."""
         path, name = reader.locate(frame)
-        atoms = atoms_of(chunk, path, self.given, self.source.topology)
-        if atoms.digest == self.template.atoms.digest:
+        first, atoms = self.template.atoms, atoms_of(chunk, path, self.given, self.source.topology)
+        if atoms.digest == first.digest:
             return self.template.labelled.index
         if atoms.digest not in self._indices:
             xyz, box = chunk.frame(0)
             check_coordinates(xyz, reader, frame, kept)
             other = describe(atoms, xyz, box, path, keep=names_asked(self.source))
-            if difference := sequence_difference(self.template.as_written, other):
-                first = self.template.path.name
-                remedy = f"Every model must have the residues of the first, in {first}."
-                raise InputError(
-                    path,
-                    f"the sequences differ: {name} {difference}",
-                    stop_remedy(frame, kept, remedy),
-                )
+            self._check_sequence(other, path, name)
             if len(self._indices) > 64:
                 self._indices.popitem()
             self._indices[atoms.digest] = match_atoms(self.template.as_written, other)
         return self._indices[atoms.digest]
+
+    def _check_sequence(self, other: Topology, path: Path, name: str) -> None:
+        """Another amino acid is refused where its side chain would be measured."""
+        template, source = self.template, self.source
+        first, changed = template.labelled, substitutions(template.as_written, other)
+        counts = [len(topology.protein) for topology in (other, first)]
+        side_chains = source.angles in ("sidechain", "all") or source.positions == "sidechain"
+        measured = [
+            i for i in changed if side_chains and first.residues[i].label in template.selected
+        ]
+        remedy = f"Keep the files with the sequence of {template.path.name}, and give others their own config."
+        if counts[0] != counts[1]:
+            cause = f"has {counts[0]:,} amino acids where the first has {counts[1]:,}"
+        elif measured:
+            ours, theirs = first.residues[measured[0]], other.residues[changed[measured[0]]]
+            cause = f"has {theirs.label} where the first has {ours.label}"
+            remedy += " Or `select` only the residues that all share, or set `angles: backbone`."
+        else:
+            self.substituted |= {first.residues[i].label for i in changed}
+            return
+        raise InputError(path, f"the sequences differ: {name} {cause}", remedy)
 
 
 class CoordinatePart:
@@ -290,7 +318,11 @@ class CoordinatePart:
         lacking = frozenset(
             self.template.torsions.columns[i] for i in np.flatnonzero(self.gauge.lacking)
         )
-        return Part(replace(self.header, structure=topology.structure(xyz)), self.place, lacking)
+        warnings = [*self.header.warnings, *self.gauge.doubts()]
+        if others := sorted(self.extraction.substituted & self.template.selected):
+            warnings.append(f"Some models have other amino acids in place of {listing(others)}.")
+        found = replace(self.header, structure=topology.structure(xyz), warnings=tuple(warnings))
+        return Part(found, self.place, lacking)
 
     def _with_geometry(
         self, geometry: Geometry, degrees: NDArray, chunk: Chunk, index: NDArray, rows: slice

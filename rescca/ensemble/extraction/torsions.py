@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rescca.ensemble.formats.base import Chunk
 from rescca.ensemble.formats.periodic import shortest_image
-from rescca.ensemble.protein.chemistry import CHI_ATOMS, parent_name
+from rescca.ensemble.protein.chemistry import CHI_ATOMS, is_nucleotide, parent_name
 from rescca.ensemble.protein.topology import Topology
 
 # In Å. No distortion stretches a bond this far, and no real box is thin enough to hide below it.
@@ -39,24 +39,30 @@ class Torsions:
 
 def find_torsions(topology: Topology, wanted: Collection[str], labels: Collection[str]) -> Torsions:
     """The `wanted` angles of the residues in `labels` that have all their atoms."""
-    columns, quartets, notes = [], [], {}
+    columns, quartets, after = [], [], {before: i for i, before in topology.before.items()}
+    notes = {
+        r.label: "nucleic acids are not analysed"
+        for i, r in enumerate(topology.residues)
+        if is_nucleotide(r.name) and {(i, "C1'"), (i, "C1*")} & topology.atom_at.keys()
+    }
     for i in topology.protein:
         residue, parent = topology.residues[i], topology.parents[i]
         if residue.label not in labels:
             notes[residue.label] = NOT_SELECTED
             continue
-        chis = {f"chi{n}": [(0, a) for a in atoms] for n, atoms in enumerate(CHI_ATOMS[parent], 1)}
+        paths = topology.chi_atoms.get(i, CHI_ATOMS[parent])
+        chis = {f"chi{n}": [(0, a) for a in atoms] for n, atoms in enumerate(paths, 1)}
+        neighbours = {-1: topology.before.get(i, -1), 0: i, 1: after.get(i, -1)}
         reasons, incomplete, missing = [], [], dict[str, None]()
         for angle, members in (_BACKBONE | chis).items():
             if angle not in wanted:
                 continue
-            atoms = [topology.atom_at.get((i + step, name), -1) for step, name in members]
+            atoms = [topology.atom_at.get((neighbours[step], name), -1) for step, name in members]
             absent = [m[1] for m, atom in zip(members, atoms, strict=True) if atom < 0 and not m[0]]
-            after = i + (angle == "psi")
             if absent:
                 incomplete.append(angle)
                 missing |= dict.fromkeys(absent)
-            elif angle in _BACKBONE and not topology.linked[after : after + 1].any():
+            elif min(atoms) < 0:
                 reasons.append(f"no {angle} at a chain end or break")
             else:
                 columns.append(f"{residue.label}:{angle}")
@@ -73,8 +79,8 @@ def find_torsions(topology: Topology, wanted: Collection[str], labels: Collectio
     return Torsions(tuple(columns), np.array(quartets, np.intp).reshape(-1, 4), notes)
 
 
-def bond_vectors(chunk: Chunk, bonds: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
-    """Vectors, shape (3, bonds, frames), and squared lengths, shape (bonds, frames), in Å.
+def bond_vectors(chunk: Chunk, bonds: NDArray[np.intp]) -> tuple[NDArray, NDArray, NDArray]:
+    """Vectors (3, bonds, frames) and squared lengths (bonds, frames) in Å, and which were too long.
 
     Only a bond that is too long is taken across the box. So a placeholder cell, or a box that
     was not turned with a fitted trajectory, changes nothing.
@@ -83,11 +89,12 @@ def bond_vectors(chunk: Chunk, bonds: NDArray[np.intp]) -> tuple[NDArray, NDArra
     ends = [np.ascontiguousarray(xyz[:, atoms], np.float32) for atoms in bonds.T]
     vectors = (ends[1] - ends[0]) * np.float32(chunk.scale)
     squared = _dot(vectors, vectors)
-    if chunk.boxes is not None and (long := squared > LONGEST_BOND**2).any():
+    long = squared > LONGEST_BOND**2
+    if chunk.boxes is not None and long.any():
         bond, frame = np.nonzero(long)
         images = shortest_image(vectors[:, bond, frame].T, frame, chunk.boxes).T
         vectors[:, bond, frame], squared[bond, frame] = images, _dot(images, images)
-    return vectors, squared
+    return vectors, squared, long
 
 
 def dihedral_degrees(vectors: NDArray, squared: NDArray, bonds: NDArray[np.intp]) -> NDArray:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gemmi
 import numpy as np
+from numpy.typing import NDArray
 
 from rescca.ensemble.formats.base import Atoms, Chunk, Trajectory, read_records
 from rescca.ensemble.formats.file_kinds import open_binary, open_text
@@ -15,11 +17,12 @@ from rescca.ensemble.formats.periodic import box_vectors
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 
-_FLAGS = ("POINTERS", "ATOM_NAME", "ATOMIC_NUMBER", "RESIDUE_LABEL", "RESIDUE_POINTER")
+_FLAGS = ("POINTERS", "ATOM_NAME", "RESIDUE_LABEL", "RESIDUE_POINTER")
+_EXTRAS = ("ATOMIC_NUMBER", "BOX_DIMENSIONS", "RESIDUE_NUMBER", "RESIDUE_CHAINID", "RESIDUE_ICODE")
 
 
 def read_prmtop(path: Path) -> Atoms:
-    """The atoms of a topology, with residues numbered from 1 as Amber's programs do."""
+    """The atoms of a topology, with the author's chains and numbers if it keeps them."""
     sections: dict[str, list[str]] = {}
     flag, width = "", 80
     with open_text(path) as file:
@@ -30,26 +33,40 @@ def read_prmtop(path: Path) -> Atoms:
                     check_limit("atoms", int(sections["POINTERS"][0]), path)
             elif match := line.startswith("%FORMAT") and re.search(r"[aAiIeE](\d+)", line[7:]):
                 width = int(match[1])
-            elif flag in _FLAGS and not line.startswith("%"):
-                sections.setdefault(flag, []).extend(_fields(line, width))
+            elif flag in _FLAGS + _EXTRAS and not line.startswith("%"):
+                found = _fields(line, width)
+                # A blank chain or insertion code is a value too.
+                found += [""] * (80 // width - len(found)) * (flag in _EXTRAS[3:])
+                sections.setdefault(flag, []).extend(found)
     if not flag:
         raise InputError(
             path,
             "this is not an Amber topology: it has no %FLAG line",
             "For GROMACS, give a .gro or .pdb file with the trajectory's atoms as the topology.",
         )
-    if missing := [name for name in _FLAGS if name not in sections and name != "ATOMIC_NUMBER"]:
+    if missing := [name for name in _FLAGS if name not in sections]:
         raise ValueError(f"it has no {missing[0]} section")
     names = sections["ATOM_NAME"]
     sizes = np.diff([*map(int, sections["RESIDUE_POINTER"]), len(names) + 1])
     numbers = sections.get("ATOMIC_NUMBER", ["0"] * len(names))
     symbols = {n: gemmi.Element(int(n)).name if int(n) > 0 else "" for n in set(numbers)}
-    return Atoms.of(
+    serial = Atoms.of(
         name=names,
         residue=np.repeat(sections["RESIDUE_LABEL"], sizes),
         number=np.repeat(np.arange(1, len(sizes) + 1).astype(str), sizes),
         element=[symbols[number] for number in numbers],
     )
+    serial = replace(serial, box_angle=float(sections.get("BOX_DIMENSIONS", [90])[0]))
+    if "RESIDUE_NUMBER" not in sections:
+        return serial
+
+    def by_atom(flag: str) -> NDArray:
+        """Solvent that was added later has no entry."""
+        return np.repeat([*sections.get(flag, []), *[""] * len(sizes)][: len(sizes)], sizes)
+
+    number, chain, code = map(by_atom, _EXTRAS[2:])
+    number = np.where(number == "", serial.number, number)
+    return replace(serial, number=number, chain=chain, insertion=code, serial=serial)
 
 
 def _fields(line: str, width: int) -> list[str]:
@@ -79,15 +96,20 @@ def restart_blocks(path: Path) -> Iterator[Chunk]:
 
 
 class Mdcrd(Trajectory):
-    """Ten numbers a line, and perhaps a box line a frame. Only the topology has the atom count."""
+    """Ten numbers a line, and perhaps a box line a frame. Only the topology has the atom count.
 
-    def __init__(self, path: Path, n_atoms: int) -> None:
-        self.n_atoms = n_atoms
+    Replica exchange adds a line before each frame. A box of three numbers has the topology's angle.
+    """
+
+    def __init__(self, path: Path, topology: Atoms) -> None:
+        self.n_atoms, self.angle = len(topology), topology.box_angle
         super().__init__(path)
 
     def scan(self, file: Any, size: int) -> None:
         self.start = len(file.readline())
-        values = 3 * self.n_atoms
+        values, heading = 3 * self.n_atoms, file.readline()
+        skipped = len(heading) if heading[:1].isalpha() else 0
+        file.seek(self.start + skipped)
         lines = [file.readline().rstrip(b"\n") for _ in range(-(-values // 10) + 1)]
         widths = [len(line.rstrip()) // 8 for line in lines]
         if sum(widths[:-1]) != values or set(widths[:-2]) - {10}:
@@ -96,8 +118,9 @@ class Mdcrd(Trajectory):
                 f"the first frame does not hold the topology's {self.n_atoms:,} atoms",
                 "Give the topology that the trajectory was written with.",
             )
-        self.cell = count if (count := len(lines[-1].split())) in (3, 6) and widths[-1] < 10 else 0
-        starts = np.cumsum([0, *(len(line) + 1 for line in lines)])
+        count = len(lines[-1].split())
+        self.cell = count in (3, 6) and widths[-1] < 10 and not lines[-1][:1].isalpha()
+        starts = np.cumsum([skipped, *(len(line) + 1 for line in lines)])
         self.digits = np.concatenate(
             [
                 start + np.arange(8 * width)
@@ -117,8 +140,11 @@ class Mdcrd(Trajectory):
         xyz = np.where(fields == b"********", b"nan", fields).astype(np.float32)
         boxes = None
         if self.cell:
+            # As in cpptraj, a topology's 60° is that of a rhombic dodecahedron.
+            known = {60: [60, 90, 60], 109: [self.angle] * 3}
+            angles = known.get(round(self.angle), [90, self.angle, 90])
             cells = np.array(
-                [[*row.tobytes().split(), 90, 90, 90] for row in text[:, self.cell_start :]], float
+                [[*row.tobytes().split(), *angles] for row in text[:, self.cell_start :]], float
             )
             boxes = box_vectors(cells[:, :3], cells[:, 3:6])
         return Chunk(xyz.reshape(len(frames), -1, 3), boxes)

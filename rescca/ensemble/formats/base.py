@@ -23,6 +23,9 @@ class Atoms:
 
     The fields are text, empty where the format has none, but for two: `hetero` marks HETATM
     records, and `part` grows wherever the file ends a molecule.
+
+    An Amber topology adds the `box_angle` in degrees and, if it keeps the author's numbers, the
+    same atoms under Amber's own `serial` numbers.
     """
 
     name: NDArray
@@ -35,12 +38,14 @@ class Atoms:
     element: NDArray
     hetero: NDArray
     part: NDArray
+    box_angle: float = 90.0
+    serial: "Atoms | None" = None
 
     @classmethod
     def of(cls, **columns: Any) -> Self:
         """Atoms from the fields that a format has."""
         count = len(columns["name"])
-        blank = {field.name: np.full(count, "") for field in fields(cls)}
+        blank = {field.name: np.full(count, "") for field in fields(cls) if field.type is NDArray}
         blank |= {"hetero": np.zeros(count, bool), "part": np.zeros(count, int)}
         return cls(**blank | {key: np.asarray(value) for key, value in columns.items()})
 
@@ -49,7 +54,9 @@ class Atoms:
 
     def take(self, index: Any) -> Self:
         """A subset of the atoms."""
-        return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
+        return self.of(
+            **{f.name: getattr(self, f.name)[index] for f in fields(self) if f.type is NDArray}
+        )
 
     @cached_property
     def digest(self) -> bytes:

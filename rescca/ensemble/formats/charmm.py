@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from string import ascii_letters
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from rescca.ensemble.formats.periodic import box_vectors
 from rescca.ensemble.limits import check_limit
 
 AKMA_PS = 0.04888821
+_USUAL_ANGLES = (60, 70.529, 90, 109.471, 120)
 _NUMBER = re.compile(r"(-?\d+)([A-Za-z]?)")
 
 
@@ -60,7 +62,7 @@ def _atom_lines(file: Any, header: str, path: Path) -> list[str]:
 def _atoms(
     segments: Sequence[str], numbers: Sequence[str], residues: Sequence[str], names: Sequence[str]
 ) -> Atoms:
-    digits = [number.rstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ") for number in numbers]
+    digits = [number.rstrip(ascii_letters) for number in numbers]
     codes = [number[len(kept) :] for number, kept in zip(numbers, digits, strict=True)]
     return Atoms.of(name=names, residue=residues, number=digits, insertion=codes, chain=segments)
 
@@ -69,20 +71,23 @@ class Dcd(Trajectory):
     """Frames are counted from the size of the file, as the header's count is often stale."""
 
     def scan(self, file: Any, size: int) -> None:
-        head = file.read(92)
-        if head[4:8] != b"CORD":
+        # Each record lies between two counts of its bytes, which CHARMM may write in 64 bits.
+        width = self.width = file.read(12).find(b"CORD")
+        if width not in (4, 8):
             raise ValueError("it does not start like a DCD file of coordinates")
+        file.seek(0)
+        head = file.read(84 + 2 * width)
         order = self.order = "<" if head[0] == 84 else ">"
-        control = struct.unpack(f"{order}20i", head[8:88])
+        control = struct.unpack_from(f"{order}20i", head, width + 4)
         stated, self.first_step, self.interval = control[:3]
         fixed, self.version = control[8], control[19]
-        (self.timestep,) = struct.unpack_from(order + ("f" if self.version else "d"), head, 44)
+        (self.timestep,) = struct.unpack_from(order + "df"[bool(self.version)], head, width + 40)
         self.has_cell = bool(self.version and control[10])
         self.axes = 4 if self.version and control[11] else 3
 
         def record() -> bytes:
-            (length,) = struct.unpack(f"{order}i", file.read(4))
-            return file.read(min(max(length, 0), size) + 4)[:-4]
+            (length,) = struct.unpack(order + "iq"[width == 8], file.read(width))
+            return file.read(min(max(length, 0), size) + width)[:-width]
 
         record()
         (self.n_atoms,) = struct.unpack(f"{order}i", record())
@@ -97,26 +102,28 @@ class Dcd(Trajectory):
         self.check_stated(stated)
 
     def _record(self, atoms: int) -> np.dtype:
-        marker = f"{self.order}i4"
+        marker = f"{self.order}i{self.width}"
         cell = [("open", marker), ("cell", f"{self.order}f8", 6), ("close", marker)]
-        axes = ("axes", f"{self.order}f4", (self.axes, atoms + 2))
+        axis = [("open", marker), ("values", f"{self.order}f4", (atoms,)), ("close", marker)]
+        axes = ("axes", axis, (self.axes,))
         return np.dtype([*cell, axes] if self.has_cell else [axes])
 
     def read(self, file: Any, frames: range) -> Chunk:
         records = read_records(file, self.start + self.shift, self.later, frames)
-        # Each axis lies between two counts of its bytes. A crash can leave the rest of a frame as
-        # zeros, which flattens the protein without breaking a bond.
-        counts = records["axes"][:, :, [0, -1]].view(f"{self.order}i4")
+        # A crash can leave the rest of a frame as zeros, which flattens the protein without
+        # breaking a bond. The counts of bytes show it.
+        axes = records["axes"]
+        counts = np.hstack([axes["open"], axes["close"]])
         later = slice(int(self.free is not None and frames[0] == 0), None)
-        if (counts[later] != 4 * (self.later["axes"].shape[1] - 2)).any():
+        if (counts[later] != 4 * axes["values"].shape[2]).any():
             raise ValueError("a frame is incomplete or written over")
-        xyz = records["axes"][:, :3, 1:-1].transpose(0, 2, 1)
+        xyz = axes["values"][:, :3].transpose(0, 2, 1)
         cells = records["cell"].copy() if self.has_cell else None
         if self.free is not None:
             first = read_records(file, self.start, self.whole, range(1))
             moving, xyz = (
                 xyz,
-                np.repeat(first["axes"][:, :3, 1:-1].transpose(0, 2, 1), len(frames), 0),
+                np.repeat(first["axes"]["values"][:, :3].transpose(0, 2, 1), len(frames), 0),
             )
             xyz[later, self.free] = moving[later]
             if cells is not None and frames[0] == 0:
@@ -131,7 +138,10 @@ class Dcd(Trajectory):
     def _boxes(self, cells: NDArray) -> NDArray:
         """The six numbers are lengths with angles or cosines, or CHARMM's symmetric matrix."""
         lengths, angles = cells[:, [0, 2, 5]], cells[:, [4, 3, 1]]
-        if self.version > 24 and (angles < 45).any():
+        # A matrix has such large entries beside its diagonal only in a very large box.
+        usual = np.isclose(angles[..., None], _USUAL_ANGLES, atol=0.01).any(axis=2).all()
+        large = lengths.min() > 3.5 * angles.max() and not usual
+        if self.version > 24 and (large or (angles < 45).any()):
             return cells[:, [[0, 1, 3], [1, 2, 4], [3, 4, 5]]]
         cosines = (np.abs(angles) <= 1).all(axis=1, keepdims=True)
         return box_vectors(

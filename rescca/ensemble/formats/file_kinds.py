@@ -1,14 +1,15 @@
-"""Telling files apart by name, opening them, and cutting text files into their models."""
+"""Telling files apart by name, and opening them."""
 
 import gzip
+import io
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from rescca.ensemble.limits import LIMITS, check_limit
+from rescca.ensemble.limits import LONGEST_LINE
 from rescca.errors import InputError
 
 _SUFFIXES = {
@@ -64,10 +65,36 @@ def open_binary(path: Path) -> Any:
     return gzip.open(path) if is_gzip(path) else path.open("rb")
 
 
+class _Bounded(io.RawIOBase):
+    """A binary file that refuses an endless line before it fills the memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._file: Any = io.BytesIO()
+        self._path, self._file, self._length = path, open_binary(path), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read1(len(buffer))
+        end = max(data.rfind(b"\n"), data.rfind(b"\r"))
+        self._length = len(data) + (self._length if end < 0 else -end - 1)
+        if self._length > LONGEST_LINE:
+            cause = f"a line is longer than the limit of {LONGEST_LINE:,} characters"
+            raise InputError(
+                self._path, cause, "Check that this is the right file, with its line ends."
+            )
+        buffer[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
+
+
 def open_text(path: Path) -> IO[str]:
     """A text file, decompressed if need be. Bytes that are not UTF-8 only occur in remarks."""
-    opener: Any = gzip.open if is_gzip(path) else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+    return io.TextIOWrapper(io.BufferedReader(_Bounded(path), 2**16), "utf-8-sig", "replace")
 
 
 @contextmanager
@@ -86,50 +113,3 @@ def reading(path: Path, kind: str) -> Iterator[None]:
             f"the file cannot be read as {kind} ({detail})",
             "Check that it is complete, and that its suffix names its format.",
         ) from error
-
-
-def pdb_blocks(lines: Iterable[str], path: Path) -> Iterator[list[str]]:
-    """The lines of each model, up to its ENDMDL or END, or to the next MODEL."""
-    block: list[str] = []
-    atoms, most = 0, LIMITS["atoms"][0]
-    for line in lines:
-        if line.startswith(("ATOM", "HETATM")):
-            atoms += 1
-            if atoms > most:
-                check_limit("atoms", atoms, path)
-        elif atoms and line[:6].rstrip() in ("END", "ENDMDL", "MODEL"):
-            yield [*block, "END"]
-            block, atoms = [], 0
-        block.append(line)
-    if atoms:
-        yield block
-
-
-def has_several_models(path: Path) -> bool:
-    """Whether a structure file holds more than one conformation, without parsing its atoms."""
-    kind = kind_of(path)
-    with reading(path, kind), open_text(path) as file:
-        if kind == "PDB":
-            blocks = pdb_blocks(file, path)
-            return next(blocks, None) is not None and next(blocks, None) is not None
-        if kind == "GRO":
-            file.readline()
-            atoms = int(file.readline())
-            return any(number > atoms and line.strip() for number, line in enumerate(file))
-        return kind == "mmCIF" and _several_cif_models(file)
-
-
-def _several_cif_models(lines: Iterable[str]) -> bool:
-    tags: list[str] = []
-    models = set()
-    for line in lines:
-        words = line.split()
-        if line.startswith("_atom_site."):
-            tags.append(words[0].lower())
-        elif tags and line.startswith(("_", "loop_")):
-            break
-        elif len(words) == len(tags) and "_atom_site.pdbx_pdb_model_num" in tags:
-            models.add(words[tags.index("_atom_site.pdbx_pdb_model_num")])
-            if len(models) > 1:
-                return True
-    return False

@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
+import numpy as np
 import tables
+from numpy.typing import NDArray
 
 from rescca.ensemble.formats.base import Atoms, Chunk, Trajectory
 from rescca.ensemble.formats.file_kinds import is_gzip
@@ -19,10 +21,12 @@ class Hdf5(Trajectory):
             raise InputError(self.path, "an HDF5 file cannot be read through gzip", "Unpack it.")
         with self.open() as opened:
             root = opened.root
-            self.total, self.n_atoms, _ = map(int, root.coordinates.shape)
-            self.scale = (
-                1.0 if "angstrom" in str(getattr(root.coordinates.attrs, "units", "")) else 10.0
-            )
+            # cpptraj can store whole numbers in place of the coordinates.
+            self.name = "compressedpos" if "compressedpos" in root else "coordinates"
+            self.total, self.n_atoms, _ = map(int, root[self.name].shape)
+            attributes = root[self.name].attrs
+            in_angstrom = "angstrom" in str(getattr(attributes, "units", "")).lower()
+            self.unit = 1.0 if in_angstrom or "icompressfac" in attributes else 10.0
             self.atoms = _atoms(json.loads(root.topology[0])) if "topology" in root else None
 
     def open(self) -> Any:
@@ -31,10 +35,18 @@ class Hdf5(Trajectory):
     def read(self, file: Any, frames: range) -> Chunk:
         rows, root = slice(frames[0], frames[-1] + 1, frames.step), file.root
         boxes = None
+
+        def scaled(name: str) -> NDArray:
+            times, over = (
+                np.ravel(getattr(root[name].attrs, key, 1))[0].item()
+                for key in ("scale_factor", "icompressfac")
+            )
+            return root[name][rows] * (times / over)
+
         if "cell_lengths" in root and "cell_angles" in root:
-            boxes = box_vectors(root.cell_lengths[rows] * self.scale, root.cell_angles[rows])
-        times = root.time[rows] if "time" in root else None
-        return Chunk(root.coordinates[rows], boxes, times, self.atoms, self.scale)
+            boxes = box_vectors(scaled("cell_lengths") * self.unit, scaled("cell_angles"))
+        times = scaled("time") if "time" in root else None
+        return Chunk(scaled(self.name), boxes, times, self.atoms, self.unit)
 
 
 def _atoms(topology: dict[str, Any]) -> Atoms:

@@ -12,6 +12,7 @@ from rescca.ensemble.formats.base import Atoms, Chunk
 from rescca.ensemble.formats.file_kinds import open_text
 from rescca.ensemble.formats.periodic import box_vectors
 from rescca.ensemble.limits import check_limit
+from rescca.errors import InputError
 
 _TAGS = {
     "name": ("auth_atom_id", "label_atom_id"),
@@ -32,7 +33,8 @@ def blocks(path: Path) -> Iterator[Chunk]:
             lines.extend(file)
             document = cif.read_string("".join(lines))
         except (EOFError, ValueError, RuntimeError) as error:
-            if not isinstance(error, EOFError) and lines[-1].endswith("\n"):
+            whole = not lines or lines[-1].endswith("\n") or isinstance(error, InputError)
+            if whole and not isinstance(error, EOFError):
                 raise
             yield from list(_models(cif.read_string("".join(lines[:-1])), path))[:-1]
             raise EOFError from None

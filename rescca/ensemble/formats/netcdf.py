@@ -108,10 +108,14 @@ class NetCdf(Trajectory):
     def read(self, file: Any, frames: range) -> Chunk:
         records = read_records(file, self.start, self.record, frames)
         boxes = times = None
+
+        def scaled(name: str) -> NDArray:
+            return records[name] * self.variables[name].scale
+
         if {"cell_lengths", "cell_angles"} <= self.variables.keys():
-            boxes = box_vectors(records["cell_lengths"], records["cell_angles"])
+            boxes = box_vectors(scaled("cell_lengths"), scaled("cell_angles"))
         if "time" in self.variables:
-            times = records["time"].reshape(-1) * self.variables["time"].scale
+            times = scaled("time").reshape(-1)
         return Chunk(
             records["coordinates"], boxes, times, None, self.variables["coordinates"].scale
         )

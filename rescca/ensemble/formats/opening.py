@@ -9,6 +9,7 @@ from typing import Any
 from rescca.ensemble.formats import amber, charmm, gromacs, mmcif, netcdf, pdb
 from rescca.ensemble.formats.base import CUT_SHORT, Atoms, Chunk, Reader, Trajectory
 from rescca.ensemble.formats.file_kinds import STRUCTURES, kind_of, open_binary, reading
+from rescca.ensemble.formats.models import JOINED
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 
@@ -37,6 +38,11 @@ class Models(Reader):
                     if self.parse is None or not self.total:
                         self.kept.append(block)
                     self.total += 1
+                    if self.kind == "PDB" and JOINED in block[0] and not self.warnings:
+                        self.warnings = (
+                            f"{path.name}: blocks between END or MODEL lines hold other chains, and "
+                            "lie side by side, so they are read as one conformation.",
+                        )
             except (EOFError, zlib.error):
                 self.damage = CUT_SHORT
         if not self.total:
@@ -96,7 +102,7 @@ def open_reader(files: Sequence[Path], topology: Atoms | None) -> Reader:
     elif kind == "mdcrd":
         if topology is None:
             raise missing_topology(path)
-        reader = amber.Mdcrd(path, len(topology))
+        reader = amber.Mdcrd(path, topology)
     else:
         formats: dict[str, Any] = {"XTC": gromacs.Xtc, "TRR": gromacs.Trr, "DCD": charmm.Dcd}
         reader = formats[kind](path)

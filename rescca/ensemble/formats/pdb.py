@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.formats.base import Atoms, Chunk, Columns, title_time
-from rescca.ensemble.formats.file_kinds import open_text, pdb_blocks
+from rescca.ensemble.formats.file_kinds import open_text
+from rescca.ensemble.formats.models import ATOM_RECORDS, pdb_blocks
 from rescca.ensemble.formats.periodic import box_vectors
-
-ATOM_RECORDS = ("ATOM", "HETATM")
 
 
 def blocks(path: Path) -> Iterator[tuple[list[str], NDArray | None]]:

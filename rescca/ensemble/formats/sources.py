@@ -11,9 +11,9 @@ from rescca.ensemble.formats.file_kinds import (
     TABLE,
     TOPOLOGIES,
     TRAJECTORIES,
-    has_several_models,
     kind_of,
 )
+from rescca.ensemble.formats.models import has_several_models
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 
@@ -53,6 +53,11 @@ def replica_files(ensemble: Sequence[Path]) -> list[tuple[Path, ...]]:
             replicas += [(path,) for path in files if path not in taken]
     check_limit("replicas", len(replicas), items[0])
     return replicas
+
+
+def structure_files(items: Sequence[Path]) -> list[Path]:
+    """The files that are named, and those of each folder or glob."""
+    return [file for item in items for file in ([item] if item.is_file() else _expand(item))]
 
 
 def matching_paths(pattern: Path) -> list[Path]:

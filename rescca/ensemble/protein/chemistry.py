@@ -1,5 +1,6 @@
 """Residue and atom names across force fields, and the atoms that define each chi angle."""
 
+import re
 from collections.abc import Collection
 
 # The atoms that follow N, CA and CB along the side chain. Each ends one chi angle.
@@ -97,6 +98,14 @@ LIPIDS = _words(
     "POP POPC POPE POPG POPS POPI POPA DOP DOPC DOPE DOPG DOPS DPP DPPC DPPE DMP DMPC DLPC DSPC "
     "PSM CHL CHL1 CHOL PC PE PS PGR PA OL MY ST LAL"
 )
+
+
+_NUCLEOTIDE = re.compile(r"[DR]?[ACGTUI][35N]?|ADE|CYT|GUA|THY|URA")
+
+
+def is_nucleotide(name: str) -> bool:
+    """Whether a residue name is one of DNA or RNA, in the PDB or a force field."""
+    return bool(_NUCLEOTIDE.fullmatch(name.upper()))
 
 
 def parent_name(name: str) -> str:

@@ -15,8 +15,8 @@ from rescca.wording import listing
 class Group:
     """The atoms of one residue, and what its file calls it.
 
-    `atoms` maps each atom's name to its index in the file. `linked` says that a peptide bond
-    joins the residue to the one before it.
+    `atoms` maps each atom's name to its index in the file. A peptide bond joins it to the
+    residue `before` it; `linked` says that this is also the one before it in the file.
     """
 
     residue: Residue
@@ -27,6 +27,7 @@ class Group:
     parent: str = ""
     linked: bool = False
     protonated: bool = False
+    before: "Group | None" = field(default=None, repr=False)
 
 
 def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
@@ -59,7 +60,8 @@ def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
     if renamed:
         warnings.append(
             "Several molecules share a chain name and residue numbers; the later ones are "
-            f"labelled: {listing(renamed)}."
+            f"labelled: {listing(renamed)}. If they are frames without MODEL lines, put a line "
+            "that says END after each."
         )
     if suffixed := [
         new.label
@@ -96,10 +98,21 @@ def _segments_tell_more(protein: Sequence[Group]) -> bool:
 def _molecules(groups: Sequence[Group], chains: dict[Group, str]) -> Iterator[list[Group]]:
     """The protein residues and caps of each molecule."""
     peptide = [g for g in groups if g.parent or g.linked or g.residue.name in N_CAPS]
+    piece = {group: group for group in groups}
+
+    def root(group: Group) -> Group:
+        while piece[group] is not group:
+            group = piece[group]
+        return group
+
+    for group in peptide:
+        if group.before in piece:
+            piece[root(group)] = root(group.before)
     for _, chain in groupby(peptide, chains.get):
         molecule: list[Group] = []
         for group in chain:
-            if molecule and _starts_molecule(molecule[-1], group):
+            apart = molecule and root(molecule[-1]) is not root(group)
+            if apart and _starts_molecule(molecule[-1], group):
                 yield molecule
                 molecule = []
             molecule.append(group)
@@ -108,8 +121,6 @@ def _molecules(groups: Sequence[Group], chains: dict[Group, str]) -> Iterator[li
 
 def _starts_molecule(before: Group, group: Group) -> bool:
     """A break starts a molecule, unless the numbers skip ahead and nothing marks an end."""
-    if group.linked:
-        return False
     step = group.residue.number - before.residue.number
     if "C" not in before.atoms or "N" not in group.atoms:
         # Without the atoms to measure a bond, successive numbers stand for one.

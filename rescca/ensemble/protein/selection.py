@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rescca.config.settings import Selection
 from rescca.ensemble.protein.chemistry import parent_name
@@ -75,10 +76,18 @@ def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
     low = high = (int(first), first_code)
     if last is not None:
         high = (int(last), last_code or "~")
+    order = {(r.chain, r.number, r.insertion): i for i, r in enumerate(residues)}
+
+    def side(residue: Residue, end: tuple[int, str]) -> int:
+        """Before, at or after an end. Insertions go by the file, where 1C may precede 1A."""
+        own: Any = residue.number, residue.insertion
+        bound: Any = end
+        if end[1] and own[0] == end[0] and (residue.chain, *end) in order:
+            own, bound = order[residue.chain, *own], order[residue.chain, *end]
+        return (own > bound) - (own < bound)
+
     placed = [
-        residue
-        for residue in residues
-        if chain in (None, residue.chain) and low <= (residue.number, residue.insertion) <= high
+        r for r in residues if chain in (None, r.chain) and side(r, low) >= 0 >= side(r, high)
     ]
     found = [residue for residue in placed if name is None or name.upper() == residue.name.upper()]
     if not found:

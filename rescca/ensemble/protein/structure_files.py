@@ -22,12 +22,18 @@ def read_structure(path: str | Path, topology: str | Path | None = None) -> Stru
     if kind_of(path) not in (*STRUCTURES, *TRAJECTORIES):
         raise InputError(path, "this is not a structure file", "Give a .pdb, .cif or .gro file.")
     given = None if topology is None else read_atoms(Path(topology))
-    chunk = first_model(path, given)
+    return structure_of(first_model(path, given), path, given, topology)[0]
+
+
+def structure_of(
+    chunk: Chunk, path: Path, given: Atoms | None = None, topology: str | Path | None = None
+) -> tuple[Structure, tuple[str, ...]]:
+    """The first conformation of a chunk, as `read_structure` gives it, and warnings of its names."""
     xyz, box = chunk.frame(0)
     if not np.isfinite(xyz).all() or not xyz.any():
         raise InputError(path, "the coordinates are NaN or all zero", "Give a sound structure.")
     found = describe(atoms_of(chunk, path, given, topology), xyz, box, path, bulk=True)
-    return found.structure(make_whole(xyz[found.index], box, found.molecule)[None])
+    return found.structure(make_whole(xyz[found.index], box, found.molecule)[None]), found.warnings
 
 
 def atoms_of(chunk: Chunk, path: Path, given: Atoms | None, topology: str | Path | None) -> Atoms:

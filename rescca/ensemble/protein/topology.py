@@ -1,25 +1,23 @@
 """From a file's atoms to residues: which are protein, what they derive from, what is bonded."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.formats.base import Atoms
-from rescca.ensemble.formats.periodic import mend
 from rescca.ensemble.protein import chemistry
+from rescca.ensemble.protein.bonds import check_copies, mark_peptide_bonds, side_chain_path
+from rescca.ensemble.protein.gathering import gather
 from rescca.ensemble.protein.naming import Group, name_residues
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
 from rescca.errors import InputError
 
-# In Å. A peptide bond is 1.33 long, and one missing residue leaves a gap of about 3 or more.
-LONGEST_PEPTIDE_BOND = 2.5
 # A kind of molecule with more copies than this is solvent or membrane, whatever its name.
 MOST_LIGAND_COPIES = 30
 
@@ -35,7 +33,11 @@ class Topology:
     index
         Shape (atoms,): where each atom lies in the file.
     linked
-        Shape (residues,): whether a peptide bond joins the residue to the one before it.
+        Shape (residues,): whether a peptide bond joins the residue to the one before it in the file.
+    before
+        By index: the residue whose C is bonded to this one's N, wherever it stands.
+    chi_atoms
+        By index, for an amino acid of an unlisted name: the atoms of each chi angle.
     protonated
         The indices of ASP and GLU residues with an acid hydrogen.
     """
@@ -47,6 +49,8 @@ class Topology:
     elements: NDArray[np.str_]
     index: NDArray[np.intp]
     linked: NDArray[np.bool_]
+    before: dict[int, int]
+    chi_atoms: dict[int, tuple[tuple[str, ...], ...]]
     protonated: tuple[int, ...]
     warnings: tuple[str, ...]
 
@@ -87,15 +91,14 @@ def describe(
     Lipids, salt and other solvent are left out unless `bulk` is set, or `keep` has their residue
     name in capitals. Water always is.
     """
-    groups = _gather(atoms, path)
-    for group in groups:
-        _recognise(group)
-    _mark_peptide_bonds(groups, xyz, box)
+    groups = gather(atoms, path)
+    mark_peptide_bonds(groups, xyz, box)
+    check_copies(groups, xyz, path)
     if not any(group.parent for group in groups):
         raise InputError(
             path,
             f"there is no amino acid, with atoms named N, CA or C, among {len(atoms):,} atoms",
-            "Give an all-atom or united-atom model of a protein.",
+            "Give a model of a protein, with its atoms or with a bead named CA or BB in each residue.",
         )
     if not bulk:
         copies = Counter(group.residue.name for group in groups)
@@ -122,6 +125,16 @@ def describe(
             kept.append(group)
     residues, warnings = name_residues(kept)
     atom_residue, atom_names, elements, index = map(np.array, zip(*rows, strict=True))
+    place = {group: i for i, group in enumerate(kept)}
+
+    def chi_atoms(i: int) -> tuple[tuple[str, ...], ...]:
+        own, known = atom_residue == i, chemistry.CHI_ATOMS[kept[i].parent]
+        start = ["N", "CA", "CB", *(quartet[3] for quartet in known)]
+        walked = side_chain_path(
+            start, dict(zip(atom_names[own].tolist(), xyz[index[own]], strict=True)), box
+        )
+        return tuple(tuple(walked[n : n + 4]) for n in range(len(walked) - 3))
+
     return Topology(
         tuple(residues),
         tuple(group.parent for group in kept),
@@ -130,110 +143,15 @@ def describe(
         elements,
         index,
         np.array([group.linked for group in kept]),
+        {i: place[group.before] for i, group in enumerate(kept) if group.before in place},
+        {
+            i: chi_atoms(i)
+            for i, g in enumerate(kept)
+            if g.parent and not chemistry.parent_name(g.residue.name)
+        },
         tuple(i for i, group in enumerate(kept) if group.protonated),
         tuple(warnings),
     )
-
-
-def _runs(atoms: Atoms) -> Iterator[range]:
-    """The stretches of atoms with one residue name and number, but for water."""
-    columns = atoms.residue, atoms.number, atoms.insertion, atoms.chain, atoms.segment, atoms.part
-    change = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-    bounds = np.array([0, *np.flatnonzero(change) + 1, len(atoms)])
-    dry = ~np.isin(atoms.residue[bounds[:-1]], list(chemistry.WATER))
-    return map(range, bounds[:-1][dry].tolist(), bounds[1:][dry].tolist())
-
-
-def _gather(atoms: Atoms, path: Path) -> list[Group]:
-    """Atoms by residue, wherever they stand in the file, with the first of alternate locations."""
-    groups: list[Group] = []
-    latest: dict[tuple[str, str, str, str], Group] = {}
-    for run in _runs(atoms):
-        first = run[0]
-        name, number, insertion, chain, segment = (
-            str(column[first])
-            for column in (atoms.residue, atoms.number, atoms.insertion, atoms.chain, atoms.segment)
-        )
-        place = chain, segment, number, insertion
-        names = atoms.name[first : run.stop].tolist()
-        altlocs = atoms.altloc[first : run.stop].tolist()
-        group = latest.get(place)
-        if group is not None and group.residue.name != name:
-            if all(altlocs) and group is groups[-1]:
-                continue
-            group = None
-        elif group is not None and any(
-            atom in group.atoms and not altloc for atom, altloc in zip(names, altlocs, strict=True)
-        ):
-            group = None
-        for i, atom, altloc in zip(run, names, altlocs, strict=True):
-            if group is not None and atom in group.atoms:
-                if altloc or atoms.altloc[group.atoms[atom]]:
-                    continue
-                if atom == next(iter(group.atoms)) and {"N", "CA"} <= group.atoms.keys():
-                    group = None
-                else:
-                    # Ligands may repeat a name. The tag keeps their atoms apart.
-                    atom = f"{atom} {i - first}"
-            if group is None:
-                clean = "_".join(name.replace(":", " ").split()) or "UNK"
-                code = insertion if insertion.isalpha() else ""
-                residue = Residue(chain, clean, _residue_number(number, name, path), code)
-                group = Group(residue, segment, int(atoms.part[i]), bool(atoms.hetero[i]))
-                groups.append(group)
-                latest[place] = group
-            group.atoms[atom] = i
-    return groups
-
-
-def _residue_number(text: str, name: str, path: Path) -> int:
-    """A decimal number, or the hybrid-36 code that follows 9999."""
-    if text.removeprefix("-").isdecimal():
-        return int(text)
-    if len(text) == 4 and text.isascii() and text.isalnum() and text[0].isalpha():
-        return int(text, 36) - 10 * 36**3 + 10_000 + 26 * 36**3 * text[0].islower()
-    if not chemistry.parent_name(name):
-        return 0
-    raise InputError(
-        path,
-        f"a residue {name} has the number {text!r}",
-        "Check that the columns of the file are aligned.",
-    )
-
-
-def _recognise(group: Group) -> None:
-    """Set the parent of a residue that may be an amino acid, and give its atoms the PDB's names."""
-    backbone = {"N", "CA", "C"} & group.atoms.keys()
-    parent = chemistry.parent_name(group.residue.name) if backbone else ""
-    if not parent and len(backbone) == 3:
-        parent = chemistry.parent_from_atoms(group.atoms)
-    if parent:
-        group.parent = parent
-        group.protonated = chemistry.has_acid_hydrogen(group.residue.name, parent, group.atoms)
-        standard = {name: chemistry.standard_atom_name(parent, name) for name in group.atoms}
-        group.atoms = {
-            name if standard[name] in group.atoms else standard[name]: i
-            for name, i in group.atoms.items()
-        }
-
-
-def _mark_peptide_bonds(groups: list[Group], xyz: NDArray, box: NDArray | None) -> None:
-    """Mark the bonds, and demote what resembles an amino acid but is bonded to none."""
-    pairs = [(a, b) for a, b in pairwise(groups) if "C" in a.atoms and "N" in b.atoms]
-    ends = np.array([(a.atoms["C"], b.atoms["N"]) for a, b in pairs], int).reshape(-1, 2)
-    bonds = mend(xyz[ends[:, 1]] - xyz[ends[:, 0]], box, LONGEST_PEPTIDE_BOND)
-    bonded = set()
-    for (a, b), length in zip(pairs, np.linalg.norm(bonds, axis=1), strict=True):
-        if length <= LONGEST_PEPTIDE_BOND and (a.parent or b.parent):
-            b.linked = True
-            bonded |= {a, b}
-    chains = {group.residue.chain for group in bonded} - {""}
-    for group in set(groups) - bonded:
-        name, chain = group.residue.name, group.residue.chain
-        ligand = group.hetero and name in chemistry.CHI_ATOMS
-        free = "OXT" in group.atoms and chain not in chains
-        if (bonded and (ligand or free)) or not chemistry.parent_name(name):
-            group.parent, group.protonated = "", False
 
 
 def _is_bulk(group: Group, copies: int) -> bool:
@@ -243,15 +161,10 @@ def _is_bulk(group: Group, copies: int) -> bool:
     return name in chemistry.LIPIDS or name in chemistry.SALT or copies > MOST_LIGAND_COPIES
 
 
-def sequence_difference(first: Topology, other: Topology) -> str | None:
-    """How the protein of `other` differs from that of `first`, in words; None if it does not."""
-    ours, theirs = _paired_protein(first, other)
-    for i, j in zip(ours, theirs, strict=False):
-        if first.parents[i] != other.parents[j]:
-            return f"has {other.residues[j].label} where the first has {first.residues[i].label}"
-    if len(ours) != len(theirs):
-        return f"has {len(theirs):,} amino acids where the first has {len(ours):,}"
-    return None
+def substitutions(first: Topology, other: Topology) -> dict[int, int]:
+    """The amino acids of `first` that are others in `other`, each with the index of that one."""
+    pairs = zip(*_paired_protein(first, other), strict=False)
+    return {i: j for i, j in pairs if first.parents[i] != other.parents[j]}
 
 
 def _paired_protein(first: Topology, other: Topology) -> tuple[Sequence[int], Sequence[int]]:

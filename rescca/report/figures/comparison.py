@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from rescca.analysis.result import SUPPORTED_Q
 from rescca.analysis.states.compare import Comparison
 from rescca.analysis.states.distributions import BIN_DEGREES, CENTRES
-from rescca.ensemble.protein.residue import ANGLE_NAMES
+from rescca.ensemble.variables import VARIABLES
 from rescca.report import palette
 from rescca.report.figures.heatmap import (
     draw_heatmap,
@@ -48,12 +48,16 @@ def _separation(comparison: Comparison, names: tuple[str, str], folder: Path) ->
 
 
 def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
-    residues = comparison.residues.dropna(subset="separation")
+    residues, table = comparison.residues.dropna(subset="separation"), comparison.distributions
+    residues = residues[residues.residue.isin(table.residue)]
+    if residues.empty:
+        with figure_files((6.8, 1), folder / "distributions") as figure:
+            heading(figure, f"{' → '.join(names)}: only positions were compared, and no angles")
+        return
     shown = residues.iloc[np.argsort(~(residues.q < SUPPORTED_Q).to_numpy(), kind="stable")]
     shown = shown.head(SHOWN_RESIDUES)
-    table = comparison.distributions
     table = table[table.residue.isin(shown.residue)]
-    angles = [name for name in ANGLE_NAMES if name in set(table.angle)]
+    angles = [name for name in VARIABLES if name in set(table.angle)][:6]
     with figure_files((6.8, 1 + 1.15 * len(shown)), folder / "distributions") as figure:
         grid = figure.subplots(len(shown), len(angles), squeeze=False)
         for panels, row in zip(grid, shown.itertuples(), strict=True):
@@ -74,7 +78,7 @@ def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path)
                 axes.set_visible(len(found) > 0)
             evidence = "" if pd.isna(row.q) else f"\n{q_text(row.q)}"
             text = f"{row.residue}\nseparation {row.separation:.2f}{evidence}"
-            first = next(axes for axes in panels if axes.get_visible())
+            first = next((axes for axes in panels if axes.get_visible()), panels[0])
             first.set_ylabel(text, rotation=0, ha="right", va="center")
         lines = [
             first.plot([], [], style, color=colour)[0]

@@ -22,7 +22,7 @@ def variable_kinds(residues: pd.DataFrame) -> list[str]:
 
 def effective(settings: Mapping[str, Any], kinds: Collection[str], near: bool) -> dict[str, Any]:
     """The `settings` without those that changed nothing. `near` says if there are distances."""
-    unused, kept = {"measures"}, dict(settings)
+    unused, kept = {"measures", "pathway_ends"}, dict(settings)
     if "chi" not in kinds or settings.get("kernel") == "linear":
         unused.add("kappa")
     if not (near and settings.get("shifts")):

@@ -51,13 +51,9 @@ class Chain:
         terms = (self.system.choices, self.torsions, self.system.contacts, self.nearby)
         self.energy += jump(*terms, self.xyz, self.rotamers, random, np.empty((MOST_ATOMS, 3)))
 
-    def advance(self) -> None:
-        """Go to the next conformation."""
-        self.move_atoms()
+    def advance(self, tuning: int | None = None) -> None:
+        """Go to the next conformation. Step number `tuning` of the burn-in also tunes the time step."""
+        chance = self.move_atoms()
+        if tuning is not None:
+            self.step *= np.exp((chance - ACCEPTANCE) * 3 / (tuning + 10))
         self.move_rotamers()
-
-    def burn_in(self, steps: int = BURN_IN) -> None:
-        """Leave the start behind, and tune the time step, which then stays as it is."""
-        for done in range(steps):
-            self.step *= np.exp((self.move_atoms() - ACCEPTANCE) * 3 / (done + 10))
-            self.move_rotamers()

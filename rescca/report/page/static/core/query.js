@@ -39,8 +39,13 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
   };
   /** A range includes the insertions of its last number, unless that has a code itself. */
   const span = (from, to) => {
-    const [low, high] = [from, to].sort((x, y) => x[0] - y[0] || x[1].localeCompare(y[1]));
-    const order = ({ number, insertion }, [place, code]) => number - place || insertion.toLowerCase().localeCompare(code);
+    const [low, high] = [from, to].sort((x, y) => x[0] - y[0]);
+    // Insertions go by the sequence, where 1C may precede 1A.
+    const order = (residue, [place, code]) => {
+      if (residue.number !== place) return residue.number - place;
+      const end = residues.findIndex((r) => code && r.chain === residue.chain && r.number === place && same(r.insertion, code));
+      return end < 0 ? residue.insertion.toLowerCase().localeCompare(code) : residues.indexOf(residue) - end;
+    };
     const words = [...new Set([low, high].map((end) => end.join("").toUpperCase()))].join("–");
     return term("place", words, (r) => order(r, low) >= 0 && order(r, [high[0], high[1] || "zz"]) <= 0);
   };

@@ -1,0 +1,91 @@
+"""Sampled ensembles against NMR: ``python -m benchmarks.order_parameters [--fit]``.
+
+Prints methyl order parameters against experiment, and ubiquitin's chi1 entropy against 2K39.
+``--fit`` searches a grid of the flexible model's parameters, and judges each protein by those that
+do best on the other two.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import rescca
+from benchmarks.sampling_couplings import chi1_entropies
+from benchmarks.shared import ROOT, shared_data
+from rescca.analysis.dynamics.measured import read_measured
+from rescca.analysis.dynamics.methyls import order_table
+from rescca.config.settings import Sampling, Selection, Source
+from rescca.sampling.flexible.drawing import draw
+from rescca.sampling.flexible.parameters import Parameters
+from rescca.sampling.plan import make_plan
+from rescca.sampling.sample import assemble
+
+PROTEINS = ("a-lbp", "a3d", "fnfn10")
+GRID = {"prior": (0.35, 0.5, 0.7), "memory": (0.3, 0.7, 1.2), "repulsion": (0.7, 1.5, 3.0)}
+PROTOCOLS = {
+    "clamp": {},
+    "gibbs": {"protocol": "gibbs"},
+    "flexible": {"backbone": "flexible"},
+}
+
+
+def structure_of(protein: str) -> Path:
+    return shared_data() / "reference" / "methyl-order" / f"{protein}.pdb"
+
+
+def agreement(protein: str, dihedrals: rescca.Dihedrals, p: np.ndarray | None = None) -> pd.Series:
+    table = order_table(dihedrals, p, read_measured(structure_of(protein).with_suffix(".csv")))
+    both = table.dropna()
+    error = np.sqrt(np.mean((both.s2 - both.measured) ** 2))
+    found = {"methyls": len(both), "r": both.s2.corr(both.measured), "rms": error}
+    return pd.Series(found | {"mean": both.s2.mean(), "measured": both.measured.mean()})
+
+
+def trial(task: tuple[str, dict]) -> pd.Series:
+    protein, values = task
+    path, parameters = structure_of(protein), replace(Parameters(), **values)
+    plan = make_plan(path, Selection(), ())
+    draws = draw(plan, Sampling("gibbs", 1200, chains=1), 0, 1, parameters)
+    return agreement(protein, assemble(Source((path,)), [plan], [draws]).dihedrals)
+
+
+def fit() -> None:
+    points = list(product(*GRID.values()))
+    tasks = [
+        (protein, dict(zip(GRID, point, strict=True))) for protein in PROTEINS for point in points
+    ]
+    with ProcessPoolExecutor(2) as pool:
+        index = pd.MultiIndex.from_product([PROTEINS, range(len(points))])
+        table = pd.DataFrame(pool.map(trial, tasks), index)
+    errors = table.rms.unstack(0)
+    chosen = {protein: errors.drop(columns=protein).mean(axis=1).idxmin() for protein in PROTEINS}
+    held_out = table.loc[list(chosen.items())].droplevel(1)
+    print(f"Fitted on the other two, by RMS error: {', '.join(GRID)}")
+    print(held_out.assign(parameters=[points[i] for i in chosen.values()]).round(3))
+    print(held_out.mean().round(3).to_dict())
+    print(f"Best on all three: {points[errors.mean(axis=1).idxmin()]}")
+
+
+def main() -> None:
+    entropy = chi1_entropies(rescca.load(shared_data() / "reference/ubiquitin-2k39/2k39.pdb.gz"))
+    for name, keywords in PROTOCOLS.items():
+        samples = {
+            a: rescca.sample(structure_of(a), conformations=4000, **keywords) for a in PROTEINS
+        }
+        table = pd.DataFrame({a: agreement(a, d, rescca.weigh(d)) for a, d in samples.items()})
+        print(name, table.assign(mean=table.mean(axis=1)).T.round(3), sep="\n")
+        found = rescca.sample(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", conformations=4000, **keywords)
+        own = chi1_entropies(found, rescca.weigh(found))
+        print(
+            f"Ubiquitin's chi1 entropy: {own.mean():.2f}, against {entropy.mean():.2f} in 2K39; "
+            f"correlation {own.corr(entropy):.2f}\n"
+        )
+
+
+if __name__ == "__main__":
+    fit() if "--fit" in sys.argv else main()

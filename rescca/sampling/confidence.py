@@ -1,0 +1,47 @@
+"""The parts of a predicted structure that its predictor does not vouch for."""
+
+import re
+from itertools import groupby
+from pathlib import Path
+
+import gemmi
+import numpy as np
+
+from rescca.ensemble.formats.file_kinds import kind_of, open_text
+from rescca.wording import counted, listing
+
+LOW_PLDDT = 70
+
+
+def confidence_warnings(path: Path) -> list[str]:
+    """A warning if a model holds pLDDT in place of B-factors, and some of it is low.
+
+    It does if the file says so, or names no experiment and gives each residue one value.
+    """
+    if kind_of(path) not in ("PDB", "mmCIF"):
+        return []
+    with open_text(path) as file:
+        text = file.read()
+    try:
+        model = gemmi.read_structure_string(text.encode())[0]
+    except (RuntimeError, ValueError, IndexError):
+        return []
+    residues = [(c.name, r) for c in model for r in c if r.find_atom("CA", "*") and len(r) > 1]
+    values = np.array([residue.find_atom("CA", "*").b_iso for _, residue in residues])
+    stated = re.search(r"(?i)plddt|^TITLE.*(alphafold|esmfold)", text, re.MULTILINE)
+    measured = re.search(r"(?m)^(EXPDTA|_exptl\.method)\s+(?!.*(THEORETICAL|PREDICT))", text)
+    even = all(len({atom.b_iso for atom in residue}) == 1 for _, residue in residues)
+    if measured or not (stated or even) or len(set(values)) < 5 or values.max() > 100:
+        return []
+    low = values * (100 if values.max() <= 1 else 1) < LOW_PLDDT
+    ranges = []
+    for (chain, is_low), run in groupby(zip(residues, low, strict=True), lambda x: (x[0][0], x[1])):
+        numbers = [residue.seqid.num for (_, residue), _ in run]
+        ranges += [f"{chain}:{numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1)] * int(is_low)
+    if not ranges:
+        return []
+    return [
+        f"Low confidence: {'' if stated else 'if its B-factors are pLDDT, '}{path.name} has "
+        f"{counted(int(low.sum()), 'residue')} below {LOW_PLDDT} pLDDT ({listing(ranges, 8)}). Their "
+        "places are guesses, and so are their couplings. Leave them out with `select.residues`."
+    ]
