@@ -3,8 +3,7 @@
 ``python -m benchmarks.calibration [STUDY ...]`` runs the named studies, or all of them.
 """
 
-import sys
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,7 @@ import pandas as pd
 import rescca
 from benchmarks import synthetic
 from benchmarks.accuracy import COUPLED_KT, KNOWN, strengths
-from benchmarks.shared import ABSENT, ROOT
-from rescca.analysis.diagnostics.motion import all_motions
-from rescca.analysis.diagnostics.stationarity import find_relaxation
+from benchmarks.shared import ABSENT, run_studies
 
 SCORES = ("dependence", "direct")
 FRAMES = 5000
@@ -49,23 +46,6 @@ def null() -> None:
         print(f"  false warnings in 100: {relaxing} relaxing, {stuck} stuck")
 
 
-def halves() -> None:
-    """Trp-cage's first half beside its second, as if they were two chains."""
-    folder = ROOT / "data" / "trp-cage-md"
-    run = rescca.load(folder / "trp-cage.xtc", folder / "trp-cage.pdb")
-    half = run.n_frames // 2
-    columns = run.columns + tuple("Z:" + column.partition(":")[2] for column in run.columns)
-    tables = []
-    for seed in range(10):
-        second = np.roll(run.degrees[half : 2 * half], seed * half // 10, axis=0)
-        both = rescca.Dihedrals(np.hstack([run.degrees[:half], second]), columns)
-        pairs = rescca.analyze(both, seed=seed).pairs
-        tables.append(pairs[pairs.residue_a.str[0] != pairs.residue_b.str[0]])
-    for name, pairs in (("as they are", tables[0]), ("at ten offsets", pd.concat(tables))):
-        shares = ", ".join(f"{score} {(pairs[f'{score}_p'] < 0.05).mean():.1%}" for score in SCORES)
-        print(f"{name}: p < 0.05 for {shares}")
-
-
 def gibbs() -> None:
     """Discoveries against the known pair energies of H-Ras."""
     if not KNOWN.is_dir():
@@ -84,7 +64,7 @@ def shifts() -> None:
         print(f"Skipped: {ABSENT}")
         return
     dihedrals = rescca.load(KNOWN / "4q21-gibbs.npz", frames={"stop": 2000})
-    for count in (8, 12, 16, 24):
+    for count in (2, 4, 8, 24):
         print(f"{count} shifts: {len(discoveries(rescca.analyze(dihedrals, shifts=count)))}")
 
 
@@ -125,21 +105,24 @@ def warnings() -> None:
     for seed in range(20):
         rng = np.random.default_rng(seed)
         run = synthetic.relaxing(20, FRAMES, 400, rng)
-        result = rescca.analyze(run, shifts=0)
-        relaxation = find_relaxation(all_motions(run, result.probabilities))
-        rest = replace(run, degrees=run.degrees[relaxation.discard if relaxation else 0 :])
+        result = rescca.analyze(run)
+        advice = re.search(r"start: (\d+)", " ".join(result.warnings))
+        discard = int(advice[1]) if advice else None
         rows.append(
             {
                 "relaxing run warned": warned(result, "Still relaxing"),
-                "frames to discard (time constant 400)": relaxation and relaxation.discard,
-                "discoveries after discarding": len(discoveries(rescca.analyze(rest))),
+                "frames to discard (time constant 400)": discard,
+                "discoveries": len(discoveries(result)),
+                "discoveries after discarding": len(
+                    discoveries(rescca.analyze(run.cut(slice(discard, None))))
+                ),
                 "stuck replicas warned": warned(
                     rescca.analyze(synthetic.stuck(20, FRAMES, rng), shifts=0), "Replicas disagree"
                 ),
             }
         )
         for replicas in (1, 4):
-            result = rescca.analyze(synthetic.independent(100, FRAMES, rng, replicas), shifts=0)
+            result = rescca.analyze(synthetic.independent(100, FRAMES, rng, replicas))
             false = warned(result, "Still relaxing") or warned(result, "Replicas disagree")
             rows[-1][f"100 stationary residues warned, {replicas} replica(s)"] = false
     print(pd.DataFrame(rows).astype(float).mean().to_string())
@@ -163,12 +146,5 @@ def coverage() -> None:
             print(f"dwell {dwell}, {score}: {covered.mean():.1%}; worst pair {covered.min():.1%}")
 
 
-STUDIES = {
-    study.__name__: study
-    for study in (null, halves, gibbs, shifts, trees, lone, warnings, coverage)
-}
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or STUDIES:
-        print(f"\n== {name}: {STUDIES[name].__doc__}", flush=True)
-        STUDIES[name]()
+    run_studies(null, gibbs, shifts, trees, lone, warnings, coverage)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from rescca.sampling.trajectory import write_pdb
 
 from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
 from rescca.ensemble.protein.chemistry import CHI_ATOMS
@@ -18,7 +19,6 @@ from rescca.ensemble.protein.structure_files import read_structure
 from rescca.sampling.prepare import complete, keep_atoms
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS, dihedral
 from rescca.sampling.rotamers.sites import positions
-from rescca.sampling.trajectory import write_pdb
 
 FOLDER = OUTPUT / "packing"
 TOLERANCE = 40.0

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import sys
 import venv
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -28,3 +30,11 @@ def shared_data() -> Path:
         print(f"Skipped: {ABSENT}")
         raise SystemExit(0)
     return REFERENCE_DATA
+
+
+def run_studies(*studies: Callable[[], None]) -> None:
+    """Run those that the command line names, or all, each under its docstring."""
+    named = {study.__name__: study for study in studies}
+    for name in sys.argv[1:] or named:
+        print(f"\n== {name}: {named[name].__doc__}", flush=True)
+        named[name]()

@@ -111,3 +111,10 @@ def slow_chain(frames: int, dwell: float, rng: np.random.Generator) -> Dihedrals
     second = np.where(hopping(frames, dwell, rng, [0.7, 0.3, 0]) == 0, first, second)
     third = np.where(hopping(frames, dwell, rng, [0.4, 0.6, 0]) == 0, second, third)
     return table([in_wells(wells, rng) for wells in (first, second, third, free)])
+
+
+def spread(frames: int, rng: np.random.Generator) -> Dihedrals:
+    """Twenty residues, of which 2 to 9 each follow residue 1 too faintly to be found alone."""
+    wells = [hopping(frames, 1, rng, [0.5, 0.5, 0]) for _ in range(20)]
+    wells[1:9] = [np.where(rng.random(frames) < 0.06, wells[0], own) for own in wells[1:9]]
+    return table([in_wells(own, rng) for own in wells])

@@ -1,127 +1,95 @@
-"""``python -m benchmarks.speed [STUDY ...]`` runs the named studies, or all of them, on Linux."""
+"""``python -m benchmarks.speed [STUDY ...]`` runs the named studies, on Linux.
+
+Without a name, it runs those that make the table of ``docs/performance.md``.
+"""
 
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from benchmarks.shared import shared_data
-from benchmarks.speed.inputs import FOLDER, angle_table, tiled_trajectory
-from benchmarks.speed.runner import THREADS, measure
+from benchmarks.shared import run_studies
+from benchmarks.speed.inputs import angle_table, tiled_trajectory
+from benchmarks.speed.runner import measure
+from rescca.config.settings import Analysis
+from rescca.ensemble.limits import LIMITS
 
 PAIRS = 146 * 145 // 2
-FRAMES = (1000, 5000, 10_000, 30_000, 100_000)
-RESIDUES, WIDE_FRAMES = (100, 300, 1000), 20_000
+SHIFTS = Analysis.shifts
 
 
-def show(what: str, figures: dict, reference: dict | None = None) -> None:
-    line = f"{what:56}{figures['seconds']:9.2f} s{figures['megabytes']:7.0f} MB"
-    if reference:
-        line += f"   rescca takes {reference['seconds'] / figures['seconds']:.2f} times as long"
-    print(line, flush=True)
+def ratio(what: str, top: dict, bottom: dict) -> None:
+    times = f"{top['seconds']:8.2f} s ÷{bottom['seconds']:8.2f} s ={top['seconds'] / bottom['seconds']:7.2f}"
+    print(f"{what:58}{times}   ({top['megabytes']:,.0f} MB)", flush=True)
 
 
-def show_stages(path: Path) -> None:
-    found = measure("own", "stages", path)
-    times = ", ".join(f"{stage} {found[stage]:.1f} s" for stage in ("basis", "moments", "solve"))
-    print(f"{path.stem}, {found['features']:,} features: {times}")
+def jobs(run: dict) -> None:
     print(
-        f"  moments: {found['moments flops'] / 1e9:.0f} GFLOP/s, or "
-        f"{found['moments flops'] / found['peak flops']:.0%} of a matrix product's "
-        f"{found['peak flops'] / 1e9:.0f}; q-values would add about {found['q-values']:.0f} s"
+        f"{run['seconds']:.0f} s, {run['megabytes']:,.0f} MB, silent for up to {run['silence']:.0f} s"
     )
-
-
-def show_workflow(path: Path, *shifts: int) -> None:
-    """Each further number of shifts is a rerun, which keeps the stages before the null."""
-    with TemporaryDirectory(dir=FOLDER) as folder:
-        for index, count in enumerate(shifts):
-            found = measure("own", "workflow", path, count, folder)
-            show(f"{'then' if index else f'rescca run, {path.stem},'} {count} shifts", found)
-            print(pd.DataFrame(found["rules"]).T.to_string(float_format="{:.0f}".format))
+    print(pd.DataFrame(run["rules"]).T.to_string(float_format="{:.0f}".format, na_rep=""))
 
 
 def matrices() -> None:
-    """Both matrices beside three-well mutual information, and one pair beside general KCCA."""
-    for frames in (5000, 100_000):
-        path, own = angle_table(frames), {}
-        for threads in (THREADS, 1):
-            own[threads] = measure("own", "library", path, threads=threads)
-            show(f"rescca, {frames:,} frames, {threads} thread(s)", own[threads])
-            peer = measure("peers", "weighted_mi", path, threads=threads)
-            show("  enspara weighted_mi", peer, own[threads])
-        gain = own[1]["seconds"] / own[THREADS]["seconds"]
-        print(f"  {THREADS} threads are {gain:.2f} times faster")
-    show_stages(angle_table(100_000))
-    own, peer = (
-        measure(*tool, angle_table(2000)) for tool in (("own", "library"), ("peers", "kcca"))
+    """`analyze` beside enspara's three-well mutual information, on 146 residues."""
+    for frames, shifts in ((50_000, SHIFTS), (100_000, SHIFTS), (100_000, 0), (5000, 0)):
+        path, what = angle_table(frames), "With q-values" if shifts else "Scores alone"
+        own, peer = measure("own", "library", path, shifts), measure("peers", "weighted_mi", path)
+        ratio(f"{what} ÷ weighted_mi, {frames:,} frames", own, peer)
+    found = measure("own", "stages", angle_table(100_000))
+    print(
+        f"Moments of {found['features']:,} features: {found['seconds']:.2f} s, "
+        f"{found['moments flops'] / 1e9:.0f} GFLOP/s, or "
+        f"{found['moments flops'] / found['peak flops']:.0%} of a matrix product's speed"
     )
-    show(f"rescca, 2,000 frames, {PAIRS:,} pairs", own)
-    show("  cca-zoo KCCA, one pair", peer)
-    print(f"  a pair is {peer['seconds'] * PAIRS / own['seconds']:,.0f} times faster")
 
 
 def trajectory() -> None:
     """From eight copies of Trp-cage to q-values, beside tools that give none."""
     path = tiled_trajectory()
-    own = measure("own", "trajectory", path)
-    show("rescca", own)
-    show("  CARDS", measure("peers", "cards", path), own)
-    show("  MDPath NMI", measure("peers", "mdpath", path), own)
-    show("rescca with phi and psi, which CARDS includes", measure("own", "trajectory", path, "all"))
+    own = measure("own", "trajectory", path, "all")
+    ratio("All angles ÷ CARDS", own, measure("peers", "cards", path))
 
 
-def gibbs() -> None:
-    """The 14,000 conformations of H-Ras."""
-    path = shared_data() / "known-couplings" / "4q21-gibbs.npz"
-    for shifts in (0, 24):
-        show(f"analyze, {shifts} shifts", measure("own", "library", path, shifts))
-        show_workflow(path, shifts)
+def tiny() -> None:
+    """A run of 20 residues and 200 frames."""
+    runs = [measure.__wrapped__("own", "workflow", angle_table(200, 20), SHIFTS) for _ in range(3)]
+    ratio(
+        "A tiny run ÷ the imports",
+        min(runs, key=lambda run: run["seconds"]),
+        measure("own", "imports"),
+    )
 
 
-def scaling() -> None:
-    """Cost against frames and residues, with a plot."""
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
-    series = {
-        "frames (146 residues)": {count: angle_table(count) for count in FRAMES},
-        "residues (20,000 frames)": {count: angle_table(WIDE_FRAMES, count) for count in RESIDUES},
-    }
-    tools = {"rescca": ("own", "library"), "enspara weighted_mi": ("peers", "weighted_mi")}
-    for axes, (label, paths) in zip(figure.subplots(1, 2), series.items(), strict=True):
-        for (name, tool), style in zip(tools.items(), ("o-", "s--"), strict=True):
-            found = {count: measure(*tool, path) for count, path in paths.items()}
-            for count, figures in found.items():
-                show(f"{name}, {count:,} {label}", figures)
-            last = max(found)
-            ratio = found[last]["seconds"] / found[last // 10]["seconds"]
-            print(f"  ten times as many: {ratio:.1f} times as long, exponent {np.log10(ratio):.2f}")
-            axes.loglog(list(found), [f["seconds"] for f in found.values()], style, label=name)
-        axes.set(xlabel=label, ylabel=f"seconds on {THREADS} cores")
-        axes.set_xticks(list(paths), [f"{count:,}" for count in paths])
-        axes.xaxis.minorticks_off()
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.legend(frameon=False)
-    figure.savefig(FOLDER / "scaling.png", dpi=110)
-    print(f"Plot: {FOLDER / 'scaling.png'}")
+def large() -> None:
+    """Whole runs of a million frames, and of 1,000 residues."""
+    for frames, residues in ((1_000_000, 146), (20_000, 1000)):
+        own, bare = (
+            measure("own", "workflow", angle_table(frames, residues), n) for n in (SHIFTS, 0)
+        )
+        ratio(f"With q-values ÷ scores alone, {frames:,} × {residues:,}", own, bare)
+        jobs(own)
+    runs = (measure("own", "workflow", angle_table(n, 146), SHIFTS) for n in (1_000_000, 100_000))
+    ratio("A million frames ÷ a tenth as many", *runs)
 
 
-def wide() -> None:
-    """1,000 residues."""
-    show_workflow(angle_table(WIDE_FRAMES, 1000), 0)
-    show_stages(angle_table(WIDE_FRAMES, 1000))
+def others() -> None:
+    """Beside MDPath, and one pair beside a general kernel CCA."""
+    path = tiled_trajectory()
+    ratio(
+        "Trajectory to q-values ÷ MDPath",
+        measure("own", "trajectory", path),
+        measure("peers", "mdpath", path),
+    )
+    own, peer = (
+        measure(*tool, angle_table(2000)) for tool in (("own", "library"), ("peers", "kcca"))
+    )
+    ratio(f"{PAIRS:,} pairs ÷ one pair of cca-zoo, 2,000 frames", own, peer)
 
 
-def long() -> None:
-    """A million frames, after a tenth as many."""
-    show_workflow(angle_table(100_000), 0)
-    show_workflow(angle_table(1_000_000), 0, 24)
+def limit() -> None:
+    """The most residues that are accepted, in 2,000 frames."""
+    jobs(measure("own", "workflow", angle_table(2000, LIMITS["residues to analyse"][0]), SHIFTS))
 
 
-STUDIES = {study.__name__: study for study in (matrices, trajectory, gibbs, scaling, wide, long)}
-
-for name in sys.argv[1:] or STUDIES:
-    print(f"\n== {name}: {STUDIES[name].__doc__}", flush=True)
-    STUDIES[name]()
+sys.argv[1:] = sys.argv[1:] or ["matrices", "trajectory", "tiny", "large"]
+run_studies(matrices, trajectory, tiny, large, others, limit)

@@ -8,15 +8,15 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
 
 import numpy as np
 import psutil
-from rescca.analysis.evidence.resampling import plan, run_tasks
 
 import rescca
 from benchmarks import synthetic
 from benchmarks.speed.timing import best_seconds, serve
-from rescca.analysis.scores.solving import solve
 from rescca.config.settings import Analysis
 from rescca.kernel.model import fit_model
 from rescca.kernel.moments import Stream, chunks_of
@@ -26,7 +26,7 @@ POLL_SECONDS = 0.2
 
 
 def _warm_up() -> None:
-    rescca.analyze(synthetic.independent(60, 300, np.random.default_rng(0)), shifts=0)
+    rescca.analyze(synthetic.independent(60, 300, np.random.default_rng(0)))
 
 
 def library(path: str, shifts: str = "0") -> dict:
@@ -44,39 +44,30 @@ def trajectory(path: str, angles: str = "sidechain") -> dict:
 
 
 def stages(path: str) -> dict:
-    """Each stage, and the operations per second of the moments and of a large matrix product.
-
-    The time for q-values is estimated: 24 times the first shift, and the stages of each subset.
-    """
+    """The operations per second of the moments, and of a large matrix product."""
     _warm_up()
-    dihedrals, settings, threads = rescca.load(path), Analysis(), available_threads()
-    frames, marks = dihedrals.n_frames, [time.perf_counter()]
+    dihedrals, threads = rescca.load(path), available_threads()
+    frames = dihedrals.n_frames
     p = np.full(frames, 1 / frames)
-
-    def timed(value):
-        marks.append(time.perf_counter())
-        return value
-
-    model = timed(fit_model(dihedrals, p, settings, threads))
-    stream = Stream(dihedrals, p, model, threads)
-    moments = timed(stream.moments(chunks_of(range(frames)), threads=threads))
-    timed(solve(moments, model, threads=threads))
-    tasks = plan(dihedrals, p, settings.shifts)
-    timed(run_tasks(tasks[:1], stream, moments, settings, threads))
-    basis, summing, solving, shift = np.diff(marks).tolist()
-    passes = sum(len(part) for task in tasks[settings.shifts :] for part in task.frames) / frames
-    subsets = passes * summing + (len(tasks) - settings.shifts) * solving
-    square = np.ones((4096, 4096), dtype=np.float32)
+    stream = Stream(dihedrals, p, fit_model(dihedrals, p, Analysis(), threads))
+    seconds = best_seconds(lambda: stream.moments(chunks_of(range(frames)), threads))
+    square, features = np.ones((4096, 4096), dtype=np.float32), int(stream.model.offsets[-1])
     other = square.copy()
     return {
-        "seconds": basis + summing + solving,
-        "basis": basis,
-        "moments": summing,
-        "solve": solving,
-        "q-values": settings.shifts * shift + subsets,
-        "features": int(model.offsets[-1]),
-        "moments flops": frames * float(model.offsets[-1]) ** 2 / summing,
+        "seconds": seconds,
+        "features": features,
+        "moments flops": frames * float(features) ** 2 / seconds,
         "peak flops": 2 * 4096**3 / best_seconds(lambda: square @ other),
+    }
+
+
+def imports() -> dict:
+    """A new process that imports the libraries that any run needs."""
+    code = (
+        "import numpy, scipy.linalg, pandas, matplotlib.pyplot, snakemake.cli, snakemake.workflow"
+    )
+    return {
+        "seconds": best_seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
     }
 
 
@@ -93,38 +84,44 @@ def _declared(log: str) -> dict[str, tuple[int, int]]:
     return found
 
 
-def workflow(path: str, shifts: str, folder: str) -> dict:
+def workflow(path: str, shifts: str, *arguments: str) -> dict:
     """``rescca run`` with its report, start-up included. Memory is summed over its processes.
 
-    Each rule gets the largest memory and the longest time of its jobs, and what it declared.
+    Each rule gets the most memory that the process of one of its jobs held, and what it declared.
     """
-    config = Path(folder) / "protein.yaml"
-    config.write_text(json.dumps({"ensemble": path, "shifts": int(shifts)}))
-    command = [sys.executable, "-m", "rescca", "run", config, "--out", folder]
-    command += ["--cores", str(available_threads())]
-    start, peak = time.perf_counter(), 0.0
-    rules: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
-        while run.poll() is None:
-            total = 0.0
-            with suppress(psutil.Error):
-                for process in (run, *run.children(recursive=True)):
-                    memory, words = process.memory_info().rss / 1e6, process.cmdline()
-                    total += memory
-                    if script := re.search(r"scripts/tmp\w+\.(\w+)\.py$", "".join(words)):
-                        rule = rules[script[1].removeprefix("write_")]
-                        rule["MB"] = max(rule["MB"], memory)
-                        rule["s"] = max(rule["s"], time.time() - process.create_time())
-            peak = max(peak, total)
-            time.sleep(POLL_SECONDS)
-    seconds = time.perf_counter() - start
-    if run.returncode:
-        raise SystemExit(run.returncode)
-    log = (Path(folder) / "protein" / "logs" / "snakemake.log").read_text()
+    with TemporaryDirectory(dir=Path(path).parent) as folder:
+        config = Path(folder) / "protein.yaml"
+        config.write_text(json.dumps({"ensemble": path, "shifts": int(shifts)}))
+        command = [sys.executable, "-m", "rescca", "run", config, "--out", folder, *arguments]
+        command += ["--cores", str(available_threads())]
+        start, peak, rules = time.perf_counter(), 0.0, defaultdict(lambda: defaultdict(float))
+        with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+            spoken = [start]
+            stamps = (time.perf_counter() for _ in run.stderr)
+            Thread(target=lambda: [spoken.append(stamp) for stamp in stamps]).start()
+            while run.poll() is None:
+                total = 0.0
+                with suppress(psutil.Error):
+                    for process in (run, *run.children(recursive=True)):
+                        total += (memory := process.memory_info().rss / 1e6)
+                        for file in process.open_files():
+                            if job := re.search(
+                                r"/logs/(?!snakemake)([a-z]+)[-\w]*\.log$", file.path
+                            ):
+                                rules[job[1]]["MB"] = max(rules[job[1]]["MB"], memory)
+                                rules[job[1]]["s"] += POLL_SECONDS
+                peak = max(peak, total)
+                with suppress(psutil.TimeoutExpired):
+                    run.wait(POLL_SECONDS)
+        seconds = time.perf_counter() - start
+        if run.returncode:
+            raise SystemExit(run.returncode)
+        log = (Path(folder) / "protein" / "logs" / "snakemake.log").read_text()
     for name, (megabytes, minutes) in _declared(log).items():
         rules[name] |= {"declared MB": megabytes, "declared s": 60 * minutes}
-    return {"seconds": seconds, "megabytes": peak, "rules": rules}
+    silence = float(np.diff([*spoken, start + seconds]).max())
+    return {"seconds": seconds, "megabytes": peak, "rules": rules, "silence": silence}
 
 
 if __name__ == "__main__":
-    serve(library, trajectory, stages, workflow)
+    serve(library, trajectory, stages, imports, workflow)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 # Short work is repeated, up to this often or until this much time is spent.
-REPEATS, PATIENCE = 10, 25.0
+REPEATS, PATIENCE = 7, 8.0
 
 
 def best_seconds(work: Callable[[], object]) -> float:

@@ -16,8 +16,8 @@ _UNUSED_CODE = {
     "ensemble": ("sampling", "kernel", "analysis", "report"),
     "sampling": ("kernel", "analysis", "report"),
     **dict.fromkeys(("model", "scores", "evidence"), ("sampling", "report")),
-    "files": ("sampling", "report/page"),
-    "page": ("sampling",),
+    "files": ("sampling/fixed", "sampling/flexible", "report/page"),
+    "page": ("sampling/fixed", "sampling/flexible"),
 }
 _STAGES = list(_UNUSED_CODE)
 

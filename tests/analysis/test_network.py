@@ -8,7 +8,13 @@ import pytest
 
 import rescca
 from benchmarks import synthetic
-from rescca.analysis.network import best_routes, betweenness, coupling_graph, find_network
+from rescca.analysis.network import (
+    best_routes,
+    betweenness,
+    coupling_graph,
+    find_network,
+    route_shares,
+)
 from rescca.config.settings import Network, Pathway
 from rescca.errors import InputError
 
@@ -119,7 +125,7 @@ def tables():
         ("4", "no chain of significant direct couplings"),
         ("5", "no residue of `to` has a significant"),
         ("6", "no residue of `to` has angles"),
-        ("1", "being in both sets"),
+        ("1", "The two ends overlap in A:SER:1"),
     ],
 )
 def test_a_missing_path_has_its_reason(tables, end, reason):
@@ -136,3 +142,12 @@ def test_a_looser_q_opens_a_path(tables):
 def test_an_unknown_residue_names_its_pathway(tables):
     with pytest.raises(InputError, match=r"'gate'.*no residue matches 99"):
         find_network(*tables, Network(pathways={"gate": Pathway(("1",), ("99",))}))
+
+
+def test_rival_routes_share_the_bootstrap_as_the_normal_distribution_says():
+    graph = nx.Graph()
+    for a, b, score, error in [(0, 1, 0.5, 0), (1, 3, 0.55, 0.05), (0, 2, 0.5, 0), (2, 3, 0.5, 0)]:
+        graph.add_edge(str(a), str(b), direct=score, direct_se=error, direct_null=0.1)
+    shares = route_shares(graph, ["0"], ["3"])
+    assert shares[frozenset("13")] == pytest.approx(0.841, abs=0.06)
+    assert shares[frozenset("01")] + shares[frozenset("02")] == pytest.approx(1)

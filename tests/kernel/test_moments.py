@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks import synthetic
 from rescca.config.settings import Analysis
+from rescca.kernel import moments
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of
 
@@ -28,21 +29,22 @@ def test_parts_merge_exactly_on_any_number_of_threads(stream, tmp_path):
 
 
 @pytest.mark.parametrize("kept", [False, True])
-def test_a_shift_rotates_each_replica_and_leaves_the_weights(stream, kept):
+def test_a_turn_rotates_each_replica_in_time(stream, kept):
     stream = Stream(stream.dihedrals, stream.probabilities, stream.model)
     if kept:
         stream.keep_features(threads=2)
-    dihedrals, turns = stream.dihedrals, np.array([0.0, 0.37, 0.99])
-    rolled = dihedrals.degrees.copy()
-    for span, turn in zip(dihedrals.spans.values(), turns, strict=True):
-        for replica in np.split(rolled, dihedrals.replica_bounds[1:-1]):
-            replica[:, span] = np.roll(replica[:, span], -int(turn * len(replica)), axis=0)
-    features = stream.features((rolled[:, s] for s in dihedrals.spans.values()), 20_000)
-    found = stream.moments(chunks_of(range(20_000)), turns)
-    np.testing.assert_allclose(found.first, features @ stream.probabilities, atol=1e-6)
-    np.testing.assert_allclose(
-        found.second, features * stream.probabilities @ features.T, atol=1e-6
-    )
+    replicas = np.split(stream.residue(1, range(20_000)), stream.dihedrals.replica_bounds[1:-1], 1)
+    rolled = np.hstack([np.roll(own, -int(0.37 * own.shape[1]), axis=1) for own in replicas])
+    found = np.hstack([stream.residue(1, chunk, 0.37) for chunk in chunks_of(range(20_000))])
+    np.testing.assert_allclose(found, rolled, atol=1e-5)
+
+
+def test_many_features_are_summed_in_place_to_the_same_moments(stream, monkeypatch):
+    features, p = stream.read(range(20_000)).astype(float), stream.probabilities
+    monkeypatch.setattr(moments, "MANY_FEATURES", 1)
+    found = stream.moments(chunks_of(range(20_000)), threads=2)
+    np.testing.assert_allclose(found.first, features @ p, atol=1e-6)
+    np.testing.assert_allclose(found.second, features * p @ features.T, atol=1e-6)
 
 
 def test_a_stored_model_gives_the_same_features(stream, tmp_path):

@@ -1,10 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
-from rescca.report.page.explain import Explainer
 
 import rescca
 from benchmarks import synthetic
+from benchmarks.discoveries import real
+from rescca.report.explain import Explainer
 from rescca.report.summary import adequacy, terminal_summary
 from tests.report import planted
 from tests.report.planted import labels_at
@@ -52,3 +53,17 @@ def test_rotamer_populations_are_weighted_counts():
     assert shown["rows"] == shown["columns"] == ["χ1 60°", "χ1 180°", "χ1 300°"]
     np.testing.assert_allclose(shown["observed"], joint, atol=1e-3)
     np.testing.assert_allclose(shown["expected"], np.outer(joint.sum(1), joint.sum(0)), atol=1e-3)
+
+
+def test_the_angles_that_carry_a_coupling_are_the_ones_shown():
+    def carriers(angles, *pair):
+        sides = Explainer(rescca.analyze(real("trp-cage", angles=angles), shifts=0)).sides(*pair)
+        return [[view.symbol for view in side.chosen] for side in sides]
+
+    assert "χ1" in carriers("sidechain", "A:TYR:3", "A:TRP:6")[1]
+    assert [own[0] for own in carriers("backbone", "A:ASP:9", "A:GLY:10")] == ["ψ", "φ"]
+
+
+def test_proline_has_its_two_puckers():
+    names = Explainer(rescca.analyze(real("trp-cage"), shifts=0)).own_states("A:PRO:12")[1]
+    assert {name.split("\n")[0] for name in names} == {"χ1 −26°", "χ1 26°"}

@@ -8,7 +8,8 @@ import pytest
 from rescca import load
 from rescca.config.settings import Sampling, Selection, Source
 from rescca.errors import InputError
-from rescca.sampling import mixing, trajectory
+from rescca.sampling import mixing
+from rescca.sampling import sample as module
 from rescca.sampling.rotamers.sites import positions
 from rescca.sampling.sample import sample
 
@@ -119,7 +120,7 @@ def test_stuck_residues_are_named_in_the_warning_and_in_their_notes(ubiquitin, m
 
 
 def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, monkeypatch):
-    monkeypatch.setattr(trajectory, "CHUNK_ATOMS", 30_000)
+    monkeypatch.setattr(module, "CHUNK_ATOMS", 1500)
     clamped.save(tmp_path / "sampled.npz")
     clamped.write_trajectory(tmp_path / "sampled.pdb", tmp_path / "sampled.dcd")
     frames = mdtraj.load(tmp_path / "sampled.dcd", top=tmp_path / "sampled.pdb")

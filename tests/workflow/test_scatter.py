@@ -24,11 +24,12 @@ def test_scattered_jobs_resume_and_merge_to_the_numbers_of_one(data, tmp_path):
         os.killpg(first.pid, signal.SIGKILL)
     folder = tmp_path / "results" / "cage"
     before = rules_in((folder / "logs/snakemake.log").read_text())
-    assert [before.count(rule) for rule in ("extract", "moments", "resample")] == [2, 2, 2]
+    assert [before.count(rule) for rule in ("extract", "resample")] == [2, 2]
     assert list(folder.glob("*.csv")) == []
 
     run(*arguments, cwd=tmp_path)
     after = rules_in((folder / "logs/snakemake.log").read_text())
-    assert not {"extract", "basis", "moments"} & set(after)
+    assert not {"extract", "basis", "components"} & set(after)
+    assert len(list(folder.glob("work/moments/*-of-2.npz"))) == 2
     assert after.count("resample") == 1
     assert_same_numbers(folder, rescca.analyze(rescca.load(trajectory, topology), shifts=6))

@@ -42,7 +42,7 @@ def test_planted_answers_reach_the_files_and_the_terminal(tmp_path):
     assert carriers.residue.tolist() == ["A:CYS:8"]
     facts = json.loads((folder / "compare/V6C/summary.json").read_bytes())
     assert facts["mutated"] == [["A:VAL:6", "A:CYS:106"]]
-    assert "wild → mutant: 9 residues matched by sequence alignment, 1 mutated." in said
+    assert "wild → mutant: 9 residues compared, 1 mutated (matched by sequence alignment)." in said
     assert "Best alone: A:CYS:8" in said
     page = (folder / "report.html").read_text("utf-8")
     assert "Compared with V6C" in page

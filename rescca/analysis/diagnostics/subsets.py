@@ -95,7 +95,7 @@ def score_subsets(
     subsets: Sequence[Subset], stream: Stream, settings: Analysis, threads: int = 1
 ) -> dict[str, Array]:
     """`Scores.condensed` of each subset, by key."""
-    size = max(BATCH_BYTES // stream.zero().second.nbytes, 1)
+    size = max(BATCH_BYTES // (stream.zero().second.nbytes + 1), 1)
     outer, inner = (threads, 1) if size > 2 * threads else (1, threads)
     whole, found = None, {}
 

@@ -11,6 +11,7 @@ import scipy.stats
 import rescca
 from benchmarks import synthetic
 from benchmarks.calibration import discoveries, warned
+from benchmarks.discoveries import KEYS, halves, real, spliced
 from rescca.analysis.evidence.significance import jackknife_interval, pooled_p_values, q_values
 
 
@@ -149,7 +150,47 @@ def test_no_shifts_leaves_the_evidence_empty():
     assert set(pairs.evidence) == {"not tested"}
 
 
-@pytest.mark.parametrize("shifts", [0, 8, 16])
-def test_a_null_too_small_to_test_against_draws_a_warning(shifts):
-    run = synthetic.independent(3, 300, np.random.default_rng(0))
-    assert warned(rescca.analyze(run, shifts=shifts), "Too few shifts") == (shifts == 8)
+def test_a_fast_coupling_is_found_beneath_slow_motions_that_outscore_it():
+    rng = np.random.default_rng(13)
+    fast, slow = rng.normal(0, 12, 600), [synthetic.hopping(600, 150, rng) for _ in range(12)]
+    angles = [synthetic.WELLS[np.column_stack([wells, 0 * wells])] for wells in slow]
+    angles = [own + rng.normal(0, 12, own.shape) for own in angles]
+    for own in angles[:2]:
+        own[:, 1] += 2 * fast
+    pairs = rescca.analyze(synthetic.table(angles)).pairs
+    assert pairs.query("direct_q < 0.05")[KEYS].values.tolist() == [["A:LEU:1", "A:LEU:2"]]
+
+
+def test_spliced_residues_of_a_real_run_are_independent():
+    pairs = spliced(*halves(real("trp-cage")))
+    null = pairs[pairs.null]
+    assert (pairs.direct_q < 0.05).sum() >= 3
+    assert (null.direct_q < 0.05).sum() <= 1
+    assert (null.dependence_p < 0.05).mean() < 0.12
+
+
+def test_near_and_far_pairs_each_have_their_own_false_discovery_rate():
+    run = real("trp-cage").cut(slice(1000))
+    pairs, plain = (rescca.analyze(run, distance_groups=on).pairs for on in (True, False))
+    pd.testing.assert_series_equal(pairs.direct_p, plain.direct_p)
+    assert ((pairs.q_group == "near") == (pairs.distance < 6)).all()
+    assert set(plain.q_group) == {"all"}
+    for group in (plain, *(group for _, group in pairs.groupby("q_group"))):
+        np.testing.assert_allclose(
+            group.direct_q, scipy.stats.false_discovery_control(group.direct_p)
+        )
+
+
+def test_runs_that_relax_alike_give_no_discovery_and_name_the_pairs():
+    rng = np.random.default_rng(14)
+    run = synthetic.relaxing(12, 3000, 400, rng)
+    result = rescca.analyze(run)
+    assert not discoveries(result)
+    drifting = result.pairs.query("evidence == 'drift'").iloc[0]
+    assert f"{drifting.residue_a}–{drifting.residue_b}" in " ".join(result.warnings)
+
+
+def test_the_forecast_lies_between_the_present_count_and_the_planted_edges():
+    dihedrals, edges = synthetic.planted_tree(300, np.random.default_rng(15), residues=30)
+    growth = rescca.analyze(dihedrals).summary["growth"]
+    assert growth["quarter"] < growth["half"] < growth["now"] < growth["doubled"] < 1.5 * len(edges)

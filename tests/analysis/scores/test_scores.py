@@ -119,7 +119,11 @@ def test_pruning_and_single_precision_keep_the_direct_scores_of_many_features(ga
 
 
 def test_the_seed_chooses_the_frames_of_canonical_functions():
-    dihedrals = synthetic.slow_chain(10_000, 3, np.random.default_rng(8))
+    # With two wells there is one canonical function, which only the noise of a sample can move.
+    rng = np.random.default_rng(8)
+    wells = rng.integers(2, size=10_000)
+    followed = np.where(rng.random(10_000) < 0.1, 1 - wells, wells)
+    dihedrals = synthetic.table([synthetic.in_wells(own, rng) for own in (wells, followed)])
     result, pair = rescca.analyze(dihedrals, shifts=0), list(dihedrals.spans)[:2]
     other = replace(result, settings=result.settings | {"seed": 1})
     x = dihedrals.degrees[:, :1]

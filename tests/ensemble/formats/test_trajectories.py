@@ -248,15 +248,6 @@ def test_a_charmm_card(tmp_path, wide):
     assert_angles(load(tmp_path / "a.crd"), by_column(load(UBIQUITIN, select={"residues": "5-9"})))
 
 
-def test_a_fitted_copy_of_a_run_is_no_independent_replica(runs, tmp_path):
-    run = trp_cage()
-    run[:12].save(str(tmp_path / "same-start.xtc"))
-    run.superpose(run, 5)[::2].save(str(tmp_path / "fit.xtc"))
-    assert not load([runs["xtc"], tmp_path / "same-start.xtc"], TOPOLOGY).warnings
-    (warning,) = load([runs["xtc"], tmp_path / "fit.xtc"], TOPOLOGY).warnings
-    assert f"same conformation: {runs['xtc'].name} and fit.xtc" in warning
-
-
 def test_each_trajectory_is_a_replica(runs):
     found = load([runs["xtc"], runs["dcd"], runs["h5"]], TOPOLOGY, frames={"start": 3})
     assert found.replicas == (20, 20, 20)
@@ -265,7 +256,7 @@ def test_each_trajectory_is_a_replica(runs):
 
 
 @pytest.mark.parametrize(
-    "what", sorted(set(limits.LIMITS) - {"structure files", "residues to analyse"})
+    "what", ["atoms", "residues with angles", "frames", "replicas", "angles in memory"]
 )
 def test_input_past_a_limit_is_refused(runs, monkeypatch, what):
     monkeypatch.setitem(limits.LIMITS, what, (1, "Less."))

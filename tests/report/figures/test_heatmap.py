@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from rescca.report import palette
-from rescca.report.figures.heatmap import draw_heatmap, write_heatmaps, write_sampling_plot
-from rescca.report.figures.style import figure_files
+from rescca.report.figures.files import write_figures
+from rescca.report.figures.heatmap import draw_heatmap
+from rescca.report.figures.sampling import write_sampling_plot
+from rescca.report.figures.style import DPI, house_style
 from tests.report.planted import MARKUP
 
 # Projections of linear RGB, for a missing long or middle cone.
@@ -30,7 +33,8 @@ def drawn(size, count=1):
     values[5, 9] = values[9, 5] = 0.4
     values[2, -3] = values[-3, 2] = 0.05
     supported[2, -3] = supported[-3, 2] = True
-    with figure_files((6.8, 6.1)) as figure:
+    with house_style():
+        figure = Figure((6.8, 6.1), dpi=DPI, layout="compressed")
         axes, canvas = figure.subplots(), FigureCanvasAgg(figure)
         draw_heatmap(axes, values, chains(size, count), supported, "Score")
         canvas.draw()
@@ -62,17 +66,20 @@ def test_readable_at_any_size(size, count):
             assert chains(size, count)[position].endswith(":" + text.get_text().split()[-1])
     for offset in (-4, 4):
         assert np.ptp(colour_at(axes, pixels, size - 3, 2, offset)) > 100
+    steps = np.diff([int(text.get_text().split()[-1]) for text in axes.get_xticklabels()])
+    assert len(set(steps[steps > 0])) == 1
     borders = [line.get_xdata()[0] for line in axes.lines[1:count]]
     assert borders == [size * i / count - 0.5 for i in range(1, count)]
 
 
 def test_figures_keep_names_as_text(hostile, untested, tmp_path):
     name = MARKUP + r" $\frac{$"
-    write_heatmaps(hostile, name, tmp_path)
+    write_figures(hostile, name, tmp_path)
     text = " ".join(ElementTree.parse(tmp_path / "direct.svg").getroot().itertext())
     assert name in text
     assert f"the {(hostile.pairs.direct_q < 0.05).sum()} pairs with q < 0.05" in text
-    write_heatmaps(untested, "example", tmp_path)
+    assert (tmp_path / "direct.pdf").read_bytes().startswith(b"%PDF")
+    write_figures(untested, "example", tmp_path)
     assert "not tested" in (tmp_path / "direct.svg").read_text("utf-8")
 
 

@@ -42,6 +42,8 @@ def test_no_cell_is_a_formula(hostile, tmp_path):
         "hubs",
         "communities",
         "pathways",
+        "order_parameters",
+        "rotamers",
     }
     assert set(nx.read_graphml(tmp_path / "network/network.graphml")) < set(hostile.direct.index)
 
