@@ -16,7 +16,7 @@ import pandas as pd
 
 import rescca
 from benchmarks.sampling_couplings import chi1_entropies
-from benchmarks.shared import ROOT, shared_data
+from benchmarks.shared import OUTPUT, ROOT, shared_data
 from rescca.analysis.dynamics.measured import read_measured
 from rescca.analysis.dynamics.methyls import order_table
 from rescca.config.settings import Sampling, Selection, Source
@@ -26,7 +26,7 @@ from rescca.sampling.plan import make_plan
 from rescca.sampling.sample import assemble
 
 PROTEINS = ("a-lbp", "a3d", "fnfn10")
-GRID = {"prior": (0.35, 0.5, 0.7), "memory": (0.3, 0.7, 1.2), "repulsion": (0.7, 1.5, 3.0)}
+GRID = {"prior": (0.25, 0.4), "memory": (1.7, 2.1, 2.6), "attraction": (1.0, 2.5)}
 PROTOCOLS = {
     "clamp": {},
     "gibbs": {"protocol": "gibbs"},
@@ -50,7 +50,7 @@ def trial(task: tuple[str, dict]) -> pd.Series:
     protein, values = task
     path, parameters = structure_of(protein), replace(Parameters(), **values)
     plan = make_plan(path, Selection(), ())
-    draws = draw(plan, Sampling("gibbs", 1200, chains=1), 0, 1, parameters)
+    draws = draw(plan, Sampling("gibbs", 2500, chains=1), 0, 1, parameters)
     return agreement(protein, assemble(Source((path,)), [plan], [draws]).dihedrals)
 
 
@@ -62,6 +62,7 @@ def fit() -> None:
     with ProcessPoolExecutor(2) as pool:
         index = pd.MultiIndex.from_product([PROTEINS, range(len(points))])
         table = pd.DataFrame(pool.map(trial, tasks), index)
+    table.to_csv(OUTPUT / "order-parameter-grid.csv")
     errors = table.rms.unstack(0)
     chosen = {protein: errors.drop(columns=protein).mean(axis=1).idxmin() for protein in PROTEINS}
     held_out = table.loc[list(chosen.items())].droplevel(1)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rescca.sampling.trajectory import write_pdb
 
 from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
 from rescca.ensemble.protein.chemistry import CHI_ATOMS
 from rescca.ensemble.protein.structure import Structure
 from rescca.ensemble.protein.structure_files import read_structure
+from rescca.ensemble.protein.writing import as_gemmi, pdb_text
 from rescca.sampling.prepare import complete, keep_atoms
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS, dihedral
 from rescca.sampling.rotamers.sites import positions
@@ -50,7 +50,15 @@ def pack_with_faspr(backbone: Structure, python: Path) -> Structure:
     """FASPR's side chains. It knows only standard names, so MSE is given to it as MET."""
     pairs = zip(backbone.residues, backbone.parents, strict=True)
     given, packed = FOLDER / "backbone.pdb", FOLDER / "faspr.pdb"
-    write_pdb(replace(backbone, residues=tuple(replace(r, name=p) for r, p in pairs)), given)
+    given.write_text(
+        pdb_text(
+            as_gemmi(
+                replace(backbone, residues=tuple(replace(r, name=p) for r, p in pairs)),
+                replace(backbone, residues=tuple(replace(r, name=p) for r, p in pairs)).residues,
+                {},
+            )
+        )
+    )
     packed.write_bytes(subprocess.check_output([python, "-c", RUN_FASPR, given]))
     return read_structure(packed)
 

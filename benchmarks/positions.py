@@ -117,11 +117,12 @@ def sites() -> None:
 def conditions() -> None:
     """Conditions on one half of a real run, taken from the other half; and from the half itself."""
     tables, hits = [], []
-    for name in ("gb3", "bpti-chi1", "trp-cage"):
-        first, second = (half.cut(slice(2400)) for half in halves(real(name)))
+    for run in (*map(real, ("gb3", "bpti-chi1", "trp-cage")), real("trp-cage", positions="ca")):
+        first, second = (half.cut(slice(2400)) for half in halves(run))
         masks = {
             a: np.cos(np.radians(second.degrees[:, span.start] + 60)) > 0.5
             for a, span in second.spans.items()
+            if "chi1" in second.angle_names(a)
         }
         usable = [a for a, mask in masks.items() if 0.2 < mask.mean() < 0.8][:5]
         for label in usable:

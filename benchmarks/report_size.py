@@ -17,7 +17,7 @@ from rescca import Dihedrals
 from rescca.config.settings import Sampling, Source
 from rescca.ensemble.protein.structure import Structure
 from rescca.sampling.sample import sample
-from tests.report.browser import launch, write_example
+from tests.report.browser import launch
 
 CHAINS = "ABCDEFGHIJKLMNO"
 FRAMES = 1000
@@ -90,7 +90,7 @@ def main() -> None:
     """Print the figures, and leave the page in ``benchmarks/output``."""
     result = rescca.analyze(assembly(), kernel="linear")
     start = time.process_time()
-    path = write_example(result, ROOT / "benchmarks" / "output" / "report_size")
+    path = result.report(ROOT / "benchmarks" / "output" / "report_size.html")
     print(f"{len(result.direct):,} residues, {len(result.pairs):,} pairs")
     print(f"{path.stat().st_size / 1e6:.1f} MB, written in {time.process_time() - start:.1f} CPU s")
     runs = [browser_seconds(path) for _ in range(REPEATS)]

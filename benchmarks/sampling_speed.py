@@ -20,7 +20,9 @@ import sys
 from pathlib import Path
 from rescca.sampling.sample import sample
 from rescca.config.settings import Sampling, Source
-sample(Source((Path(sys.argv[1]),)), Sampling(sys.argv[2]), threads=2).save(sys.argv[3])
+SETTINGS = {name: Sampling(name) for name in ("clamp", "gibbs")}
+SETTINGS["flexible"] = Sampling("gibbs", backbone="flexible")
+sample(Source((Path(sys.argv[1]),)), SETTINGS[sys.argv[2]], threads=2).save(sys.argv[3])
 """
 
 
@@ -50,11 +52,13 @@ def main() -> None:
         ("Protein kinase A", reference / "pka-1atp/1atp.pdb", "clamp"),
         ("AlphaFold Q5VSL9", reference / "alphafold-q5vsl9/AF-Q5VSL9-F1-model_v4.cif.gz", "clamp"),
         ("H-Ras", ras, "gibbs"),
+        ("Ubiquitin, first run", ROOT / "data/ubiquitin-1ubi/1ubi.pdb", "flexible"),
+        ("H-Ras", ras, "flexible"),
     ]
-    print(f"{'14,000 conformations':26}side chains  wall s   CPU s  CPU s/chain  peak MB")
+    print(f"{'14,000 conformations':30}side chains  wall s   CPU s  CPU s/chain  peak MB")
     with tempfile.TemporaryDirectory() as folder:
         for name, structure, protocol in cases:
-            print(f"{name:18}{protocol:8}{measure(structure, protocol, Path(folder))}", flush=True)
+            print(f"{name:21}{protocol:9}{measure(structure, protocol, Path(folder))}", flush=True)
 
 
 if __name__ == "__main__":

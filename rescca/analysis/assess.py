@@ -123,7 +123,8 @@ def assess(
         )
     if stuck:
         warnings.append(advice.stuck_warning(stuck))
-    if found or effective.median() >= advice.FEW_INDEPENDENT:
+    # Positions always follow their neighbours closely, and yet have direct pairs.
+    if not problem.model.placed and (found or effective.median() >= advice.FEW_INDEPENDENT):
         warnings += map(advice.locked_warning, advice.locked_groups(labels, scores, pairs))
 
     resolved = {

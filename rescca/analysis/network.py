@@ -21,7 +21,7 @@ from rescca.wording import listing
 MOST_VISITS = 5_000_000
 
 # Each pathway's best route is found again this many times, with the scores redrawn.
-REDRAWS = 200
+REDRAWS = 1000
 
 _EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance", "direct_se", "direct_null")
 _PATHWAY_COLUMNS = [

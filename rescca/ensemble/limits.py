@@ -1,9 +1,6 @@
 """How much input is accepted."""
 
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import IO
 
 from rescca.errors import InputError
 
@@ -27,12 +24,3 @@ def check_limit(what: str, count: int, source: str | Path | None) -> None:
     limit, remedy = LIMITS[what]
     if count > limit:
         raise InputError(source, f"{count:,} {what} are more than the limit of {limit:,}", remedy)
-
-
-def bounded_lines(file: IO[str], path: Path) -> Iterator[str]:
-    """The lines of an open text file. One that is too long is refused before it fills memory."""
-    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), start=1):
-        if len(line) > LONGEST_LINE:
-            cause = f"line {number:,} is longer than the limit of {LONGEST_LINE:,} characters"
-            raise InputError(path, cause, "Check that this is the right file, with its line ends.")
-        yield line

@@ -76,7 +76,7 @@ class Basis:
 
     def __call__(self, values: Array) -> Array:
         """The features, shape (n, d), of (n, variables) values."""
-        angles = len(self.kernel.kappa)
+        angles, values = len(self.kernel.kappa), np.asarray(values)
         parts = [self.kernel(values[:, :angles], self.landmarks)] if angles else []
         parts += [self.linear(values[:, angles:])] if self.linear else []
         return np.hstack(parts) @ self.projection - self.mean

@@ -28,11 +28,15 @@ def boundness(offsets: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """Features `scale` · (raw − `centre`) of the named variables; a ligand's last is `boundness`."""
+    """Features `scale` · (raw − `centre`) of the named variables.
+
+    A ligand's last feature is `boundness`, whose mean is `occupancy`.
+    """
 
     names: tuple[str, ...]
     centre: Array
     scale: Array
+    occupancy: float = 1.0
 
     @property
     def is_ligand(self) -> bool:
@@ -57,12 +61,12 @@ class Linear:
         return features * self.scale
 
     def rigid(self) -> Array:
-        """Shape (6, features): the change for a shift of 1 Å, and a turn of 0.1 rad, on each axis."""
+        """Shape (6, features): the mean change for a shift of 1 Å, or a turn of 0.1 rad, by axis."""
         change = np.zeros((6, len(self.scale)))
         change[:3, :3] = np.eye(3)
         for start in range(0, sum(not VARIABLES[name].period for name in self.names), 3):
             change[3:, start : start + 3] = np.cross(np.eye(3), self.centre[start : start + 3]) / 10
-        return change * self.scale
+        return change * self.scale * self.occupancy
 
 
 def fit_linear(names: Sequence[str], values: Array, weights: Array) -> Linear:
@@ -78,7 +82,9 @@ def fit_linear(names: Sequence[str], values: Array, weights: Array) -> Linear:
         usual = places[(boundness(raw[:, :3] - places[:, None]) @ weights).argmax()]
         for _ in range(20):
             usual = np.average(raw[:, :3], axis=0, weights=weights * boundness(raw[:, :3] - usual))
-        weights = weights * boundness(raw[:, :3] - usual)
+        bound = boundness(raw[:, :3] - usual)
+        linear = replace(linear, occupancy=float(np.average(bound, weights=weights)))
+        weights = weights * bound
     centre = np.average(raw, axis=0, weights=weights)
     variance = np.average((raw - centre) ** 2, axis=0, weights=weights)
     scale = np.full(len(centre), 0.7)

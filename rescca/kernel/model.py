@@ -86,7 +86,7 @@ class Model:
         kernels = [dict(vars(basis.kernel)) for basis in self.bases]
         for kernel, basis in zip(kernels, self.bases, strict=True):
             if linear := basis.linear:
-                kernel["linear"] = linear.names, linear.centre.tolist(), linear.scale.tolist()
+                kernel["linear"] = [np.asarray(part).tolist() for part in vars(linear).values()]
         write_archive(path, {"kernels": kernels, "regularization": self.regularization}, arrays)
 
     @classmethod
@@ -97,7 +97,8 @@ class Model:
             Basis(
                 Kernel(kernel["name"], tuple(kernel["kappa"]), tuple(kernel["folds"])),
                 *(arrays[f"{name}{index}"] for name in _ARRAYS),
-                (own := kernel.get("linear")) and Linear(tuple(own[0]), *map(np.array, own[1:])),
+                (own := kernel.get("linear"))
+                and Linear(tuple(own[0]), np.array(own[1]), np.array(own[2]), own[3]),
             )
             for index, kernel in enumerate(facts["kernels"])
         )

@@ -22,7 +22,9 @@ def outputs(dihedrals, p, values):
     )
     return [
         *(result.pairs, result.residues, result.convergence, result.sites["ring"], result.rotamers),
-        result.agreement.drop(columns="comparison"),
+        result.agreement.drop(columns="comparison").sort_values(
+            "direct_correlation", ignore_index=True
+        ),
         explained.residues.assign(together=explained.r2),
         *(compared.residues, compared.pairs),
     ], [len(found.warnings) for found in (result, explained, compared)]
@@ -63,7 +65,9 @@ def test_frames_of_no_weight(runs):
 def test_a_fitted_copy_of_part_of_a_run_is_named_and_used_once(part):
     run = mdtraj.load(TRP_CAGE / "trp-cage.xtc", top=TRP_CAGE / "trp-cage.pdb", stride=10)
     copy = run[part].superpose(run, 5)
-    alone, both = (rescca.analyze(rescca.load(given)) for given in (run, [copy, run]))
+    alone, both = (
+        rescca.analyze(rescca.load(given), distance_groups=False) for given in (run, [copy, run])
+    )
     (warning,) = set(both.warnings) - set(alone.warnings)
     assert warning.startswith(f"Shared frames: {len(copy)} frames of replica 1")
     pd.testing.assert_frame_equal(

@@ -11,7 +11,8 @@ STAGES = ("ensemble", "sampling", "model", "files", "page")
 @pytest.mark.parametrize(
     ("pattern", "affected"),
     [
-        ("sampling/**/*.csv.gz", {"sampling"}),
+        ("sampling/**/*.csv.gz", {"sampling", "files", "page"}),
+        ("sampling/flexible/*.py", {"sampling"}),
         ("report/page/**/*.css", {"page"}),
         ("report/figures/*.py", {"files", "page"}),
         ("kernel/*.py", {"model", "files", "page"}),

@@ -1,4 +1,4 @@
-"""Opening a report in Chromium or Firefox."""
+"""Opening a report in Chromium."""
 
 import os
 import shutil

@@ -8,7 +8,6 @@ import rescca
 from benchmarks.shared import ROOT
 from benchmarks.synthetic import copying, hopping, in_wells
 from rescca import Dihedrals
-from rescca.config.settings import Network, Pathway
 from rescca.ensemble.protein.residue import Residue
 from rescca.ensemble.protein.structure import Structure
 
@@ -24,9 +23,10 @@ ROUTE = (0, 8, 14, 10)
 TWO_ANGLES = (1, 7)
 EXCURSION = (4, 16)
 
-NETWORK = Network(
-    pathways={"gate": Pathway(("A:-2",), ("H:83",)), "closed": Pathway(("A:-1",), ("H:83",))}
-)
+NETWORK = {
+    "pathways": {"gate": {"from": "A:-2", "to": "H:83"}, "closed": {"from": "A:-1", "to": "H:83"}}
+}
+SITES = {"heavy chain": ["H:82A-82B"], "start": ["A:-2"]}
 
 MARKUP = "</script><img src=x onerror=console.error(1)>"
 FORMULA = "=SUM(1,2)"

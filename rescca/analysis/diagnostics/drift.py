@@ -40,7 +40,7 @@ def find_drift(
     tests: Tests | None,
     near: Array,
 ) -> Drift:
-    """Unsupported pairs of drifting residues that the start of the run makes look coupled.
+    """Unsupported pairs with a drifting residue that the start of the run makes look coupled.
 
     Those are the pairs that would be significant if the tests left the slow course in, and those
     with a top direct score that falls without the start. Without tests, any drift matters.
@@ -55,7 +55,7 @@ def find_drift(
     drifting = np.isin(list(motions), relaxation.residues)
     direct, most = matrices["direct"][pairs], top_count(len(pairs[0]))
     top, spurious = direct >= np.sort(direct)[-most], np.zeros(len(direct), bool)
-    suspect = drifting[pairs[0]] & drifting[pairs[1]]
+    suspect = drifting[pairs[0]] | drifting[pairs[1]]
     if tests:
         suspect &= matrices["dependence_q"][pairs] >= SUPPORTED_Q
         spurious = q_matrix(tests.with_drift(), near, count)[pairs] < SUPPORTED_Q

@@ -1,6 +1,6 @@
 """What the tests say of every pair: p- and q-values, the level of chance, and what more would add."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,9 @@ from rescca.analysis.evidence.significance import (
 from rescca.analysis.evidence.testing import Tests
 from rescca.analysis.scores.solving import SCORES, Scores
 from rescca.arrays import Array
+
+# Transitions are also counted for the pairs with a p-value below this.
+EXAMINED_P = 0.01
 
 # A unit's factor on the level of chance is drawn towards 1 as if by this many pairs.
 PRIOR_PAIRS = 2.0
@@ -42,6 +45,20 @@ def q_matrix(p: Array, near: Array, residues: int) -> Array:
     return np.minimum(q, q.T)
 
 
+def with_members(p: Array, members: Sequence[Sequence[int]], residues: int) -> Array:
+    """For a site, twice the smaller of its own p-value and Bonferroni's for its best member pair.
+
+    The site as a whole finds what is spread over its members, and dilutes what one of them holds.
+    """
+    p = p.copy()
+    for site in range(residues, len(p)):
+        for other in range(site):
+            pairs = np.nan_to_num(p[np.ix_(members[site], members[other])], nan=1.0)
+            both = 2 * np.minimum(p[site, other], pairs.size * pairs.min())
+            p[site, other] = p[other, site] = np.minimum(both, 1)
+    return p
+
+
 def chance_level(scores: Array, expected: Array, unlinked: Array) -> Array:
     """`expected` times a factor for each of the two units, fitted to the `unlinked` pairs' scores.
 
@@ -55,15 +72,6 @@ def chance_level(scores: Array, expected: Array, unlinked: Array) -> Array:
         fitted = (usable * expected) @ factor
         factor = np.sqrt(factor * (scores.sum(axis=1) + prior) / (fitted + prior))
     return np.minimum(expected * np.outer(factor, factor), 1)
-
-
-def doubling(quarter: float, half: float, now: float) -> float:
-    """The discoveries to expect of twice the run, if each doubling's gain grows as it last did.
-
-    That growth is kept between none and twofold, since small counts make it noisy.
-    """
-    gain = max(now - half, 0)
-    return now + gain * float(np.clip(gain / max(half - quarter, 1), 1, 2))
 
 
 def find(
@@ -80,8 +88,12 @@ def find(
     """
     residues = len(scores.direct)
     p = {"dependence": tests.dependence}
-    q = q_matrix(p["dependence"], near, residues)
-    examined = np.nonzero(np.triu(q < EXAMINED_Q))
+    # The distance is kept out of all that decides a p-value. The last term is rarely needed.
+    q = q_matrix(p["dependence"], np.zeros_like(near), residues)
+    likely = (q < EXAMINED_Q) | (p["dependence"] < EXAMINED_P)
+    examined = np.nonzero(
+        np.triu(likely | (q_matrix(p["dependence"], near, residues) < SUPPORTED_Q))
+    )
     counts = np.full_like(q, np.nan)
     members = [
         [tests.components.units[i].members for i in pair] for pair in zip(*examined, strict=True)
@@ -97,7 +109,9 @@ def find(
     )
     columns, expected = {"transitions": counts}, tests.chance() / np.sqrt(share)
     for name in SCORES:
-        own = np.where(few, 1.0, p[name])
+        own = with_members(
+            np.where(few, 1.0, p[name]), [u.members for u in tests.components.units], residues
+        )
         columns[f"{name}_p"], columns[f"{name}_q"] = (
             np.nan_to_num(own, nan=1.0),
             q_matrix(own, near, residues),
@@ -123,5 +137,6 @@ def find(
         )
 
     growth = {"quarter": found_in(1 / 4), "half": found_in(1 / 2), "now": float(supported.sum())}
-    growth["doubled"] = min(doubling(**growth), len(supported))
+    # The next doubling is expected to add what the last one did.
+    growth["doubled"] = min(2 * growth["now"] - growth["half"], len(supported))
     return Findings(columns, {key: round(value) for key, value in growth.items()})

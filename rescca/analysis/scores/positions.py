@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rescca.analysis.scores.solving import SCORES, solve
+from rescca.analysis.scores.solving import SCORES, correlation_matrix, solve
 from rescca.arrays import Array
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Moments
@@ -26,9 +26,10 @@ def cross_correlation(moments: Moments, model: Model) -> Array | None:
 
 
 def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Array | None:
-    """Shape (scores, R, R): which of `CARRIERS` scores highest; None unless a residue has both.
+    """Shape (scores, R, R): which of `CARRIERS` is highest over chance; None unless one has both.
 
-    Each residue's position and its angles are scored as if they were two residues.
+    Each residue's position and its angles are scored as if they were two residues. Angles have
+    more features, and so a higher level of chance: about (√Σf⁴ + √Σf′⁴)/√nₖ for the dependence.
     """
     if not any(0 < basis.explicit < basis.size for basis in model.bases):
         return None
@@ -43,6 +44,12 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
         solve(moments, apart, gamma, threads),
         np.zeros((len(SCORES), 2 * count, 2 * count)),
     )
-    table[:, present[:, None], present] = [getattr(scores, name) for name in SCORES]
+    strength = correlation_matrix(moments, apart)[0].diagonal() ** 2
+    size = np.sqrt(np.add.reduceat(strength, apart.offsets[:-1]) / moments.kish)
+    table -= 1
+    table[:, present[:, None], present] = [
+        getattr(scores, name) - (size + size[:, None]) / (1 + gamma * (name == "direct"))
+        for name in SCORES
+    ]
     table = table.reshape(-1, count, 2, count, 2).transpose(0, 1, 3, 2, 4)
     return table.reshape(-1, count, count, 4).argmax(axis=3).astype(np.int8)

@@ -214,14 +214,18 @@ class Extraction:
             xyz, box = chunk.frame(0)
             check_coordinates(xyz, reader, frame, kept)
             other = describe(atoms, xyz, box, path, keep=names_asked(self.source))
-            self._check_sequence(other, path, name)
+            if fault := self._other_sequence(other):
+                cause, remedy = f"the sequences differ: {name} {fault[0]}", fault[1]
+                raise InputError(
+                    path, cause, stop_remedy(frame, kept, remedy) if path == reader.path else remedy
+                )
             if len(self._indices) > 64:
                 self._indices.popitem()
             self._indices[atoms.digest] = match_atoms(self.template.as_written, other)
         return self._indices[atoms.digest]
 
-    def _check_sequence(self, other: Topology, path: Path, name: str) -> None:
-        """Another amino acid is refused where its side chain would be measured."""
+    def _other_sequence(self, other: Topology) -> tuple[str, str] | None:
+        """A cause and a remedy, unless each other amino acid's side chain goes unmeasured."""
         template, source = self.template, self.source
         first, changed = template.labelled, substitutions(template.as_written, other)
         counts = [len(topology.protein) for topology in (other, first)]
@@ -229,7 +233,7 @@ class Extraction:
         measured = [
             i for i in changed if side_chains and first.residues[i].label in template.selected
         ]
-        remedy = f"Keep the files with the sequence of {template.path.name}, and give others their own config."
+        remedy = f"Analyse the models with the sequence of the first, in {template.path.name}, by themselves."
         if counts[0] != counts[1]:
             cause = f"has {counts[0]:,} amino acids where the first has {counts[1]:,}"
         elif measured:
@@ -238,8 +242,8 @@ class Extraction:
             remedy += " Or `select` only the residues that all share, or set `angles: backbone`."
         else:
             self.substituted |= {first.residues[i].label for i in changed}
-            return
-        raise InputError(path, f"the sequences differ: {name} {cause}", remedy)
+            return None
+        return cause, remedy
 
 
 class CoordinatePart:

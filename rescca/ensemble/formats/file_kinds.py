@@ -70,7 +70,7 @@ class _Bounded(io.RawIOBase):
 
     def __init__(self, path: Path) -> None:
         self._file: Any = io.BytesIO()
-        self._path, self._file, self._length = path, open_binary(path), 0
+        self._path, self._file, self._length, self._line = path, open_binary(path), 0, 1
 
     def readable(self) -> bool:
         return True
@@ -80,11 +80,12 @@ class _Bounded(io.RawIOBase):
         end = max(data.rfind(b"\n"), data.rfind(b"\r"))
         self._length = len(data) + (self._length if end < 0 else -end - 1)
         if self._length > LONGEST_LINE:
-            cause = f"a line is longer than the limit of {LONGEST_LINE:,} characters"
+            cause = f"line {self._line:,} is longer than the limit of {LONGEST_LINE:,} characters"
             raise InputError(
                 self._path, cause, "Check that this is the right file, with its line ends."
             )
         buffer[: len(data)] = data
+        self._line += data.count(b"\n")
         return len(data)
 
     def close(self) -> None:

@@ -3,9 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from rescca.ensemble.formats.file_kinds import kind_of, open_text, reading
 from rescca.ensemble.limits import LIMITS, check_limit
@@ -19,17 +17,17 @@ JOINED = "TER joined"
 CLASH = 2.5
 
 
-def overlap(first: NDArray, second: NDArray) -> bool:
+def overlap(first: Any, second: Any) -> bool:
     """Whether two (atoms, 3) sets of CA atoms lie in one place, as no two molecules can."""
     from scipy.spatial import KDTree
 
-    clashes = np.isfinite(KDTree(first).query(second, distance_upper_bound=CLASH)[0]).sum()
+    clashes = len(first) * len(second) and (KDTree(first).query(second)[0] < CLASH).sum()
     return clashes >= max(2, 0.02 * min(len(first), len(second)))
 
 
-def _alpha_carbons(lines: list[str]) -> NDArray:
+def _alpha_carbons(lines: list[str]) -> list[list[float]]:
     own = [x for x in lines if x.startswith("ATOM") and x[12:16].strip() == "CA" and len(x) >= 54]
-    return np.array([[x[i : i + 8] for i in (30, 38, 46)] for x in own], float).reshape(-1, 3)
+    return [[float(x[i : i + 8]) for i in (30, 38, 46)] for x in own]
 
 
 def _continues(model: list[str], block: list[str], assembly: bool) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rescca.ensemble.formats.file_kinds import is_gzip, open_binary, open_text, reading
-from rescca.ensemble.limits import LIMITS, LONGEST_LINE, bounded_lines, check_limit
+from rescca.ensemble.limits import LIMITS, LONGEST_LINE, check_limit
 from rescca.errors import InputError
 from rescca.progress import track
 from rescca.wording import counted
@@ -43,7 +43,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 def lines(path: Path) -> Iterator[tuple[int, str]]:
     """The numbered lines of a text file, which may be gzipped, without the blank ones."""
     with reading(path, "text"), open_text(path) as file:
-        for number, line in enumerate(bounded_lines(file, path), start=1):
+        for number, line in enumerate(file, start=1):
             if "\0" in line:
                 cause = f"line {number} is not UTF-8 text"
                 raise InputError(path, cause, "Export the table as text, such as CSV UTF-8.")

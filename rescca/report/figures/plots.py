@@ -76,7 +76,7 @@ def plot_pair(result: Result, a: str | int, b: str | int, ax: Axes | None = None
     explainer = Explainer(result)
     x, y = (side.chosen[0] for side in explainer.sides(*labels))
     edges = [np.linspace(view.start, view.start + view.span, 49) for view in (x, y)]
-    shares = np.histogram2d(x.values, y.values, edges, weights=explainer.weights)[0]
+    shares = np.histogram2d(x.bins(48), y.bins(48), [range(49)] * 2, weights=explainer.weights)[0]
     ramp = LinearSegmentedColormap.from_list("rescca", palette.SEQUENTIAL)
     with _styled(ax, (4.6, 3.8)) as axes:
         mesh = axes.pcolormesh(*edges, 100 * shares.T, cmap=ramp, norm=PowerNorm(0.5, 0))

@@ -30,7 +30,7 @@ PLANAR, HELD = 7.0, 15.0
 
 @dataclass(frozen=True)
 class Parameters:
-    """The strengths of the soft terms.
+    """The strengths of the soft terms. `prior`, `memory` and `attraction` were fitted to methyl order parameters.
 
     Attributes
     ----------
@@ -38,8 +38,8 @@ class Parameters:
         The weight of the library's −ln p. It is below 1, as the library already holds the mean
         effect of packing.
     memory
-        What a side chain gains by keeping the chi1 of the structure, and again by also keeping
-        its chi2.
+        What a buried side chain gains by keeping the chi1 of the structure, and again by also
+        keeping its chi2. At the surface, a structure says little of the rotamer.
     repulsion
         In kT/Å³.
     attraction, polar
@@ -52,9 +52,9 @@ class Parameters:
         A factor on the library's deviations, which come from cooled crystals.
     """
 
-    prior: float = 0.5
-    memory: float = 0.7
-    repulsion: float = 1.5
+    prior: float = 0.35
+    memory: float = 2.0
+    repulsion: float = 1.2
     attraction: float = 1.0
     polar: float = 1.0
     network: float = 0.5

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
+from scipy.spatial import KDTree
 
 from rescca.arrays import Array
 from rescca.ensemble.protein.chemistry import CHI_ATOMS
@@ -21,6 +22,9 @@ SYMMETRIC = {"ASP": 1, "GLU": 2, "PHE": 1, "TYR": 1}
 SAME_WELL, NARROWEST = 60.0, 8.0
 # Stretched bonds and angles cannot take an atom this much farther from CB than any rotamer does.
 STRETCH = 1.0
+POLAR = ("ARG", "ASN", "ASP", "GLN", "GLU", "LYS", "SER")
+# Within this many Å, an atom at the surface and one in the core have about so many heavy atoms.
+BURIAL_REACH, EXPOSED_AND_BURIED = 8.0, (25, 80)
 
 
 def well(mean: Array, deviation: Array | float) -> Array:
@@ -54,6 +58,17 @@ def kept_angles(departure: Array) -> Array:
     return np.cumprod(np.abs(departure[:, :2]) < SAME_WELL, axis=1).sum(axis=1)
 
 
+def burial(structure: Structure, sites: Sequence[Site]) -> Array:
+    """Shape (sites,): from 0 to 1, by the mean number of atoms near each side chain's own.
+
+    It is 0 for a side chain that its hydrogen bonds place, which the energy holds already.
+    """
+    xyz = structure.xyz[0]
+    near = KDTree(xyz).query_ball_point(xyz, BURIAL_REACH, return_length=True)
+    counts = [near[site.atoms].mean() * (site.kind not in POLAR) for site in sites]
+    return np.interp(counts, EXPOSED_AND_BURIED, [0, 1])
+
+
 def make_choices(
     structure: Structure,
     sites: Sequence[Site],
@@ -63,15 +78,16 @@ def make_choices(
 ) -> Choices:
     """The rotamers of `sites`, whose torsions are the `rows`, of shape (sites, 6), of `wells`.
 
-    A rotamer r has the energy prior × −ln p(r) − memory × (angles kept), and a normalised von
-    Mises well for each chi angle. To first order, p(r) follows phi and psi as the library has it:
+    A rotamer r has the energy prior × −ln p(r) − memory × burial × (angles kept), and a normalised
+    von Mises well for each chi angle. To first order, p(r) follows phi and psi as the library has it:
     the rotamer adds prior × slope × sin(φ − φ₀) to the restraint on phi, and likewise for psi.
     """
     first = np.cumsum([0, *(len(site.rotamers.prior) for site in sites)])
     energy, proposal = np.zeros((2, first[-1]))
     chi, own = np.zeros((first[-1], 4)), np.zeros((first[-1], 6, 3))
     depth, reach = [], []
-    for site, torsions, at in zip(sites, rows, map(slice, first, first[1:]), strict=True):
+    memories, spans = parameters.memory * burial(structure, sites), map(slice, first, first[1:])
+    for site, torsions, at, memory in zip(sites, rows, spans, memories, strict=True):
         means, count = site.rotamers.chi, site.rotamers.chi.shape[1]
         deviation = np.maximum(parameters.widening * site.rotamers.deviation, NARROWEST)
         chi[at, :count], own[at, 2 : 2 + count] = np.radians(means), well(means, deviation)
@@ -81,7 +97,7 @@ def make_choices(
             cosine, sine, kappa = wells[torsions[k]]
             own[at, k] = wells[torsions[k]] + np.outer(slopes[:, k] / kappa, (sine, -cosine, 0))
         prior = parameters.prior * site.rotamers.prior
-        energy[at] = prior - parameters.memory * kept_angles(departures(structure, site))
+        energy[at] = prior - memory * kept_angles(departures(structure, site))
         energy[at] += np.log(special.i0e(own[at, 2:, 2])).sum(axis=1)
         proposal[at] = special.softmax(-prior)
         depth += _depths(site.kind)

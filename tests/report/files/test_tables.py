@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rescca.config.reading import block_settings
 from rescca.config.settings import Network, Pathway
 from rescca.report.files.network import write_network
 from rescca.report.files.tables import read_csv, write_csv, write_tables
@@ -56,7 +57,7 @@ def test_text_and_negative_numbers_come_back_as_written(tmp_path):
 
 
 def test_network_files_agree_with_the_pairs(result, tmp_path):
-    write_network(result, planted.NETWORK, tmp_path)
+    write_network(result, block_settings("network", planted.NETWORK), tmp_path)
     graph = nx.read_graphml(tmp_path / "network/network.graphml")
     found = result.pairs[result.pairs.direct_q < 0.05]
     assert graph.number_of_edges() == len(found)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import rescca
+from rescca.config.reading import block_settings
 from rescca.config.settings import Network, Pathway
 from rescca.report.files.network import write_network
 from rescca.report.files.viewers import write_viewers
@@ -71,8 +72,8 @@ def assert_draws_the_network(result, rods):
 @needs_pymol
 def test_pymol_selects_insertion_codes_negative_numbers_and_chains(result, tmp_path):
     folder = tmp_path / "a folder, with 'quotes'"
-    write_viewers(result, planted.NETWORK, "example", folder)
-    write_network(result, planted.NETWORK, folder)
+    write_viewers(result, block_settings("network", planted.NETWORK), "example", folder)
+    write_network(result, block_settings("network", planted.NETWORK), folder)
     found, rods, _ = run_pymol(folder)
     assert {tuple(atom[:2]) for atom in found["path_gate_1"]} == {
         *(("A", "-2"), ("H", "82A"), ("L", "1"), ("H", "83"))
@@ -115,7 +116,7 @@ def test_hostile_names_reach_the_scripts_only_as_comments(hostile, tmp_path):
 
 
 def test_chimerax_script_names_the_route_and_the_couplings(result, tmp_path):
-    write_viewers(result, planted.NETWORK, "example", tmp_path)
+    write_viewers(result, block_settings("network", planted.NETWORK), "example", tmp_path)
     script = (tmp_path / "viewers" / "coupling.cxc").read_text("utf-8")
     assert "name frozen path_gate_1 #100/A:-2/H:82A,83/L:1\n" in script
     assert "pbond #100/A:-2@CA #100/H:82A@CA " in script

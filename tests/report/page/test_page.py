@@ -1,153 +1,28 @@
-"""The report in a real browser. Every test also fails on a request, an error or a dialog."""
+"""What the report shows, against the files beside it."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from rescca.analysis.regression.observables import explain
-from rescca.analysis.states.compare import compare
-from rescca.config.settings import Network, Pathway
-from rescca.report.files.comparison import write_comparison
-from rescca.report.files.network import write_network
-from rescca.report.files.observable import write_observable
-from rescca.report.files.provenance import read_json
-from rescca.report.files.tables import write_tables
+from rescca.files import file_name
 from rescca.report.page import build as page_module
 from rescca.report.page import data as page_data
 from rescca.report.page.index import write_index
 from tests.report import planted
-from tests.report.browser import launch, write_example
+from tests.report.page.reading import (
+    SHOWN_ALPHA_CARBONS,
+    assert_shows,
+    assert_shows_q,
+    click_at,
+    named_pairs,
+    rows_of,
+    scroll_through,
+    started,
+)
 from tests.report.planted import FORMULA, MARKUP, QUOTES, labels_at
-
-expect.set_options(timeout=30_000)
-
-# The cells of all pages of a table.
-ALL_ROWS = """(node) => {
-    const rows = [];
-    node.view.turnTo(0);
-    for (;;) {
-        for (const row of node.querySelectorAll("tbody tr")) {
-            rows.push([...row.cells].map((cell) => cell.textContent));
-        }
-        const next = node.querySelector("[data-key=Next]:enabled");
-        if (!next) return rows;
-        next.click();
-    }
-}"""
-
-# Where Plotly has put a point of a chart, in the page's pixels.
-PIXEL = """(plot, [x, y]) => {
-    const { xaxis, yaxis } = plot._fullLayout;
-    return { x: xaxis._offset + xaxis.d2p(x), y: yaxis._offset + yaxis.d2p(y) };
-}"""
-
-SHOWN_ALPHA_CARBONS = """(figure) => figure.view.sideChains.selectedAtoms({ atom: "CA" })
-    .map(({ x, y, z, resn }) => [resn, x, y, z])"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
-
-
-@pytest.fixture
-def visit(browser):
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 800}), []
-
-    def opened(path, width=None):
-        page = context.new_page()
-        if width:
-            page.set_viewport_size({"width": width, "height": 800})
-        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-        page.goto(path.as_uri())
-        expect(page.locator("#loading")).to_have_count(0)
-        return page
-
-    yield opened
-    context.close()
-    assert faults == []
-
-
-@pytest.fixture(scope="module")
-def folder(result, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    write_tables(result, folder)
-    write_network(result, planted.NETWORK, folder)
-    write_example(result, folder, network=planted.NETWORK)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def pairs(folder):
-    return pd.read_csv(folder / "pairs.csv")
-
-
-@pytest.fixture
-def page(visit, folder):
-    return visit(folder / "report.html")
-
-
-@pytest.fixture(scope="module")
-def states(hostile, tmp_path_factory):
-    """A report with a comparison and two observables, in which every name is hostile."""
-    folder, first = tmp_path_factory.mktemp("states"), hostile.dihedrals
-    second = planted.ensemble(planted.HOSTILE_CHAINS, seed=1, changed=True)
-    write_comparison(compare(first, second), (MARKUP, FORMULA), folder / "compare")
-    observables = {FORMULA: folder / "one.csv", MARKUP: folder / "two.csv"}
-    for (key, path), label in zip(observables.items(), labels_at(hostile, (3, 5)), strict=True):
-        values = np.sin(np.radians(first.degrees[:, first.spans[label].start]))
-        write_observable(explain(first, values), key, path)
-    network = Network(pathways={MARKUP: Pathway(("-2",), ("83",))})
-    warned = replace(hostile, warnings=[MARKUP])
-    write_example(
-        warned, folder, MARKUP + QUOTES, network, {QUOTES: folder / "compare"}, observables
-    )
-    return folder
-
-
-def rows_of(page, table):
-    return page.locator(table).evaluate(ALL_ROWS)
-
-
-def named_pairs(table):
-    return set(zip(table.residue_a, table.residue_b, strict=True))
-
-
-def started(page, figure):
-    """The figure of a structure, once it has been drawn."""
-    found = page.locator(figure)
-    found.scroll_into_view_if_needed()
-    expect(found.locator("canvas")).to_have_count(1)
-    return found
-
-
-def click_at(page, figure, x, y):
-    plot = page.locator(f"{figure} .plot")
-    plot.click(position=plot.evaluate(PIXEL, [x, y]), force=True)
-
-
-def scroll_through(page):
-    for figure in page.locator("section, figure").all():
-        figure.evaluate("(node) => node.scrollIntoView()")
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-
-
-def assert_shows(texts, values, decimals=3):
-    shown = [float(text.replace(",", "")) for text in texts]
-    np.testing.assert_allclose(shown, values, rtol=0, atol=0.5001 * 10**-decimals)
-
-
-def assert_shows_q(texts, values):
-    for text, q in zip(texts, values, strict=True):
-        assert q < 1e-6 if text == "<1e-6" else float(text) == pytest.approx(q, rel=0.05)
 
 
 def test_numbers_equal_those_of_the_csv_files(page, folder, pairs):
@@ -155,11 +30,11 @@ def test_numbers_equal_those_of_the_csv_files(page, folder, pairs):
     assert len(shown) == len(pairs)
     shown = shown.loc[list(zip(pairs.residue_a, pairs.residue_b, strict=True))]
     assert_shows(shown[2], pairs.direct)
-    assert_shows(shown[3], pairs.dependence)
-    assert_shows_q(shown[4], pairs.direct_q)
-    assert_shows(shown[5], pairs.distance, 1)
-    assert shown[6].tolist() == pairs.evidence.tolist()
+    assert_shows_q(shown[3], pairs.direct_q)
+    assert_shows(shown[4], pairs.distance, 1)
+    assert shown[5].tolist() == pairs.evidence.tolist()
 
+    page.locator("#findings td a").first.click()
     top = pairs[pairs.direct_q < 0.05].iloc[0]
     for row, score in enumerate(("direct", "dependence")):
         cells = page.locator("#pair-facts tbody tr").nth(row).locator("td").all_inner_texts()
@@ -217,19 +92,13 @@ def test_a_pair_chosen_in_one_view_is_chosen_in_all(page, result):
 
     page.get_by_label("Zoom in").click()
     expect(page.locator("#pair-heatmap .ytick text")).to_have_count(9)
-    click_at(page, "#pair-heatmap", 9, 2)
-    assert_chosen(2, 9)
-
-    structure.scroll_into_view_if_needed()
-    place = structure.evaluate(
-        """({ view }, label) => {
-            const { x, y } = view.viewer.modelToScreen(view.anchor(label));
-            return [x - scrollX, y - scrollY];
-        }""",
-        result.direct.index[10],
-    )
-    page.mouse.click(*place)
-    assert_chosen(10, 14)
+    assert page.locator("#pair-heatmap").evaluate("({view}) => view.view") == {
+        "x": 4,
+        "y": 4,
+        "size": 9,
+    }
+    click_at(page, "#pair-heatmap", 9, 5)
+    assert_chosen(5, 9)
 
 
 def test_filters_search_and_sorting(page, pairs):
@@ -248,13 +117,13 @@ def test_filters_search_and_sorting(page, pairs):
     structure = started(page, "#pair-structure")
     assert structure.evaluate("({view}) => view.rods.length") == len(found)
     page.fill("[name=near]", "12")
-    far = found[found.distance.round(1) >= 12]
+    far = found[found.distance >= 12]
     assert 0 < len(far) < len(found)
     assert_left(far)
     assert structure.evaluate("({view}) => view.rods.length") == len(far)
     page.get_by_role("button", name="Reset").click()
     page.fill("[name=far]", "5")
-    assert_left(pairs[pairs.distance.round(1) <= 5])
+    assert_left(pairs[pairs.distance <= 5])
     page.fill("[name=far]", "")
     for text, wanted in {
         "82a": touching(r"H:\w+:82A"),
@@ -270,7 +139,7 @@ def test_filters_search_and_sorting(page, pairs):
     page.get_by_role("button", name="Reset").click()
     assert_left(pairs)
     page.locator("#pair-table th").get_by_text("Å").click()
-    assert_shows([row[5] for row in rows_of(page, "#pair-table")], sorted(pairs.distance)[::-1], 1)
+    assert_shows([row[4] for row in rows_of(page, "#pair-table")], sorted(pairs.distance)[::-1], 1)
 
 
 def test_one_shared_excursion_does_not_look_like_a_finding(page, result):
@@ -313,11 +182,19 @@ def test_pathways_are_listed_and_drawn(page, result):
     expect(page.locator("#pathways")).to_contain_text("No supported path")
     page.get_by_role("button", name=" → ".join(route)).click()
     assert len(structure.evaluate(SHOWN_ALPHA_CARBONS)) == len(route)
-    assert structure.evaluate("({view}) => view.selectedRods.length") == len(route) - 1
+    assert structure.evaluate("({view}) => [view.selectedRods.length, view.rods.length]") == [
+        len(route) - 1,
+        0,
+    ]
+    page.get_by_role("button", name=" → ".join(route)).click()
+    assert structure.evaluate("({view}) => [view.selectedRods.length, view.rods.length > 0]") == [
+        0,
+        True,
+    ]
 
 
 def test_an_angle_table_gets_a_diagram_and_no_3d_view(visit, result, tmp_path):
-    path = write_example(planted.without_structure(result), tmp_path)
+    path = planted.without_structure(result).report(tmp_path / "a.html")
     page = visit(path)
     scroll_through(page)
     assert page.evaluate("typeof $3Dmol") == "undefined"
@@ -329,42 +206,63 @@ def test_an_angle_table_gets_a_diagram_and_no_3d_view(visit, result, tmp_path):
 
 
 def test_without_shifts_nothing_is_called_significant(visit, untested, tmp_path):
-    page = visit(write_example(untested, tmp_path, network=planted.NETWORK))
+    page = visit(untested.report(tmp_path / "a.html", network=planted.NETWORK))
+    page.locator("#findings td a").first.click()
     scroll_through(page)
     for part in ("#findings", "#pair-facts", "#pair-heatmap", "#pathways", "#methods-text"):
         expect(page.locator(part)).to_contain_text("not tested")
     expect(page.locator(".tag.strong")).to_have_count(0)
+    assert not re.findall(r".*(?:\bq\b|[Qq]-value).*", page.inner_text("main"))
 
 
-def test_the_page_says_what_it_leaves_out(visit, result, tmp_path, monkeypatch):
+def test_any_pair_has_its_rotamers_and_the_page_says_how_to_get_the_rest(
+    visit, result, tmp_path, monkeypatch
+):
     for module in (page_data, page_module):
         monkeypatch.setattr(module, "MOST_EXPLAINED", 3)
-    page = visit(write_example(result, tmp_path))
+    page = visit(result.report(tmp_path / "a.html"))
     expect(page.locator("#unexplained")).to_be_hidden()
     click_at(page, "#pair-heatmap", 12, 3)
     expect(page.locator("#unexplained")).to_be_visible()
     expect(page.locator("#unexplained")).to_contain_text("3 strongest")
     expect(page.locator("#pair-functions")).to_be_hidden()
+    first, second = labels_at(result, (3, 12))
+    expect(page.locator("#unexplained")).to_contain_text(f'result.plot_pair("{first}", "{second}")')
+    spans, degrees = result.dihedrals.spans, result.dihedrals.degrees
+    wells = (degrees[:, spans[label].start] % 360 // 120 for label in (first, second))
+    cells = page.locator("#pair-rotamers table").first.locator("td").all_inner_texts()
+    assert_shows(
+        [text[:-1] for text in cells],
+        100 * pd.crosstab(*wells, normalize=True).to_numpy().ravel(),
+        1,
+    )
 
 
 def test_comparisons_and_observables_show_their_files(visit, states, hostile):
     page = visit(states / "report.html")
     started(page, "#change-structure")
-    changes, shown = pd.read_csv(states / "compare/pairs.csv"), rows_of(page, "#change-table")
+    changes, shown = (
+        pd.read_csv(states / "compare" / FORMULA / "pairs.csv"),
+        rows_of(page, "#change-table"),
+    )
     assert shown[0][:2] == labels_at(hostile, planted.ROUTE[:2])
     assert_shows([row[4] for row in shown], changes.difference)
     assert_shows_q([row[5] for row in shown], changes.q)
     expect(page.locator("#separation-table [aria-selected=true]")).to_contain_text(
         hostile.direct.index[2]
     )
-    expect(page.locator("#distributions .legendtext")).to_have_text([MARKUP, FORMULA])
+    expect(page.locator("#distributions .legendtext")).to_have_text([MARKUP + QUOTES, FORMULA])
+    page.locator("#change-table").evaluate("({view}) => view.turnTo(0)")
+    page.locator("#change-table tbody tr").first.click()
+    expect(page.locator("#distributions h4")).to_have_text(shown[0][:2])
+    expect(page.locator("#separation-table [aria-selected=true]")).to_have_count(0)
 
-    for link, (position, file) in enumerate(((3, "one.csv"), (5, "two.csv"))):
-        page.locator("#other-findings [href='#observables']").nth(link).click()
+    for link, (position, key) in enumerate(((3, FORMULA), (5, MARKUP))):
+        page.locator("#other-findings [href^='#observables']").nth(link).click()
         expect(page.locator("#observable-table tbody tr").first).to_contain_text(
             hostile.direct.index[position]
         )
-        table = pd.read_csv(states / file)
+        table = pd.read_csv(states / "observables" / f"{file_name(key)}.csv")
         expect(page.locator("#observables .finding:visible")).to_contain_text(
             f"{table.r2_all[0]:.3f}"
         )
@@ -397,10 +295,11 @@ def test_the_index_links_each_report(visit, folder, states, tmp_path):
     entries = {"a #1?": folder, "b%20": states}
     for name, target in entries.items():
         (tmp_path / name).symlink_to(target)
-    records = [(name, read_json(at / "provenance.json")) for name, at in entries.items()]
-    write_index(records, tmp_path / "index.html")
+    write_index(tmp_path)
     page = visit(tmp_path / "index.html")
     expect(page.locator("h2")).to_have_text(["example", MARKUP + QUOTES])
+    for words in (f"Compared with {FORMULA}. At q < 0.05", f"Observable {MARKUP}"):
+        expect(page.locator("article").last).to_contain_text(words)
     report = visit(folder / "report.html")
     for part in ("#findings > p", "#adequacy .verdict"):
         expect(page.locator("article").first).to_contain_text(

@@ -5,7 +5,7 @@ import pytest
 
 from rescca.sampling.fixed import blocks, protocols
 from rescca.sampling.fixed.model import Model
-from rescca.sampling.mixing import check_mixing, split_rhat
+from rescca.sampling.mixing import mixing_warnings, split_rhat, stuck_sites
 
 
 def random_tables(seed, sites, spread=1.0):
@@ -84,7 +84,8 @@ def test_the_mixing_check_names_a_group_too_large_to_move():
     model = Model.from_tables([*singles, np.zeros(3)], pairs)
     lengths, labels = (100,) * 8, [f"A:LEU:{number}" for number in range(14)]
     sample = protocols.gibbs(model, lengths, 1.0)
-    stuck, (warning,) = check_mixing(sample, lengths, [*labels, "A:SER:99"])
+    stuck = stuck_sites(sample, lengths, [*labels, "A:SER:99"])
+    (warning,) = mixing_warnings(lengths, stuck)
     assert stuck == labels
     assert ", ".join(labels) in warning
     assert "A:SER:99" not in warning
@@ -99,11 +100,12 @@ def test_rhat_follows_the_textbook_formula_and_sees_drift():
     rhat = split_rhat(states, (200, 200))
     assert rhat[0] == pytest.approx(expected)
     assert rhat[1] < 1
-    assert check_mixing(states[:200], (200,), ["A:VAL:1", "A:VAL:2"])[0] == ["A:VAL:1"]
+    assert stuck_sites(states[:200], (200,), ["A:VAL:1", "A:VAL:2"]) == ["A:VAL:1"]
 
 
 def test_chains_too_short_to_check_are_said_to_be():
-    stuck, (warning,) = check_mixing(np.eye(8, 1, dtype=np.uint8), (4, 4), ["A:VAL:1"])
+    stuck = stuck_sites(np.eye(8, 1, dtype=np.uint8), (4, 4), ["A:VAL:1"])
+    (warning,) = mixing_warnings((4, 4), stuck)
     assert not stuck
     assert "not checked" in warning
 

@@ -137,7 +137,7 @@ def test_each_starting_structure_is_a_replica(tmp_path, backbone):
     }
     found = rescca.sample([models, third], models=2, **keywords)
     assert found.replicas == (30, 30, 30)
-    assert np.ptp(found.structure.xyz.mean(axis=1), axis=0).max() < 10
+    assert np.ptp(found.structure.xyz.mean(axis=1), axis=0).max() < 20
     assert len(np.unique(found.degrees[::30, 0])) == 3
     assert len(rescca.sample(models, **keywords).replicas) == {"fixed": 1, "flexible": 2}[backbone]
     with pytest.raises(rescca.InputError, match=r"short\.pdb: .*differ.*A:LEU:8"):

@@ -17,7 +17,7 @@ function drawPartners({ structure, tested }, subject, partners, rods) {
   const shown = [...partners].filter(([, { q, passes }]) => passes && (!tested || isSupported(q)));
   const colours = shadeResidues(structure.figure, `${title} with ${subject}`, new Map(shown.map(([label, { score }]) => [label, score])));
   const which = tested ? `the ${counted(shown.length, "partner")} with q < ${data.supportedQ}` : "all others, which were not tested";
-  structure.show(colours, rods, `Orange sticks are ${subject}, and blue marks ${which}.`);
+  structure.show(colours, rods, `Orange sticks: ${subject}. Blue: ${which}.`);
 }
 
 function showResidue(views, rods) {
