@@ -47,6 +47,7 @@ nav:
       - configuration.md
       - weights.md
       - sampling.md
+      - questions.md
       - comparing.md
       - outputs.md
       - report.md
@@ -58,6 +59,7 @@ nav:
   - Background:
       - method.md
       - validation.md
+      - validation/comparing.md
       - validation/sampling.md
       - performance.md
       - development.md

@@ -34,7 +34,7 @@ def found(dihedrals: Dihedrals, **keywords) -> int:
 
 
 def spliced(first: Dihedrals, second: Dihedrals, replicas: int = 1) -> pd.DataFrame:
-    """The pairs once every second residue comes from `second`. `null` marks those across the two."""
+    """The pairs with every second residue from `second`. `null` marks those across the two."""
     frames = min(first.n_frames, second.n_frames) // replicas * replicas
     degrees, swapped = np.array(first.degrees[:frames]), list(first.spans)[1::2]
     for label in swapped:

@@ -29,7 +29,8 @@ def network() -> None:
     result = rescca.analyze(rescca.load(run, angles="none", positions="ca"))
     maps = {name: getattr(result, name) for name in ("direct", "dependence", "cross_correlation")}
     with TemporaryDirectory() as folder:
-        run[0].save(f"{folder}/run.pdb"), run.save(f"{folder}/run.dcd")
+        run.superpose(run).save(f"{folder}/run.dcd")
+        run[0].save(f"{folder}/run.pdb")
         python = tool_python(OUTPUT / "correlationplus", ("correlationplus",))
         subprocess.run([python, "-c", CORRELATIONPLUS], cwd=folder, check=True, capture_output=True)
         maps |= {f"correlationplus {k}": v for k, v in np.load(f"{folder}/maps.npz").items()}
@@ -56,7 +57,8 @@ def hinge() -> None:
         numbers = pairs[["residue_a", "residue_b"]].map(lambda label: int(label.split(":")[2]))
         share = (pairs.dependence_q[numbers.min(axis=1) > 47] < 0.05).mean()
         print(
-            f"positions {positions}: {share:.1%}; two sites in it: q = {result.site_pairs.dependence_q[0]:.2g}"
+            f"positions {positions}: {share:.1%}; two sites in it: q = "
+            f"{result.site_pairs.dependence_q[0]:.2g}"
         )
 
 
@@ -80,7 +82,7 @@ def splice() -> None:
 
 
 def sites() -> None:
-    """Null sites of several sizes in real runs, and a site whose members each follow one residue."""
+    """Null sites in real runs, and a site whose members each follow one residue faintly."""
     rows = {}
     for name in ("gb3", "bpti-chi1"):
         first, second = halves(real(name))
@@ -88,10 +90,8 @@ def sites() -> None:
         for size in (3, 8, 20):
             tables = []
             for _ in range(6):
-                members, degrees = (
-                    rng.choice(labels, size, replace=False).tolist(),
-                    np.array(first.degrees),
-                )
+                members = rng.choice(labels, size, replace=False).tolist()
+                degrees = np.array(first.degrees)
                 for span in map(first.spans.get, members):
                     degrees[:, span] = second.degrees[: first.n_frames, span]
                 result = rescca.analyze(replace(first, degrees=degrees), sites={"site": members})
@@ -134,7 +134,8 @@ def conditions() -> None:
     for kind, own in zip(("residues", "pairs"), zip(*tables, strict=True), strict=True):
         wrong = sum((table.q < 0.05).any() for table in own)
         print(
-            f"Null, {kind}: {(pd.concat(own).p < 0.05).mean():.1%} of p < 0.05; {wrong} of {len(own)} with a discovery"
+            f"Null, {kind}: {(pd.concat(own).p < 0.05).mean():.1%} of p < 0.05; {wrong} of "
+            f"{len(own)} with a discovery"
         )
     print(f"Planted: {sum(hits)} of {len(hits)} found")
 

@@ -1,4 +1,4 @@
-"""Progress of long loops: a bar on a terminal or in a notebook, and log records for the workflow."""
+"""Progress of long loops: a bar on a terminal or in a notebook, or records in a job's log."""
 
 import logging
 import sys

@@ -18,13 +18,17 @@ SHIFTS = Analysis.shifts
 
 
 def ratio(what: str, top: dict, bottom: dict) -> None:
-    times = f"{top['seconds']:8.2f} s ÷{bottom['seconds']:8.2f} s ={top['seconds'] / bottom['seconds']:7.2f}"
+    times = (
+        f"{top['seconds']:8.2f} s ÷{bottom['seconds']:8.2f} s "
+        f"={top['seconds'] / bottom['seconds']:7.2f}"
+    )
     print(f"{what:58}{times}   ({top['megabytes']:,.0f} MB)", flush=True)
 
 
 def jobs(run: dict) -> None:
     print(
-        f"{run['seconds']:.0f} s, {run['megabytes']:,.0f} MB, silent for up to {run['silence']:.0f} s"
+        f"{run['seconds']:.0f} s, {run['megabytes']:,.0f} MB, silent for up to "
+        f"{run['silence']:.0f} s"
     )
     print(pd.DataFrame(run["rules"]).T.to_string(float_format="{:.0f}".format, na_rep=""))
 

@@ -93,7 +93,7 @@ def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.G
         graph.add_node(label, chain=residue.chain, residue_name=residue.name, number=residue.number)
     for edge in edges.itertuples():
         known = {
-            c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c, None))
+            c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c, np.nan))
         }
         length = max(-log(edge.direct), 1e-9)
         graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.direct, length=length, **known)
@@ -216,10 +216,8 @@ def _connect(
             for r in routes
         )
     else:
-        reason, other = (
-            "no chain of significant direct couplings joins the two sets",
-            "other " * bool(shared),
-        )
+        reason = "no chain of significant direct couplings joins the two sets"
+        other = "other " * bool(shared)
         for word, side in (("to", end), ("from", start)):
             if side.isdisjoint(analysed):
                 reason = f"no {other}residue of `{word}` has angles that were analysed"

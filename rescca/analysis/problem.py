@@ -69,10 +69,8 @@ class Problem:
         if model is None:
             probabilities, self.warnings = use_once(dihedrals, probabilities)
         self.dihedrals, self.probabilities, self.settings = dihedrals, probabilities, settings
-        self.sites, self.arranged = (
-            site_members(dihedrals, sites or {}),
-            arrange(dihedrals, probabilities),
-        )
+        self.sites = site_members(dihedrals, sites or {})
+        self.arranged = arrange(dihedrals, probabilities)
         frames = self.arranged.dihedrals, self.arranged.probabilities
         self.model = model or fit_model(*frames, settings, threads)
         self.stream = Stream(*frames, self.model)

@@ -77,7 +77,7 @@ def _record(result: Result, name: str, extras: Extras, fingerprints: bool = True
 
 
 def _page(result: Result, record: dict[str, Any], extras: Extras, folder: Path) -> str:
-    """Write the comparisons and observables into `folder`, and return the report that shows them."""
+    """Write the comparisons and observables into `folder`, and return the report."""
     comparisons, observables = {}, {}
     for file, key in by_file_name(extras.comparisons, None).items():
         comparison, comparisons[key] = extras.comparisons[key], folder / "compare" / file

@@ -75,10 +75,8 @@ def _write_dihedrals(arguments: argparse.Namespace) -> None:
         raise InputError(output, "the table would replace its own input", "Name another with -o.")
     dihedrals = load(arguments.files, arguments.topology, arguments.angles)
     write_table(dihedrals, output)
-    frames, angles = (
-        counted(dihedrals.n_frames, "conformation"),
-        counted(len(dihedrals.columns), "angle"),
-    )
+    frames = counted(dihedrals.n_frames, "conformation")
+    angles = counted(len(dihedrals.columns), "angle")
     print(f"{output}: {frames}, {angles} of {counted(len(dihedrals.spans), 'residue')}.")
     by_reason: dict[str, list[str]] = {}
     for label, reason in dihedrals.notes.items():

@@ -17,10 +17,8 @@ from rescca.errors import InputError
 
 def _rows(dihedrals: Dihedrals, frames: Any) -> Array:
     """The rising indices of the frames to keep."""
-    count, remedy = (
-        dihedrals.n_frames,
-        "Give a slice, one True or False per frame, or rising indices.",
-    )
+    count = dihedrals.n_frames
+    remedy = "Give a slice, one True or False per frame, or rising indices."
     if isinstance(frames, Mapping):
         own = source_settings(frames=dict(frames))["frames"]
         frames = [
@@ -54,10 +52,8 @@ def _origin(origin: Origin, rows: Array) -> Origin | None:
 
 def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
     """See `Dihedrals.cut`."""
-    rows, bounds = (
-        _rows(dihedrals, slice(None) if frames is None else frames),
-        dihedrals.replica_bounds,
-    )
+    rows = _rows(dihedrals, slice(None) if frames is None else frames)
+    bounds = dihedrals.replica_bounds
     labels = list(dihedrals.spans)
     if residues is not None:
         items = block_settings("sites", {"residues": residues})["residues"]

@@ -22,7 +22,7 @@ class _Piece(NamedTuple):
         span, degrees = slice(int(wanted.min()), int(wanted.max()) + 1), self.dihedrals.degrees
         if isinstance(self.frames, range) and not isinstance(rows, slice):
             block = degrees[self.frames.start + rows * self.frames.step, span]
-        elif isinstance(frames := self.frames[rows], range):  # type: ignore[index]
+        elif isinstance(frames := self.frames[rows], range):
             block = degrees[frames.start : frames.stop : frames.step, span]
         else:
             block = degrees[frames, span]

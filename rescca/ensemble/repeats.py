@@ -52,14 +52,12 @@ def _in_step(ours: Array, theirs: Array) -> Array:
 
 
 def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[str]]:
-    """The probabilities with 0 for the shorter replica's copy of each shared frame, and a warning."""
+    """Probabilities with 0 for the shorter replica's copy of each shared frame, and a warning."""
     bounds, frames = dihedrals.replica_bounds, np.flatnonzero(probabilities)
     if len(bounds) < 3:
         return probabilities, []
-    replica, rank = (
-        replica_of(bounds, frames),
-        np.argsort(np.argsort(-np.diff(bounds), kind="stable")),
-    )
+    replica = replica_of(bounds, frames)
+    rank = np.argsort(np.argsort(-np.diff(bounds), kind="stable"))
     twins = _twins(dihedrals, frames, replica)
     twins = twins[rank[replica[twins[:, 0]]] > rank[replica[twins[:, 1]]]]
     order = np.lexsort(replica[twins].T)
@@ -84,7 +82,8 @@ def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[st
             copies = np.arange(copies[0], copies[-1] + 1) if dense else copies
             p[copies] = 0
             named.append(
-                f"{counted(len(copies), 'frame')} of {name(copy)}, {first} to {last}, are also in {name(original)}"
+                f"{counted(len(copies), 'frame')} of {name(copy)}, {first} to {last}, are also "
+                f"in {name(original)}"
             )
     if not named:
         return probabilities, []

@@ -31,8 +31,9 @@ SINGLE_PRECISION_LAMBDA = 1e-4
 class Basis:
     """Features g(x) = [k(x, landmarks), linear(x)] · projection − mean.
 
-    They are orthonormal in the kernel's space. The first p variables of x are angles, which `kernel`
-    compares. Any others go through `linear`, whose q features come first and are never dropped.
+    They are orthonormal in the kernel's space. The first p variables of x are angles, which
+    `kernel` compares. Any others go through `linear`, whose q features come first and are never
+    dropped.
 
     Attributes
     ----------
@@ -99,10 +100,8 @@ class Basis:
         """The same with linear features, which count as unshrunk."""
         count, dtype = len(linear.scale), self.projection.dtype
         projection = np.roll(block_diag(self.projection, np.eye(count, dtype=dtype)), count, axis=1)
-        mean, spectrum = (
-            np.append(np.zeros(count), self.mean),
-            np.append(np.ones(count), self.spectrum),
-        )
+        mean = np.append(np.zeros(count), self.mean)
+        spectrum = np.append(np.ones(count), self.spectrum)
         return Basis(self.kernel, self.landmarks, projection, mean, spectrum, linear)
 
 

@@ -61,7 +61,7 @@ class Linear:
         return features * self.scale
 
     def rigid(self) -> Array:
-        """Shape (6, features): the mean change for a shift of 1 Å, or a turn of 0.1 rad, by axis."""
+        """Shape (6, features): the mean change for shifts of 1 Å and turns of 0.1 rad."""
         change = np.zeros((6, len(self.scale)))
         change[:3, :3] = np.eye(3)
         for start in range(0, sum(not VARIABLES[name].period for name in self.names), 3):

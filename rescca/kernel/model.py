@@ -96,8 +96,8 @@ class Model:
         stored = (
             Basis(
                 Kernel(kernel["name"], tuple(kernel["kappa"]), tuple(kernel["folds"])),
-                *(arrays[f"{name}{index}"] for name in _ARRAYS),
-                (own := kernel.get("linear"))
+                **{name: arrays[f"{name}{index}"] for name in _ARRAYS},
+                linear=(own := kernel.get("linear"))
                 and Linear(tuple(own[0]), np.array(own[1]), np.array(own[2]), own[3]),
             )
             for index, kernel in enumerate(facts["kernels"])
@@ -128,7 +128,7 @@ def fit_model(
         kernel = residue_kernel(dihedrals, label, settings.kernel, settings.kappa)
         angles, values = len(kernel.kappa), sample[:, dihedrals.spans[label]]
         if not angles:
-            none = np.empty((0, 0), float if dense else bases.precision(regularization))
+            none: Array = np.empty((0, 0), float if dense else bases.precision(regularization))
             basis = Basis(kernel, none, none, np.empty(0), np.empty(0))
         elif dense:
             basis = bases.exact_basis(kernel, values[:, :angles], weights, regularization)

@@ -177,10 +177,8 @@ class Stream:
         rows = slice(frames.start, frames.stop)
         if self._kept is not None:
             return self._kept[:, rows].copy()
-        out, degrees = (
-            np.empty((self._size, len(frames)), self._dtype),
-            self.dihedrals.degrees[rows, :],
-        )
+        out = np.empty((self._size, len(frames)), self._dtype)
+        degrees = self.dihedrals.degrees[rows, :]
 
         def fill(i: int) -> None:
             self._maps[i].fill(degrees[:, self._spans[i]], out[self.model.blocks[i]])
@@ -218,10 +216,8 @@ class Stream:
             with blas_threads(threads):
                 rank_update(scale, features.T, 1.0, total.second.T, trans=1, overwrite_c=1)
             total.first += features @ weights * scale
-            total.weight, total.squared_weight = (
-                total.weight + p.sum(),
-                total.squared_weight + p @ p,
-            )
+            total.weight = total.weight + p.sum()
+            total.squared_weight = total.squared_weight + p @ p
         for block in self.model.blocks:
             corner = total.second[block, block]
             corner += np.tril(corner, -1).T

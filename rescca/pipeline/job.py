@@ -38,7 +38,7 @@ _PYTHON, _TURN = sys.executable, threading.Lock()
 
 
 class Job(NamedTuple):
-    """A function of `rescca.pipeline.stages`, such as ``analysis.solve``, and what its rule gives it."""
+    """A function of `rescca.pipeline.stages`, such as ``analysis.solve``, and its arguments."""
 
     stage: str
     doing: str
@@ -65,10 +65,8 @@ def perform(stage: str, doing: str, rule: Mapping[str, Any]) -> None:
         )
         for side in ("input", "output")
     )
-    params, wildcards = (
-        SimpleNamespace(**dict(rule["params"].items())),
-        dict(rule["wildcards"].items()),
-    )
+    params = SimpleNamespace(**dict(rule["params"].items()))
+    wildcards = dict(rule["wildcards"].items())
     job = Job(
         stage, doing, inputs, outputs, params, wildcards, rule["threads"], Path(rule["log"][0])
     )

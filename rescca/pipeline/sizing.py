@@ -38,7 +38,7 @@ SMALL_SECONDS = 20
 
 @dataclass(frozen=True)
 class Size:
-    """The dimensions of an analysis, n, R and D (`leading` for the tests), and what follows from them for its stages.
+    """An analysis's n, R and D (`leading` for the tests), and what follows for its stages.
 
     The job that fits the model records them, so that planning imports no numerical code. Until
     then the defaults stand in.

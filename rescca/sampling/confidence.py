@@ -42,6 +42,7 @@ def confidence_warnings(path: Path) -> list[str]:
         return []
     return [
         f"Low confidence: {'' if stated else 'if its B-factors are pLDDT, '}{path.name} has "
-        f"{counted(int(low.sum()), 'residue')} below {LOW_PLDDT} pLDDT ({listing(ranges, 8)}). Their "
+        f"{counted(int(low.sum()), 'residue')} below {LOW_PLDDT} pLDDT ({listing(ranges, 8)}). "
+        "Their "
         "places are guesses, and so are their couplings. Leave them out with `select.residues`."
     ]

@@ -61,10 +61,8 @@ def make_plans(
         if kind_of(path) not in STRUCTURES:
             raise InputError(path, "this is not a structure file", _ONE_PROTEIN)
         file = Models(path, most=min(models or MOST_STARTS, MOST_STARTS) + 1)
-        count, notes = (
-            min(file.total, models or file.total),
-            [*file.warnings, *confidence_warnings(path)],
-        )
+        count = min(file.total, models or file.total)
+        notes = [*file.warnings, *confidence_warnings(path)]
         if len(plans) + count > MOST_STARTS:
             cause = f"there are more structures to start from than the limit of {MOST_STARTS}"
             raise InputError(path, cause, "Name fewer, or set `sampling.models`.")
@@ -105,10 +103,8 @@ def _like(first: Plan, plan: Plan, path: Path) -> Plan:
             "Give models with the same residues and labels. `sampling.drop` removes ligands.",
         )
     index = {atom: i for i, atom in enumerate(theirs)}
-    xyz, alpha = (
-        plan.structure.xyz[:, [index[atom] for atom in ours]],
-        first.structure.atom_names == "CA",
-    )
+    xyz = plan.structure.xyz[:, [index[atom] for atom in ours]]
+    alpha = first.structure.atom_names == "CA"
     xyz = fit(xyz[:, alpha], first.structure.xyz[0, alpha])(xyz).astype(np.float32)
     return replace(plan, structure=replace(first.structure, xyz=xyz))
 

@@ -16,10 +16,8 @@ from tests.ensemble.molecules import TRP_CAGE
 def outputs(dihedrals, p, values):
     """Every table of an analysis, an observable and a condition, but for the replicas' numbers."""
     result = rescca.analyze(dihedrals, p, sites={"ring": ["3-6"]})
-    explained, compared = (
-        rescca.explain(dihedrals, values, p),
-        rescca.compare(dihedrals, None, p, where=values > 0),
-    )
+    explained = rescca.explain(dihedrals, values, p)
+    compared = rescca.compare(dihedrals, None, p, where=values > 0)
     return [
         *(result.pairs, result.residues, result.convergence, result.sites["ring"], result.rotamers),
         result.agreement.drop(columns="comparison").sort_values(

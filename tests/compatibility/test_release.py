@@ -27,10 +27,8 @@ def home(data, tmp_path, monkeypatch):
 
 def test_its_script_gives_the_same_numbers_and_names(home, capsys):
     runpy.run_path("script.py")
-    found, stored = (
-        json.loads(capsys.readouterr().out),
-        json.loads(Path("script.json").read_bytes()),
-    )
+    found = json.loads(capsys.readouterr().out)
+    stored = json.loads(Path("script.json").read_bytes())
     for key, names in stored["names"].items():
         assert set(names) <= set(found["names"][key]), key
     for key, numbers in stored["numbers"].items():

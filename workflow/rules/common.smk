@@ -155,7 +155,10 @@ def other_inputs(wildcards):
     if observable := condition_observable(wildcards):
         return column_inputs(observable, wildcards)
     folder = other_states(wildcards)[keys_of(protein_of(wildcards), "compare")[wildcards.key]]
-    return {"other_dihedrals": dihedrals_of(folder), "other_weights": out("work/weights.npz", folder)}
+    return {
+        "other_dihedrals": dihedrals_of(folder),
+        "other_weights": out("work/weights.npz", folder),
+    }
 
 
 def section_summaries(section, rule):

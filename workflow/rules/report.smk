@@ -85,7 +85,11 @@ rule page:
         mem_mb=sized(lambda size, *_: size.memory_mb(0, 3, 200)),
         runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
     params:
-        **settings("page", protein=lambda protein, _: protein, others=lambda _, w: {key: STUDY.proteins[f] for key, f in other_states(w).items()}),
+        **settings(
+            "page",
+            protein=lambda protein, _: protein,
+            others=lambda _, w: {key: STUDY.proteins[f] for key, f in other_states(w).items()},
+        ),
     run:
         perform("report.page", "writing the report", locals())
 

@@ -126,7 +126,9 @@ def basis_memory(wildcards, threads):
 
 def solve_memory(size, threads, wildcards):
     dense = protein_of(wildcards).analysis.solver == "dense"
-    return size.memory_mb(3 if size.entry_bytes < 8 else 4, 0, 20) + dense * ceil(8e-6 * (size.residues + 8) * size.frames**2)
+    return size.memory_mb(3 if size.entry_bytes < 8 else 4, 0, 20) + dense * ceil(
+        8e-6 * (size.residues + 8) * size.frames**2
+    )
 
 
 def comparison_minutes(wildcards, input, threads, attempt):
@@ -151,4 +153,6 @@ def sampling_memory(wildcards, input):
 
 def sampling_minutes(wildcards, input, threads):
     size = bytes_of(input) * (5 if input[0].endswith(".gz") else 1)
-    return sizing.minutes(500 * size * protein_of(wildcards).sampling.conformations, threads)
+    sampling = protein_of(wildcards).sampling
+    each = 500 if sampling.backbone == "fixed" else 3000
+    return sizing.minutes(each * size * sampling.conformations, min(threads, sampling.chains))

@@ -16,7 +16,10 @@ rule observable:
     priority: 1
     threads: sizing.MOST_THREADS
     resources:
-        mem_mb=sized(lambda size, threads, w: size.memory_mb(12, threads) + size.test_mb(shifts_of(w), threads)),
+        mem_mb=sized(
+            lambda size, threads, w: size.memory_mb(12, threads)
+            + size.test_mb(shifts_of(w), threads)
+        ),
         runtime=sized(
             lambda size, threads, w: sizing.minutes(2 * size.total_flops(shifts_of(w)), threads)
         ),

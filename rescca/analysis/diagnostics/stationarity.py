@@ -134,8 +134,8 @@ def find_relaxation(motions: Mapping[str, Motion]) -> Relaxation | None:
 def is_stuck(motion: Motion) -> bool:
     """Whether an angle stays put within each replica, but in different wells.
 
-    Replicas of little weight do not count. With jitter averaged out, over 90% of its variance lies between replicas, and that variance of
-    (cos, sin) exceeds 0.1, as for means some 37° apart.
+    With jitter averaged out, over 90% of its variance lies between replicas, and that variance of
+    (cos, sin) exceeds 0.1, as for means some 37° apart. Replicas of little weight do not count.
     """
     weights = motion.timing.weights
     least = sum(map(np.sum, weights)) / len(weights) / 20

@@ -86,8 +86,8 @@ def subset_moments(
             step = min(CHUNK_FRAMES, max(sum(map(len, own)) // threads + 1, 1024))
             chunks = [cell[i : i + step] for cell in own for i in range(0, len(cell), step)]
             part = stream.moments(chunks, threads, quiet=True)
-            for column in np.flatnonzero(pattern).tolist():
-                totals[column] += part
+            for index in np.flatnonzero(pattern).tolist():
+                totals[index] += part
     return totals
 
 
@@ -97,7 +97,7 @@ def score_subsets(
     """`Scores.condensed` of each subset, by key."""
     size = max(BATCH_BYTES // (stream.zero().second.nbytes + 1), 1)
     outer, inner = (threads, 1) if size > 2 * threads else (1, threads)
-    whole, found = None, {}
+    whole, found = None, dict[str, Array]()
 
     def score(item: tuple[Subset, Moments]) -> Array:
         subset, moments = item

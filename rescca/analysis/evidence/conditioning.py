@@ -22,7 +22,7 @@ RIDGE = 1e-3
 
 
 class Residual(NamedTuple):
-    """A unit's residuals are `weights` (k, m) · the components `used` (m,): its own, then others."""
+    """Residuals are `weights` (k, m) · the components `used` (m,): a unit's own, then others."""
 
     used: Array
     weights: Array

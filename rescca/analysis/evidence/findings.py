@@ -1,4 +1,4 @@
-"""What the tests say of every pair: p- and q-values, the level of chance, and what more would add."""
+"""What the tests say of every pair: p- and q-values, chance, and what more data would add."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,8 @@ class Findings:
     """Symmetric matrices over the residues and then the sites, by the name of their column.
 
     They are ``SCORE_p``, ``SCORE_q``, ``SCORE_null`` and ``transitions``. `growth` holds the direct
-    pairs to expect of a quarter and a half of the run, those found, and those to expect of twice it.
+    pairs to expect of a quarter and a half of the run, those found, and those to expect of twice
+    it.
     """
 
     columns: dict[str, Array]
@@ -112,10 +113,8 @@ def find(
         own = with_members(
             np.where(few, 1.0, p[name]), [u.members for u in tests.components.units], residues
         )
-        columns[f"{name}_p"], columns[f"{name}_q"] = (
-            np.nan_to_num(own, nan=1.0),
-            q_matrix(own, near, residues),
-        )
+        columns[f"{name}_p"] = np.nan_to_num(own, nan=1.0)
+        columns[f"{name}_q"] = q_matrix(own, near, residues)
         damping = 1 + scores.direct_regularization * (name == "direct")
         unlinked = (q_matrix(p[name], near, residues) >= EXAMINED_Q) & ~tests.components.overlapping
         columns[f"{name}_null"] = chance_level(

@@ -26,8 +26,8 @@ TAIL_VALUES = 30
 def pooled_p_values(z: Array, pool: Array) -> Array:
     """P(Z ≥ z) under a pooled null; NaN stays NaN.
 
-    Beyond the start u of the pool's tail, P falls as exp(−(z − u)/β), with β the mean excess over u.
-    Without that, the size of the pool would bound the p-value of even the strongest pair.
+    Beyond the start u of the pool's tail, P falls as exp(−(z − u)/β), with β the mean excess over
+    u. Without that, the size of the pool would bound the p-value of even the strongest pair.
     """
     pool = np.sort(pool[np.isfinite(pool)])
     p = (1 + len(pool) - np.searchsorted(pool, z - 1e-6)) / (1 + len(pool))

@@ -37,10 +37,8 @@ class Tests:
     ) -> None:
         self.sums, self.components, self.frames = sums, components, len(probabilities)
         starts = bin_starts(bounds)
-        self.bounds, self._counts = (
-            np.searchsorted(starts, bounds),
-            np.diff(starts, append=self.frames),
-        )
+        self.bounds = np.searchsorted(starts, bounds)
+        self._counts = np.diff(starts, append=self.frames)
         self._weighted = np.ptp(probabilities) > 1e-6 * probabilities.max()
         self.timeline = Timeline(np.add.reduceat(probabilities, starts) * self.frames, self.bounds)
 
@@ -53,7 +51,9 @@ class Tests:
         )
         blocks = components.blocks
         lasting = (
-            np.concatenate([lasting[blocks[i]] for i in components.owners]) if width > 1 else 1
+            np.concatenate([lasting[blocks[i]] for i in components.owners])
+            if width > 1
+            else np.ones_like(w)
         )
         self._w, self._v = w, w * lasting
         self._both = np.empty(0), np.empty(0)
@@ -138,10 +138,8 @@ class Tests:
 
     def transitions(self, a: int, b: int) -> int:
         """The `switches` along the `directions`, of whichever unit has fewer."""
-        blocks, replica = (
-            self.components.blocks,
-            replica_of(self.bounds, np.arange(self.bounds[-1])),
-        )
+        blocks = self.components.blocks
+        replica = replica_of(self.bounds, np.arange(self.bounds[-1]))
         series = zip((a, b), self.directions(a, b), strict=True)
         return min(
             switches(w @ self.sums.levels[blocks[i]] / self.timeline.p, replica) for i, w in series
@@ -161,10 +159,8 @@ class Tests:
         Frobenius norm. The effective k and l follow from how the variance is spread.
         """
         components, real = self.components, self.components.real
-        strength, offsets = (
-            components.joined("strength")[:real],
-            components.offsets[: len(components.units) + 1],
-        )
+        strength = components.joined("strength")[:real]
+        offsets = components.offsets[: len(components.units) + 1]
         power = self._spectra(slow=False)[2][:real]
         # What is lost within the bins counts as independent from frame to frame.
         within = np.sqrt(np.sum(self.timeline.p**2 / self._counts) * (1 - 1 / self._counts.mean()))

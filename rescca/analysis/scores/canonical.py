@@ -116,7 +116,7 @@ class CanonicalSample:
         return Canonical(*found)
 
     def dependence(self, a: int, b: int, kept: Array) -> float:
-        """About the dependence of two residues in the frames that are `kept`, a mask of `frames`."""
+        """About the dependence of two residues in those of `frames` that the mask `kept` marks."""
         weights = self._weights * kept / (self._weights @ kept)
         first, second = (self._whitened((i,))[0] for i in (a, b))
         cross = (first * weights) @ second.T - np.outer(first @ weights, second @ weights)

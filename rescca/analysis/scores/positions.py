@@ -12,15 +12,13 @@ CARRIERS = ("positions", "position-angles", "angles-position", "angles")
 
 
 def cross_correlation(moments: Moments, model: Model) -> Array | None:
-    """⟨Δrₐ · Δr_b⟩ / √(⟨Δrₐ²⟩⟨Δr_b²⟩), shape (R, R); NaN without a position, None if none has one."""
+    """⟨Δrₐ · Δr_b⟩ / √(⟨Δrₐ²⟩⟨Δr_b²⟩), shape (R, R); NaN or None without positions."""
     if not (placed := model.placed):
         return None
     rows = model.offsets[placed] + np.arange(3)[:, None]
     dot = sum(moments.covariance(axis)[:, axis] for axis in rows)
-    size, matrix = (
-        np.sqrt(np.maximum(np.diagonal(dot), 1e-30)),
-        np.full((len(model.bases),) * 2, np.nan),
-    )
+    size = np.sqrt(np.maximum(np.diagonal(dot), 1e-30))
+    matrix = np.full((len(model.bases),) * 2, np.nan)
     matrix[np.ix_(placed, placed)] = np.clip(dot / size / size[:, None], -1, 1)
     return matrix
 
@@ -40,10 +38,8 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
     ]
     present, count = np.flatnonzero([half.size for half in halves]), len(model.bases)
     apart = Model(tuple(halves[i] for i in present), model.regularization)
-    scores, table = (
-        solve(moments, apart, gamma, threads),
-        np.zeros((len(SCORES), 2 * count, 2 * count)),
-    )
+    scores = solve(moments, apart, gamma, threads)
+    table = np.zeros((len(SCORES), 2 * count, 2 * count))
     strength = correlation_matrix(moments, apart)[0].diagonal() ** 2
     size = np.sqrt(np.add.reduceat(strength, apart.offsets[:-1]) / moments.kish)
     table -= 1

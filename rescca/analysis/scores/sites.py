@@ -91,7 +91,8 @@ class SiteScores:
                 left = np.linalg.cholesky(
                     np.linalg.inv(part(other, other) - cross.T @ alone @ cross)
                 )
-                a, b = inverse @ mixed @ cross @ left, theirs.T @ left
+                a: Array = inverse @ mixed @ cross @ left
+                b = theirs.T @ left
                 # With V_ab = −a bᵀ, Aₐ = I + a aᵀ, and (I + a aᵀ)^(-1/2) a = a (I + aᵀa)^(-1/2).
                 a = np.linalg.cholesky(
                     np.eye(len(left))

@@ -145,7 +145,8 @@ def direct_scores(
     σ_max(Aₐ^(-1/2) Vₐ_b A_b^(-1/2)), Aₐ = Vₐₐ + (1 + γ − ε) I − Cₐₐ. The small ridge ε conditions
     thoroughly, and the large one damps noisy directions. `correlation` may be overwritten.
 
-    `freed` from `free_motion` adds UUᵀ to the matrix that is inverted, and `sites` take their scores from Ω.
+    `freed` from `free_motion` adds UUᵀ to the matrix that is inverted, and `sites` take their
+    scores from Ω.
     """
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.

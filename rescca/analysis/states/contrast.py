@@ -7,7 +7,7 @@ functions is then compared between the states, on Fisher's scale, by Welch's t.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
@@ -42,15 +42,13 @@ class Sample:
 
     def __init__(self, stream: Stream, seed: int) -> None:
         self.frames, p = subsample(stream.probabilities, SAMPLE_FRAMES, seed)
-        self.p, self.replica = (
-            p.astype(np.float32),
-            replica_of(stream.dihedrals.replica_bounds, self.frames),
-        )
+        self.p = p.astype(np.float32)
+        self.replica = replica_of(stream.dihedrals.replica_bounds, self.frames)
         bounds = np.append(np.unique(self.replica, return_index=True)[1], len(p))
         groups = [run.start for run in replica_groups(bounds, BLOCK_COUNTS[0])]
         even = cuts(p, range(len(p)), np.arange(BINS) / BINS, down=True)
         self._bounds, self._bins = bounds, np.union1d(even, groups)
-        edges = [*(even[:: BINS // count] for count in BLOCK_COUNTS), groups]
+        edges: list[Any] = [*(even[:: BINS // count] for count in BLOCK_COUNTS), groups]
         self._partitions = [np.unique(np.searchsorted(self._bins, own)) for own in edges]
 
     def reader(

@@ -49,7 +49,7 @@ def distribution_table(
 
 
 def shifts(pooled: Dihedrals, data: Labelled) -> dict[str, list[float]]:
-    """The column ``shift``, if there are positions: the Å between a residue's mean in each state."""
+    """The column ``shift``, if there are positions: the Å between a residue's two means."""
     if not any(column.endswith(":x") for column in pooled.columns):
         return {}
     signed = 2 * data.labels * data.probabilities

@@ -73,5 +73,6 @@ def means_serial_numbers(source: Source, serial: Topology, authors: Topology) ->
     )
     return [
         "Residues are numbered from 1 here, as the config's selections fit Amber's own numbers. If "
-        f"you mean the author's ({describe_chains([authors.residues[i] for i in authors.protein])}){other}."
+        "you mean the author's "
+        f"({describe_chains([authors.residues[i] for i in authors.protein])}){other}."
     ]

@@ -53,10 +53,8 @@ class Geometry:
     ) -> None:
         self.structure, residues, owner = structure, structure.residues, structure.atom_residue
         protein = np.array(structure.parents) != ""
-        alpha, carbons = (
-            np.full(len(residues), -1),
-            np.flatnonzero((structure.atom_names == "CA") & protein[owner]),
-        )
+        alpha = np.full(len(residues), -1)
+        carbons = np.flatnonzero((structure.atom_names == "CA") & protein[owner])
         alpha[owner[carbons]] = carbons
         if len(carbons) < 3:
             cause = (
@@ -114,15 +112,14 @@ class Geometry:
             (atoms.searchsorted(own), Pose(structure.xyz[0, own], structure.elements[own]))
             for own in ligands.values()
         ]
-        self.ligands, self.columns = (
-            tuple(ligands),
-            [f"{residues[i].label}:{axis}" for i in placed for axis in POSITION],
-        )
+        self.ligands = tuple(ligands)
+        self.columns = [f"{residues[i].label}:{axis}" for i in placed for axis in POSITION]
         for label, (_, pose) in zip(ligands, self._poses, strict=True):
             self.columns += [f"{label}:{name}" for name in pose.names]
             if pose.spare_torsions:
                 self.warnings.append(
-                    f"{label}: the outermost {counted(pose.spare_torsions, 'torsion')} are left out."
+                    f"{label}: the outermost {counted(pose.spare_torsions, 'torsion')} are left "
+                    "out."
                 )
 
     def merged(
@@ -139,7 +136,10 @@ class Geometry:
     def name(self, atom: int) -> str:
         """One of `atoms`, for a message."""
         structure, atom = self.structure, self.atoms[atom]
-        return f"{structure.atom_names[atom]} of {structure.residues[structure.atom_residue[atom]].label}"
+        return (
+            f"{structure.atom_names[atom]} of "
+            f"{structure.residues[structure.atom_residue[atom]].label}"
+        )
 
     def measure(
         self, xyz: Array, boxes: Array | None, locate: Callable[[int], tuple[Path, str]]
@@ -158,7 +158,8 @@ class Geometry:
             path, frame = locate(row)
             raise InputError(
                 path,
-                f"the chain is broken at {self.name(self._bonded[bond])} in {frame}, and no box mends it",
+                f"the chain is broken at {self.name(self._bonded[bond])} in {frame}, and no box "
+                "mends it",
                 "Check that the topology fits, and make the protein whole before any fitting.",
             )
         observables = {

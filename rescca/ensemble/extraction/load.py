@@ -84,10 +84,8 @@ def load(
         ligands=ligands,
         observables=observables,
     )
-    files = [
-        None if file is None else as_path(file, name)
-        for name, file in (("topology", topology), ("reference", reference))
-    ]
+    for name, file in (("topology", topology), ("reference", reference)):
+        choices[name] = None if file is None else as_path(file, name)
     items = listed(path_or_paths)
     names = [
         f"{type(item).__name__} {i}" if items[1:] else type(item).__name__
@@ -107,16 +105,14 @@ def load(
             "Leave it out. To renumber the residues, give `reference`.",
         )
     if libraries == {"pandas"}:
-        dihedrals = _read_frames(items, names, Source((), *files, **choices))
+        dihedrals = _read_frames(items, names, Source((), **choices))
     elif libraries - {""}:
         loaded = [
             _READERS[_library(item)](item, name) for item, name in zip(items, names, strict=True)
         ]
-        dihedrals = read(Source(tuple(map(Path, names)), *files, **choices), loaded)
+        dihedrals = read(Source(tuple(map(Path, names)), **choices), loaded)
     else:
-        dihedrals = read(
-            Source(tuple(as_path(item, "path_or_paths") for item in items), *files, **choices)
-        )
+        dihedrals = read(Source(tuple(as_path(item, "path_or_paths") for item in items), **choices))
     return with_columns(dihedrals, observed)
 
 

@@ -63,7 +63,7 @@ class Gauge:
         parents = np.array(topology.parents)[topology.atom_residue[self.bonds[:, 1]]]
         names = np.column_stack([parents, np.sort(topology.atom_names[self.bonds], axis=1)])
         self.kinds = np.unique(names, axis=0, return_inverse=True)[1].ravel()
-        # Counts and sums: of the lengths of whole bonds by kind, and of mended ones' squared misfits.
+        # Counts and sums: of whole bonds' lengths by kind, and of mended ones' squared misfits.
         self._whole, self._mended = np.zeros((2, len(self.bonds))), np.zeros(2)
 
     def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
@@ -116,7 +116,8 @@ class Gauge:
         if self._mended[0] < 20 or self._mended[1] < self._mended[0] * USUAL_MISFIT**2:
             return []
         return [
-            f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box may "
+            f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box "
+            "may "
             "be another frame's, and their angles may be off by several degrees. Go back to the "
             f"original trajectory, and {_MAKE_WHOLE}."
         ]

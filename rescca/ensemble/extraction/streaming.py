@@ -78,7 +78,8 @@ class Extraction:
             if asks_geometry(self.source):
                 raise InputError(
                     path,
-                    "an angle table has no coordinates for `positions`, `ligands` or a measured observable",
+                    "an angle table has no coordinates for `positions`, `ligands` or a measured "
+                    "observable",
                     "Give the trajectory as the ensemble, or remove those keys.",
                 )
             warnings = _repeats((path,), self.replicas[:replica])
@@ -139,7 +140,8 @@ class Extraction:
                 named_in,
                 f"no selected residue has an angle under `angles: {source.angles}` "
                 f"({listing(reasons, 2)})",
-                "Select other residues or angles, give a model with all heavy atoms, or use `positions: ca`.",
+                "Select other residues or angles, give a model with all heavy atoms, or use "
+                "`positions: ca`.",
             )
         check_limit(
             "residues with angles", len({c.rpartition(":")[0] for c in torsions.columns}), path
@@ -172,11 +174,9 @@ class Extraction:
             range(len(self.replicas)),
             key=lambda i: self._loaded[i].rank if self._loaded else self.replicas[i],
         )
-        chosen, sample, boxes = (
-            [ranked[i] for i in evenly_spaced(len(ranked), CORE_REPLICAS)],
-            [],
-            [],
-        )
+        chosen = [ranked[i] for i in evenly_spaced(len(ranked), CORE_REPLICAS)]
+        sample = []
+        boxes = []
         for replica in chosen:
             reader, kept = self.open(replica)
             frames = kept[:: -(-len(kept) * len(chosen) // CORE_FRAMES)]
@@ -233,7 +233,10 @@ class Extraction:
         measured = [
             i for i in changed if side_chains and first.residues[i].label in template.selected
         ]
-        remedy = f"Analyse the models with the sequence of the first, in {template.path.name}, by themselves."
+        remedy = (
+            f"Analyse the models with the sequence of the first, in {template.path.name}, by "
+            "themselves."
+        )
         if counts[0] != counts[1]:
             cause = f"has {counts[0]:,} amino acids where the first has {counts[1]:,}"
         elif measured:
@@ -262,10 +265,8 @@ class CoordinatePart:
         self.snapshots: list[NDArray[np.float32]] = []
         self.times = np.full(len(self.frames), np.nan)
         self.geometry, columns = extraction.geometry, torsions.columns
-        residues, warnings = (
-            [topology.residues[i].label for i in topology.protein],
-            list(self.template.warnings),
-        )
+        residues = [topology.residues[i].label for i in topology.protein]
+        warnings = list(self.template.warnings)
         if self.geometry:
             columns, self._order = self.geometry.merged(columns, residues)
             residues += self.geometry.ligands

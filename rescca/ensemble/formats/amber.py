@@ -141,7 +141,7 @@ class Mdcrd(Trajectory):
         boxes = None
         if self.cell:
             # As in cpptraj, a topology's 60° is that of a rhombic dodecahedron.
-            known = {60: [60, 90, 60], 109: [self.angle] * 3}
+            known: dict[int, list[float]] = {60: [60, 90, 60], 109: [self.angle] * 3}
             angles = known.get(round(self.angle), [90, self.angle, 90])
             cells = np.array(
                 [[*row.tobytes().split(), *angles] for row in text[:, self.cell_start :]], float

@@ -45,9 +45,12 @@ class Atoms:
     def of(cls, **columns: Any) -> Self:
         """Atoms from the fields that a format has."""
         count = len(columns["name"])
-        blank = {field.name: np.full(count, "") for field in fields(cls) if field.type is NDArray}
+        blank: dict[str, Any] = {
+            field.name: np.full(count, "") for field in fields(cls) if field.type is NDArray
+        }
         blank |= {"hetero": np.zeros(count, bool), "part": np.zeros(count, int)}
-        return cls(**blank | {key: np.asarray(value) for key, value in columns.items()})
+        blank |= {key: np.asarray(value) for key, value in columns.items()}
+        return cls(**blank)
 
     def __len__(self) -> int:
         return len(self.name)

@@ -121,10 +121,8 @@ class Dcd(Trajectory):
         cells = records["cell"].copy() if self.has_cell else None
         if self.free is not None:
             first = read_records(file, self.start, self.whole, range(1))
-            moving, xyz = (
-                xyz,
-                np.repeat(first["axes"]["values"][:, :3].transpose(0, 2, 1), len(frames), 0),
-            )
+            moving = xyz
+            xyz = np.repeat(first["axes"]["values"][:, :3].transpose(0, 2, 1), len(frames), 0)
             xyz[later, self.free] = moving[later]
             if cells is not None and frames[0] == 0:
                 cells[0] = first["cell"][0]

@@ -40,7 +40,8 @@ class Models(Reader):
                     self.total += 1
                     if self.kind == "PDB" and JOINED in block[0] and not self.warnings:
                         self.warnings = (
-                            f"{path.name}: blocks between END or MODEL lines hold other chains, and "
+                            f"{path.name}: blocks between END or MODEL lines hold other chains, "
+                            "and "
                             "lie side by side, so they are read as one conformation.",
                         )
             except (EOFError, zlib.error):

@@ -43,7 +43,8 @@ def find_ligands(structure: Structure, items: Sequence[str], path: str | Path | 
                 f"Choose from {listing(list(others), 12)}, or their names alone."
                 if others
                 else (
-                    "There is nothing here but protein and solvent: write the trajectory with the ligand in it."
+                    "There is nothing here but protein and solvent: write the trajectory with "
+                    "the ligand in it."
                 )
             )
             raise InputError(
@@ -89,10 +90,8 @@ class Pose:
         loadings, extents, _ = np.linalg.svd(xyz - xyz.mean(axis=0), full_matrices=False)
         self._loadings = loadings[:, :2][:, extents[:2] > 0.5].T
         quartets = rotatable(xyz, elements)
-        self._quartets, self.spare_torsions = (
-            quartets[: len(TORSIONS)],
-            len(quartets[len(TORSIONS) :]),
-        )
+        self._quartets = quartets[: len(TORSIONS)]
+        self.spare_torsions = len(quartets[len(TORSIONS) :])
         self.names = PLACE + AXES[: 3 * len(self._loadings)] + TORSIONS[: len(self._quartets)]
 
     def __call__(self, xyz: Array) -> Array:

@@ -92,7 +92,7 @@ def _counterpart(structure: Structure, path: Path) -> Array:
 
 
 class Meters:
-    """Builds the `Meter` of each measure on a structure, whose first snapshot is the first frame."""
+    """Builds the `Meter` of each measure on a structure that holds the first frame."""
 
     def __init__(self, structure: Structure, path: str | Path | None) -> None:
         self.structure, self.path = structure, path
@@ -127,7 +127,10 @@ class Meters:
             )
             raise InputError(self.path, cause, "Let each residue stand in only one of them.")
         if (pairs := len(first) * len(second)) > MOST_ATOM_PAIRS:
-            cause = f"the observable {key!r} needs {pairs:,} distances a frame; the limit is {MOST_ATOM_PAIRS:,}"
+            cause = (
+                f"the observable {key!r} needs {pairs:,} distances a frame; the limit is "
+                f"{MOST_ATOM_PAIRS:,}"
+            )
             raise InputError(self.path, cause, "Name only the residues that can come close.")
         atoms = np.append(first, second)
         periodic = not all(self.structure.parents[i] for i in self.structure.atom_residue[atoms])
@@ -144,7 +147,10 @@ class Meters:
         present = np.isfinite(target[:, 0])
         measured, fitted = (atoms[present[atoms]] for atoms in asked)
         if not len(measured) or len(fitted) < 3:
-            cause = f"the observable {key!r} has {counted(len(measured), 'atom')} to measure and {len(fitted)} to superpose"
+            cause = (
+                f"the observable {key!r} has {counted(len(measured), 'atom')} to measure and "
+                f"{len(fitted)} to superpose"
+            )
             raise InputError(
                 path or self.path,
                 cause,
@@ -157,14 +163,18 @@ class Meters:
                 for i in np.unique(self.structure.atom_residue[lost])
             ]
             warnings.append(
-                f"{key}: {path.name} lacks {counted(len(lost), 'atom')} of {listing(labels)}, which the RMSD leaves out."
+                f"{key}: {path.name} lacks {counted(len(lost), 'atom')} of {listing(labels)}, "
+                "which the RMSD leaves out."
             )
         atoms = np.append(measured, fitted)
         return Meter(atoms, partial(deviation, len(measured), target[atoms]), warnings)
 
     def dihedral(self, key: str, measure: Measure) -> Meter:
         """Of a named angle or of four atoms, in degrees from −180 to 180."""
-        remedy = "Name one angle of one residue, such as A:16:chi1, or four of its heavy atoms, such as A:16:CA."
+        remedy = (
+            "Name one angle of one residue, such as A:16:chi1, or four of its heavy atoms, such "
+            "as A:16:CA."
+        )
         wanted, structure = [], self.structure
         for (item,) in measure.selections:
             residue, _, name = item.rpartition(":")

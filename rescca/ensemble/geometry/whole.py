@@ -33,10 +33,8 @@ def links(structure: Structure, molecule: Array, alpha: Array, boxes: Array | No
     xyz, parent, chain = structure.xyz, alpha[structure.atom_residue], alpha[alpha >= 0]
     parent[chain[1:]] = chain[:-1]
     pieces = np.split(chain, np.flatnonzero(np.diff(molecule[chain])) + 1)
-    gaps, starts = (
-        cdist(xyz[0, chain], xyz[0, chain]),
-        np.searchsorted(chain, [p[0] for p in pieces]),
-    )
+    gaps = cdist(xyz[0, chain], xyz[0, chain])
+    starts = np.searchsorted(chain, [p[0] for p in pieces])
     closest = np.minimum.reduceat(np.minimum.reduceat(gaps, starts), starts, axis=1)
     for piece, other in list(zip(pieces, spanning_parents(closest), strict=True))[1:]:
         between = cdist(xyz[0, piece], xyz[0, pieces[other]])

@@ -83,7 +83,7 @@ def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
         own: Any = residue.number, residue.insertion
         bound: Any = end
         if end[1] and own[0] == end[0] and (residue.chain, *end) in order:
-            own, bound = order[residue.chain, *own], order[residue.chain, *end]
+            own, bound = order[residue.chain, own[0], own[1]], order[residue.chain, *end]
         return (own > bound) - (own < bound)
 
     placed = [

@@ -28,7 +28,7 @@ def read_structure(path: str | Path, topology: str | Path | None = None) -> Stru
 def structure_of(
     chunk: Chunk, path: Path, given: Atoms | None = None, topology: str | Path | None = None
 ) -> tuple[Structure, tuple[str, ...]]:
-    """The first conformation of a chunk, as `read_structure` gives it, and warnings of its names."""
+    """The first conformation of a chunk, as `read_structure` gives it, and warnings."""
     xyz, box = chunk.frame(0)
     if not np.isfinite(xyz).all() or not xyz.any():
         raise InputError(path, "the coordinates are NaN or all zero", "Give a sound structure.")

@@ -33,7 +33,7 @@ class Topology:
     index
         Shape (atoms,): where each atom lies in the file.
     linked
-        Shape (residues,): whether a peptide bond joins the residue to the one before it in the file.
+        Shape (residues,): whether a peptide bond joins it to the residue before it in the file.
     before
         By index: the residue whose C is bonded to this one's N, wherever it stands.
     chi_atoms
@@ -98,7 +98,8 @@ def describe(
         raise InputError(
             path,
             f"there is no amino acid, with atoms named N, CA or C, among {len(atoms):,} atoms",
-            "Give a model of a protein, with its atoms or with a bead named CA or BB in each residue.",
+            "Give a model of a protein, with its atoms or with a bead named CA or BB in each "
+            "residue.",
         )
     if not bulk:
         copies = Counter(group.residue.name for group in groups)

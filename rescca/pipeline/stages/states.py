@@ -48,9 +48,7 @@ def compare(job: Job) -> None:
         comparison = comparing.compare(first, None, p, where=where, **keywords)
     else:
         second, theirs = open_ensemble(inputs.other_dihedrals, inputs.other_weights)
-        comparison, names = (
-            comparing.compare(first, second, p, theirs, **keywords),
-            (params.name, params.other),
-        )
+        comparison = comparing.compare(first, second, p, theirs, **keywords)
+        names = (params.name, params.other)
     write_comparison(comparison, names, Path(job.output.pairs).parent)
     write_text(job.output.summary, comparison_summary(comparison, names))

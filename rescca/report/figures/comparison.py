@@ -31,10 +31,8 @@ def _difference(comparison: Comparison, names: tuple[str, str], folder: Path) ->
     def draw(axes: Axes) -> str:
         pairs, labels = comparison.pairs, comparison.labels
         scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
-        values, found = (
-            pair_matrix(pairs, "difference", labels),
-            supported_pairs(pairs, "q", labels),
-        )
+        values = pair_matrix(pairs, "difference", labels)
+        found = supported_pairs(pairs, "q", labels)
         draw_heatmap(axes, values, labels, found, scale, diverging=True)
         return evidence_caption(found)
 

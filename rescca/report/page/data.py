@@ -47,7 +47,7 @@ def pair_priority(pairs: pd.DataFrame) -> NDArray[np.intp]:
 
 
 def pack_measure(values: pd.Series, decimals: int) -> dict[str, Any]:
-    """In single precision or, for many, as the middle of the step of 10^−`decimals` that holds each.
+    """In single precision or, for many, as the middle of each one's step of 10^−`decimals`.
 
     A middle lies on the same side as its value of any limit that has no more decimals.
     """

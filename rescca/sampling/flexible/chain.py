@@ -52,7 +52,7 @@ class Chain:
         self.energy += jump(*terms, self.xyz, self.rotamers, random, np.empty((MOST_ATOMS, 3)))
 
     def advance(self, tuning: int | None = None) -> None:
-        """Go to the next conformation. Step number `tuning` of the burn-in also tunes the time step."""
+        """Go to the next conformation. Step `tuning` of the burn-in also tunes the time step."""
         chance = self.move_atoms()
         if tuning is not None:
             self.step *= np.exp((chance - ACCEPTANCE) * 3 / (tuning + 10))

@@ -14,7 +14,7 @@ from rescca.sampling.flexible.terms import Inertia
 
 
 def make_inertia(pairs: Array, stiffness: Array, mobile: Array, least: float) -> Inertia:
-    """The factors of M over the `mobile` atoms, for springs between (n, 2) `pairs` and ε `least`."""
+    """The factors of M over the `mobile` atoms, for springs on (n, 2) `pairs` and ε `least`."""
     springs = sparse.csr_array((stiffness, tuple(pairs.T)), shape=(len(mobile), len(mobile)))
     springs += springs.T
     moving = np.flatnonzero(mobile)

@@ -30,7 +30,7 @@ PLANAR, HELD = 7.0, 15.0
 
 @dataclass(frozen=True)
 class Parameters:
-    """The strengths of the soft terms. `prior`, `memory` and `attraction` were fitted to methyl order parameters.
+    """The strengths of the soft terms. `prior`, `memory` and `attraction` were fitted to NMR.
 
     Attributes
     ----------
@@ -52,10 +52,10 @@ class Parameters:
         A factor on the library's deviations, which come from cooled crystals.
     """
 
-    prior: float = 0.35
-    memory: float = 2.0
+    prior: float = 0.25
+    memory: float = 2.1
     repulsion: float = 1.2
-    attraction: float = 1.0
+    attraction: float = 2.5
     polar: float = 1.0
     network: float = 0.5
     hydrogen_bond: float = 4.0

@@ -79,8 +79,8 @@ def make_choices(
     """The rotamers of `sites`, whose torsions are the `rows`, of shape (sites, 6), of `wells`.
 
     A rotamer r has the energy prior × −ln p(r) − memory × burial × (angles kept), and a normalised
-    von Mises well for each chi angle. To first order, p(r) follows phi and psi as the library has it:
-    the rotamer adds prior × slope × sin(φ − φ₀) to the restraint on phi, and likewise for psi.
+    von Mises well for each chi angle. To first order, p(r) follows phi and psi as the library has
+    it: the rotamer adds prior × slope × sin(φ − φ₀) to the restraint on phi, and likewise for psi.
     """
     first = np.cumsum([0, *(len(site.rotamers.prior) for site in sites)])
     energy, proposal = np.zeros((2, first[-1]))

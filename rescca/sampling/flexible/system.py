@@ -25,7 +25,7 @@ from rescca.sampling.kinds import atom_kinds
 from rescca.sampling.rotamers.geometry import dihedral
 from rescca.sampling.rotamers.sites import Site
 
-# A side chain starts at the structure's angles, but at most this far from its rotamer's, in degrees.
+# A side chain starts at the structure's angles, but within so many degrees of its rotamer's.
 FARTHEST_START = 30.0
 # The mass of an atom apart from its bonds: about the stiffness of its contacts, in kT/Å².
 LEAST_MASS = 15.0

@@ -92,7 +92,7 @@ class Choices(NamedTuple):
 
 
 class Inertia(NamedTuple):
-    """The mass matrix M = C Cᵀ, where C = T diag(`scale`)⁻¹ and T is triangular with a unit diagonal.
+    """The mass matrix M = C Cᵀ, with C = T diag(`scale`)⁻¹ and T unit triangular.
 
     `entries` has shape (n, 2): the row and column of each of T's other `values`, in the order of
     elimination. `scale` has shape (atoms,), and is 0 for a fixed atom.

@@ -58,10 +58,8 @@ def test_an_rmsd_from_a_structure_after_fitting_another_part(tmp_path):
     run[7].save(str(tmp_path / "other.pdb"))
     measure = {"rmsd": ["15-20"], "fit": ["2-8"], "structure": tmp_path / "other.pdb"}
     found = load(run, observables={"tail": measure}).observables["tail"]
-    fitted, tail = (
-        run[:].superpose(run, 7, heavy(run, "resSeq 2 to 8")),
-        heavy(run, "resSeq 15 to 20"),
-    )
+    fitted = run[:].superpose(run, 7, heavy(run, "resSeq 2 to 8"))
+    tail = heavy(run, "resSeq 15 to 20")
     squares = np.square(fitted.xyz[:, tail] - run.xyz[7, tail]).sum(axis=2)
     np.testing.assert_allclose(found, 10 * np.sqrt(squares.mean(axis=1)), atol=0.01)
 

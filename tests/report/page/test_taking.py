@@ -14,24 +14,54 @@ from rescca.report.page import data as page_data
 from tests.ensemble.molecules import UBIQUITIN
 from tests.report.page.reading import assert_shows, assert_shows_q, rows_of, saved, started
 
-RESIDUES = "A:ALA:39 A:HSE:40 A:LYS:49 A:CYS:50 A:TRP:51 A:HIS:81 A:CYS:95 B:SER:82 B:SER:82A B:SER:82B B:SER:82C B:THR:83 B:BEN:300"
+RESIDUES = (
+    "A:ALA:39 A:HSE:40 A:LYS:49 A:CYS:50 A:TRP:51 A:HIS:81 A:CYS:95 B:SER:82 B:SER:82A "
+    "B:SER:82B B:SER:82C B:THR:83 B:BEN:300"
+)
 READ = """([text, labels]) => {
     const residues = labels.map(parseResidue);
     const known = { ALA: "A", HIS: "H", LYS: "K", CYS: "C", TRP: "W", SER: "S", THR: "T" };
-    const acids = Object.fromEntries(Object.entries(known).map(([name, letter]) => [name, [name, letter]]));
+    const acids = Object.fromEntries(Object.entries(known).map((entry) => [entry[0], entry]));
     const sites = [{ name: "the pocket", members: ["A:TRP:51", "B:BEN:300"] }];
     const sets = parseQuery(text, residues, { ...acids, HSE: acids.HIS, BEN: ["", ""] }, sites);
-    const places = ({ flags }) => labels.filter((_, i) => flags[i]).map((label) => label.split(":")[2]).join(" ");
+    const places = ({ flags }) => labels.filter((_, i) => flags[i])
+        .map((label) => label.split(":")[2]).join(" ");
     return [sets.map(places).join(" | "), describeQuery(sets)];
 }"""
 QUERIES = {
-    "HIS40": "40", "HIS": "40 81", "hse": "40", "K 49": "49", "K49": "49", "A:LYS:49": "49", "A:49": "49",
-    "A49": "49", "A39": "39", "A 39": "39", "LYS:49": "49", "A:K49": "49", "W": "51", "B": "82 82A 82B 82C 83 300",
-    "A:CYS": "50 95", "CYS CYS": "50 95 | 50 95", "95 90-100": "95 | 95", "85-100 95-110": "95 | 95",
-    "A:40-A:50": "40 49 50", "K49-W51": "49 50 51", "50 - 40": "40 49 50", "B:82A-82C": "82A 82B 82C",
-    "82": "82 82A 82B 82C", "82b": "82B", "CYS 40-60": "50", "HIS 49": "40 81 | 49", "ben": "300",
-    "A:LYS:49 – A:TRP:51": "49 | 51", "the pocket, 49": "51 300 | 49", "A:40-B:83": "", "L49": "", "(*": "",
-}  # fmt: skip
+    "HIS40": "40",
+    "HIS": "40 81",
+    "hse": "40",
+    "K 49": "49",
+    "K49": "49",
+    "A:LYS:49": "49",
+    "A:49": "49",
+    "A49": "49",
+    "A39": "39",
+    "A 39": "39",
+    "LYS:49": "49",
+    "A:K49": "49",
+    "W": "51",
+    "B": "82 82A 82B 82C 83 300",
+    "A:CYS": "50 95",
+    "CYS CYS": "50 95 | 50 95",
+    "95 90-100": "95 | 95",
+    "85-100 95-110": "95 | 95",
+    "A:40-A:50": "40 49 50",
+    "K49-W51": "49 50 51",
+    "50 - 40": "40 49 50",
+    "B:82A-82C": "82A 82B 82C",
+    "82": "82 82A 82B 82C",
+    "82b": "82B",
+    "CYS 40-60": "50",
+    "HIS 49": "40 81 | 49",
+    "ben": "300",
+    "A:LYS:49 – A:TRP:51": "49 | 51",
+    "the pocket, 49": "51 300 | 49",
+    "A:40-B:83": "",
+    "L49": "",
+    "(*": "",
+}
 
 
 def test_queries_are_read_as_a_biologist_means_them(page):
@@ -97,7 +127,8 @@ def test_a_click_on_the_middle_of_a_rod_chooses_its_pair(visit, tmp_path):
     structure = started(page, "#pair-structure")
     for a, b in result.pairs.query("direct_q < 0.05")[KEYS].values[:8]:
         ends = structure.evaluate(
-            "({view}, ends) => view.viewer.modelToScreen(ends.map((a) => view.anchor(a))).map(({x, y}) => [x - scrollX, y - scrollY])",
+            "({view}, ends) => view.viewer.modelToScreen(ends.map((a) => "
+            "view.anchor(a))).map(({x, y}) => [x - scrollX, y - scrollY])",
             [a, b],
         )
         page.mouse.click(*np.mean(ends, axis=0))

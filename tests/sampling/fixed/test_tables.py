@@ -43,10 +43,8 @@ def test_two_atoms_have_the_documented_energy(kinds, distance, expected):
 @pytest.mark.parametrize(("angle", "expected"), [(120, -1.0), (150, -0.75), (50, 0.0)])
 def test_a_hydrogen_bond_has_a_direction(angle, expected):
     carbon = 1.23 * np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle)), 0])
-    carbonyl, donor = (
-        [(Kind.ACCEPTOR, (0, 0, 0)), (Kind.CARBON, carbon)],
-        [(Kind.DONOR, (2.85, 0, 0))],
-    )
+    carbonyl = [(Kind.ACCEPTOR, (0, 0, 0)), (Kind.CARBON, carbon)]
+    donor = [(Kind.DONOR, (2.85, 0, 0))]
     assert energy_of(carbonyl, donor) == pytest.approx(expected, abs=1e-4)
     assert energy_of(donor, carbonyl) == pytest.approx(expected, abs=1e-4)
 
