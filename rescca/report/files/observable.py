@@ -56,13 +56,14 @@ def observable_summary(explanation: Explanation, key: str) -> str:
     """Two lines and any warnings, without a final line break."""
     residues = explanation.residues
     found = residues[(residues.q < SUPPORTED_Q) | residues.q.isna()]
-    best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in found[:3].itertuples())
+    skilled = found[found.r2 > 0][:3].itertuples()
+    best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in skilled) or "none has any skill"
     if found.empty:
-        line = f"No single residue predicts it at q < {SUPPORTED_Q}."
+        line = f"No single residue follows it at q < {SUPPORTED_Q}."
     elif found.q.isna().all():
         line = f"Not tested (shifts: 0). Best alone: {best}."
     else:
-        verb = "predicts" if len(found) == 1 else "predict"
+        verb = "follows" if len(found) == 1 else "follow"
         total = counted(len(residues), "residue")
         line = f"{len(found):,} of {total} {verb} it at q < {SUPPORTED_Q}. Best alone: {best}."
     heading = f"{key}: all residues together reach a held-out R² of {explanation.r2:.2f}."

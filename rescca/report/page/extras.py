@@ -92,7 +92,7 @@ def observable_data(key: str, path: Path) -> dict[str, Any]:
     """One observable, from its CSV file and the JSON file beside it."""
     facts = read_json(path.with_suffix(".json"))
     residues = _supported_first(read_csv(path, text=("residue",)))
-    verdict = f"At q < {SUPPORTED_Q}, {_some(residues.q, 'residue', 'predict')} it."
+    verdict = f"At q < {SUPPORTED_Q}, {_some(residues.q, 'residue', 'follow')} it."
     if residues.q.isna().all():
         verdict = "Significance was not tested, so any link to it may be chance."
     return {

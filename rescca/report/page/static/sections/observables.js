@@ -12,7 +12,7 @@ function showObservable({ residues }) {
       numberColumn("R²", residues.r2),
       tested && qColumn(residues.q),
       numberColumn("Transitions", residues.transitions, 0, { wide: true }),
-      { title: "Evidence", values: residues.q, text: true, rising: true, show: (q) => significanceTag(q, "predicts") },
+      { title: "Evidence", values: residues.q, text: true, rising: true, show: (q) => significanceTag(q, "follows") },
     ].filter(Boolean),
   });
 
