@@ -11,7 +11,6 @@ from benchmarks.shared import run_studies
 from benchmarks.speed.inputs import angle_table, tiled_trajectory
 from benchmarks.speed.runner import measure
 from rescca.config.settings import Analysis
-from rescca.ensemble.limits import LIMITS
 
 PAIRS = 146 * 145 // 2
 SHIFTS = Analysis.shifts
@@ -91,8 +90,8 @@ def others() -> None:
 
 
 def limit() -> None:
-    """The most residues that are accepted, in 2,000 frames."""
-    jobs(measure("own", "workflow", angle_table(2000, LIMITS["residues to analyse"][0]), SHIFTS))
+    """About the most residues that are accepted at the default settings, in 5,000 frames."""
+    jobs(measure("own", "workflow", angle_table(5000, 2780), SHIFTS))
 
 
 sys.argv[1:] = sys.argv[1:] or ["matrices", "trajectory", "tiny", "large"]

@@ -40,7 +40,7 @@ def init(*files, topology=None, output="p.yaml"):
 
 def uncommented(path="p.yaml"):
     text = Path(path).read_text(encoding="utf-8")
-    Path("all.yaml").write_text(re.sub(r"(?m)^# (?=\s*[a-z]+:)", "", text), encoding="utf-8")
+    Path("all.yaml").write_text(re.sub(r"(?m)^( *)# (?=\s*[a-z]+:)", r"\1", text), encoding="utf-8")
     return read_protein("all.yaml")
 
 

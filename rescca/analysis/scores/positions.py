@@ -9,6 +9,7 @@ from rescca.kernel.moments import Moments
 
 # By 2 × the kind of a pair's first residue + that of its second.
 CARRIERS = ("positions", "position-angles", "angles-position", "angles")
+FEWEST_FOR_MEDIANS = 8
 
 
 def cross_correlation(moments: Moments, model: Model) -> Array | None:
@@ -23,11 +24,23 @@ def cross_correlation(moments: Moments, model: Model) -> Array | None:
     return matrix
 
 
+def _over_typical(scores: Array) -> Array:
+    """Each of (R, R) scores over its row's median times its column's, over the median of all.
+
+    Most pairs are not directly coupled, so that is the level of chance. NaN marks no score.
+    """
+    table = np.ma.masked_invalid(scores)
+    rows, columns = (np.ma.median(table, axis=axis, keepdims=True) for axis in (1, 0))
+    return np.ma.filled(table * np.ma.median(table) / (rows * columns), -1)
+
+
 def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Array | None:
     """Shape (scores, R, R): which of `CARRIERS` is highest over chance; None unless one has both.
 
     Each residue's position and its angles are scored as if they were two residues. Angles have
     more features, and so a higher level of chance: about (√Σf⁴ + √Σf′⁴)/√nₖ for the dependence.
+    The direct score's level also falls with what the other residues explain, so it is read from
+    the other pairs, where there are enough.
     """
     if not any(0 < basis.explicit < basis.size for basis in model.bases):
         return None
@@ -47,5 +60,11 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
         getattr(scores, name) - (size + size[:, None]) / (1 + gamma * (name == "direct"))
         for name in SCORES
     ]
+    if count >= FEWEST_FOR_MEDIANS:
+        direct = np.full(table.shape[1:], np.nan)
+        apart_residues = present[:, None] // 2 != present // 2
+        direct[present[:, None], present] = np.where(apart_residues, scores.direct, np.nan)
+        for a, b in np.ndindex(2, 2):
+            table[SCORES.index("direct"), a::2, b::2] = _over_typical(direct[a::2, b::2])
     table = table.reshape(-1, count, 2, count, 2).transpose(0, 1, 3, 2, 4)
     return table.reshape(-1, count, count, 4).argmax(axis=3).astype(np.int8)

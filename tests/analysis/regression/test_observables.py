@@ -106,7 +106,7 @@ def test_files_and_summary(carried, tmp_path):
     assert saved.residue[saved.r2.idxmax()] == saved.residue[0] == best
     assert json.loads((tmp_path / "gate.1.json").read_text())["r2_all"] == found.r2
     assert (tmp_path / "gate.1.png").read_bytes().startswith(b"\x89PNG")
-    assert f"1 of 12 residues predicts it at q < 0.05. Best alone: {best}" in observable_summary(
+    assert f"1 of 12 residues follows it at q < 0.05. Best alone: {best}" in observable_summary(
         found, "gate"
     )
 

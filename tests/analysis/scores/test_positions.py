@@ -10,6 +10,7 @@ from sklearn.metrics import average_precision_score
 import rescca
 from benchmarks import motions, synthetic
 from benchmarks.discoveries import KEYS, halves, real
+from benchmarks.shared import ROOT
 from rescca import InputError
 from tests.ensemble.molecules import UBIQUITIN
 
@@ -52,6 +53,12 @@ def test_a_hinge_is_seen_by_positions_and_missed_by_angles():
     assert (placed.pairs.query("dependence_q < 0.01").carrier == "positions").mean() > 0.9
 
 
+def test_a_salt_bridge_is_carried_by_angles():
+    folder = ROOT / "data" / "trp-cage-md"
+    run = rescca.load(folder / "trp-cage.xtc", folder / "trp-cage.pdb", positions="ca")
+    assert rescca.analyze(run).pairs.set_index(KEYS).carrier["A:ASP:9", "A:ARG:16"] == "angles"
+
+
 def test_a_ligand_that_leaves_and_crosses_the_box_stays_coupled_to_its_pocket(network):
     rng, frames = np.random.default_rng(3), 1500
     run = network[0][:frames].superpose(network[0])
@@ -62,7 +69,7 @@ def test_a_ligand_that_leaves_and_crosses_the_box_stays_coupled_to_its_pocket(ne
     shape = np.array([[0, 0, 0], [0.15, 0, 0], [0.2, 0.14, 0]])
     centre = run.xyz[:, 30] + [0.4, 0, 0] + rng.normal(0, 0.02, (frames, 3))
     centre[1000:] += np.cumsum(rng.normal(0, 0.5, (500, 3)), axis=0)
-    xyz = np.hstack([run.xyz, centre[:, None] + shape]) % 6.0
+    xyz = np.hstack([run.xyz, centre[:, None] + shape + rng.normal(0, 0.02, (frames, 3, 3))]) % 6.0
     wrapped = mdtraj.Trajectory(
         xyz, topology, None, np.full((frames, 3), 6.0), np.full((frames, 3), 90)
     )
@@ -81,7 +88,7 @@ def test_a_site_finds_what_no_member_shows():
     best = result.sites["site"].iloc[0]
     assert (best.residue, best.evidence) == ("A:SER:1", "direct")
     assert best.direct_p < result.pairs.query("residue_a == 'A:SER:1'").direct_p.min()
-    assert (result.sites["site"].direct_q < 0.05).sum() == 1
+    assert (result.sites["site"].direct_q < 0.01).sum() == 1
 
 
 def test_a_site_of_one_residue_scores_as_that_residue():

@@ -17,7 +17,7 @@ result = rescca.analyze(early, probabilities=p, kappa=[4, 4, 2, 2], shifts=8, se
 published = rescca.analyze(by_hand, kernel="joint", regularization=1e-3, shifts=0)
 dense = rescca.analyze(late, kernel="linear", solver="dense", direct_regularization=0.1, shifts=0)
 functions, dual = result.canonical("A:TYR:3", "A:LEU:7"), result.dual("A:TYR:3", "A:LEU:7")
-comparison = rescca.compare(early, late, p, None, shifts=0)
+comparison = rescca.compare(early, late, None, None, shifts=0)
 explanation = rescca.explain(early, values, p, shifts=0)
 fit = rescca.regress(early, values, p)
 ridge, hinge = (rescca.classify(early, late, loss=loss) for loss in ("squared", "hinge"))
