@@ -85,7 +85,7 @@ def assess(
     given, arranged, settings = problem.dihedrals, problem.arranged, problem.settings
     dihedrals, p, labels = arranged.dihedrals, arranged.probabilities, list(given.spans)
     kish, motions = kish_size(p), all_motions(dihedrals, p, threads)
-    sample = CanonicalSample(problem.leading, settings.seed)
+    sample = CanonicalSample(problem.leading, settings.seed, threads)
     matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
     summary = {
         "conformations": given.n_frames,

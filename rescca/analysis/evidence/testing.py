@@ -161,7 +161,8 @@ class Tests:
         components, real = self.components, self.components.real
         strength = components.joined("strength")[:real]
         offsets = components.offsets[: len(components.units) + 1]
-        power = self._spectra(slow=False)[2][:real]
+        series = self.timeline.centre(self.sums.levels[:real] / self.timeline.p, slow=False)
+        power = self.timeline.power(self.timeline.cosines(series))
         # What is lost within the bins counts as independent from frame to frame.
         within = np.sqrt(np.sum(self.timeline.p**2 / self._counts) * (1 - 1 / self._counts.mean()))
         power = (

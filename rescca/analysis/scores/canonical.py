@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from rescca.ensemble.blocks import replica_of
 from rescca.kernel.basis import MOST_STRONG, Basis, subsample, whitener
 from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import compiled
+from rescca.parallel import parallel_list
 
 SAMPLE_FRAMES = 8192
+
+# The pairs that a thread takes at a time.
+BATCH = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +79,8 @@ class CanonicalSample:
     A residue is given by its index in `Dihedrals.spans`, and a site by those of its members.
     """
 
-    def __init__(self, stream: Stream, seed: int) -> None:
-        self._stream = stream
+    def __init__(self, stream: Stream, seed: int, threads: int = 1) -> None:
+        self._stream, self._threads = stream, threads
         self.frames, weights = subsample(stream.probabilities, SAMPLE_FRAMES, seed)
         self._weights = (weights / weights.sum()).astype(np.float32)
         self._replica = replica_of(stream.dihedrals.replica_bounds, self.frames)
@@ -124,9 +129,16 @@ class CanonicalSample:
 
     def transitions(self, pairs: Iterable[Sequence[tuple[int, ...]]]) -> Array:
         """For each pair, the `switches` of whichever canonical function has fewer."""
-        sides = ((self._whitened(a)[0], self._whitened(b)[0]) for a, b in pairs)
-        counts = (
-            _transitions(a, b, self._weights, self._replica) if a.size * b.size else 0
-            for a, b in sides
-        )
+        pairs = list(pairs)
+        parallel_list(self._whitened, {unit for pair in pairs for unit in pair}, self._threads)
+
+        def count(start: int) -> list[int]:
+            sides = ([self._whitened(u)[0] for u in pair] for pair in pairs[start : start + BATCH])
+            return [
+                _transitions(a, b, self._weights, self._replica) if a.size * b.size else 0
+                for a, b in sides
+            ]
+
+        batches = parallel_list(count, range(0, len(pairs), BATCH), self._threads, "transitions")
+        counts = chain.from_iterable(batches)
         return np.fromiter(counts, np.int64)

@@ -130,7 +130,8 @@ def evidence(state: State, scores: Scores, settings: Analysis, threads: int) -> 
     """Test a state by itself, and find the level of chance in the `scores` of its windows."""
     leading = state.stream.narrowed(state.stream.model.leading())
     leading.keep_features(threads)
-    tests, sample = run_tests(leading, settings, threads), CanonicalSample(leading, settings.seed)
+    tests = run_tests(leading, settings, threads)
+    sample = CanonicalSample(leading, settings.seed, threads)
     near = np.zeros(scores.direct.shape, bool)
     found = find(tests, scores, near, sample.transitions, settings.seed, 1 / state.excess)
     variances, freedom = _jackknife(leading, settings, threads)

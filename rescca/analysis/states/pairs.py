@@ -115,7 +115,7 @@ def _test(
     own = [np.ix_(state.residues[inside], state.residues[inside]) for state in states]
     means = [(getattr(scores[0], s)[own[0]] + getattr(scores[1], s)[own[1]]) / 2 for s in SCORES]
     both = Scores(means[0], means[1], scores[0].direct_regularization)
-    transitions = CanonicalSample(pooled, settings.seed).transitions
+    transitions = CanonicalSample(pooled, settings.seed, threads).transitions
     together = find(tests, both, near[np.ix_(inside, inside)], transitions, settings.seed).columns
     partners, excess = _partners(states, scores, found), [state.excess for state in states]
     p, q = np.ones_like(difference), np.ones_like(difference)
