@@ -29,7 +29,9 @@ def jobs(run: dict) -> None:
         f"{run['seconds']:.0f} s, {run['megabytes']:,.0f} MB, silent for up to "
         f"{run['silence']:.0f} s"
     )
-    print(pd.DataFrame(run["rules"]).T.to_string(float_format="{:.0f}".format, na_rep=""))
+    print(
+        pd.DataFrame(run["rules"]).T.to_string(float_format="{:.0f}".format, na_rep=""), flush=True
+    )
 
 
 def matrices() -> None:
@@ -90,8 +92,10 @@ def others() -> None:
 
 
 def limit() -> None:
-    """About the most residues that are accepted at the default settings, in 5,000 frames."""
-    jobs(measure("own", "workflow", angle_table(5000, 2780), SHIFTS))
+    """About the most residues that are accepted at the default settings, in 2,000 frames."""
+    for shifts in (0, SHIFTS):
+        print(f"shifts: {shifts}")
+        jobs(measure("own", "workflow", angle_table(2000, 2800), shifts))
 
 
 sys.argv[1:] = sys.argv[1:] or ["matrices", "trajectory", "tiny", "large"]

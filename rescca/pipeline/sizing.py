@@ -23,7 +23,7 @@ FLOPS_PER_CORE = 2e10
 BYTES_PER_SECOND = 2e7
 
 # The share of a bare matrix product's speed that a whole analysis reaches.
-SHARE_OF_PEAK = 0.5
+SHARE_OF_PEAK = 0.75
 
 # A stage is cut once it passes this many operations, or this many bytes of trajectory.
 JOB_FLOPS = 2e13
