@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.linalg import get_blas_funcs
 
 from rescca.archive import read_archive, write_archive
 from rescca.arrays import Array
@@ -22,7 +21,8 @@ from rescca.ensemble.blocks import (
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
-from rescca.parallel import blas_threads, ordered_map, parallel_list
+from rescca.kernel.panels import add_products
+from rescca.parallel import ordered_map, parallel_list
 from rescca.progress import track
 
 # Sums within a chunk are in the basis's precision; sums of chunks are in double precision.
@@ -207,19 +207,18 @@ class Stream:
 
     def _in_place(self, chunks: Sequence[range], threads: int, quiet: bool) -> Moments:
         total = self.zero()
-        rank_update, scale = get_blas_funcs("syrk", [total.second]), self.probabilities.max()
+        scale = float(self.probabilities.max())
         parts = [chunk[i : i + 2048] for chunk in chunks for i in range(0, len(chunk), 2048)]
         for part in parts if quiet else track(parts, "moments", len(parts)):
             p, features = self.probabilities[part.start : part.stop], self.read(part, threads)
             weights = np.sqrt(p / scale).astype(self._dtype)
             features *= weights
-            with blas_threads(threads):
-                rank_update(scale, features.T, 1.0, total.second.T, trans=1, overwrite_c=1)
+            add_products(total.second, features, scale, threads)
             total.first += features @ weights * scale
             total.weight = total.weight + p.sum()
             total.squared_weight = total.squared_weight + p @ p
         for block in self.model.blocks:
             corner = total.second[block, block]
-            corner += np.tril(corner, -1).T
+            corner[:] = np.tril(corner) + np.tril(corner, -1).T
             total.second[: block.start, block] = total.second[block, : block.start].T
         return total

@@ -8,6 +8,7 @@ from rescca.config.settings import Analysis
 from rescca.kernel import moments
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of
+from rescca.parallel import blas_threads
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,8 @@ def test_parts_merge_exactly_on_any_number_of_threads(stream, tmp_path):
     chunks = chunks_of(range(20_000))
     whole = stream.moments(chunks, threads=3)
     for part in range(3):
-        stream.moments(chunks[part::3]).save(tmp_path / f"{part}.npz")
+        with blas_threads(1):  # as in a job that was given one core
+            stream.moments(chunks[part::3]).save(tmp_path / f"{part}.npz")
     merged = Moments.open(*tmp_path.glob("*.npz"))
     assert merged.kish == pytest.approx(1 / np.sum(stream.probabilities**2))
     np.testing.assert_allclose(merged.second, whole.second, rtol=0, atol=1e-14)
@@ -42,6 +44,7 @@ def test_a_turn_rotates_each_replica_in_time(stream, kept):
 def test_many_features_are_summed_in_place_to_the_same_moments(stream, monkeypatch):
     features, p = stream.read(range(20_000)).astype(float), stream.probabilities
     monkeypatch.setattr(moments, "MANY_FEATURES", 1)
+    monkeypatch.setattr("rescca.kernel.panels.PANEL", 7)
     found = stream.moments(chunks_of(range(20_000)), threads=2)
     np.testing.assert_allclose(found.first, features @ p, atol=1e-6)
     np.testing.assert_allclose(found.second, features * p @ features.T, atol=1e-6)
