@@ -63,18 +63,6 @@ def show(rows: dict[str, dict]) -> None:
     print(pd.DataFrame(rows).T.infer_objects().round(2).to_string())
 
 
-def counts() -> None:
-    """Direct pairs at q < 0.05, with near and far pairs apart and in one group."""
-    runs = {name: real(name) for name in ("5ht1b", "gb3", "bpti-chi1", "trp-cage")}
-    runs["gb3, first 1,000"] = runs["gb3"].cut(slice(1000))
-    show(
-        {
-            k: {"default": found(d), "one group": found(d, distance_groups=False)}
-            for k, d in runs.items()
-        }
-    )
-
-
 def replication() -> None:
     """The pairs of each fifth of a long run that have p < 0.05 in the rest."""
     for name in ("gb3", "bpti-chi1"):
@@ -135,4 +123,4 @@ def relaxation() -> None:
 
 
 if __name__ == "__main__":
-    run_studies(counts, replication, splice, forecast, relaxation)
+    run_studies(replication, splice, forecast, relaxation)

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 SPRING_REACH = 7.0
 
 
-def protein(path: Path, atoms: str = "protein") -> mdtraj.Trajectory:
-    whole = mdtraj.load(path)
+def protein(path: Path, atoms: str = "protein", **keywords) -> mdtraj.Trajectory:
+    whole = mdtraj.load(path, **keywords)
     return whole.atom_slice(whole.topology.select(atoms))
 
 
@@ -46,3 +46,17 @@ def hinge(path: Path, first: int, frames: int, rng: np.random.Generator) -> mdtr
     xyz = np.repeat(home[None], frames, axis=0)
     xyz[:, swinging] = (home[swinging] - pivot) @ turns.as_matrix() + pivot
     return tumbling(model, xyz + rng.normal(0, 0.08, xyz.shape), rng)
+
+
+def jitter(path: Path, residues: int, frames: int, rng: np.random.Generator) -> mdtraj.Trajectory:
+    """The first CA atoms of a protein, each with noise of its own of 0.3 to 0.8 Å."""
+    model = protein(path, f"protein and name CA and resid < {residues}")
+    noise = rng.normal(size=(frames, residues, 3)) * rng.uniform(0.3, 0.8, (residues, 1))
+    return tumbling(model, 10 * model.xyz[0] + noise, rng)
+
+
+def spliced_atoms(run: mdtraj.Trajectory, swapped: NDArray) -> mdtraj.Trajectory:
+    """The first half of a superposed run, with the `swapped` atoms from its second half."""
+    xyz = run.superpose(run).xyz
+    xyz[:, swapped] = np.roll(xyz, -(len(xyz) // 2), axis=0)[:, swapped]
+    return mdtraj.Trajectory(xyz[: len(xyz) // 2], run.topology)

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 OUTPUT = ROOT / "benchmarks" / "output"
@@ -30,6 +32,11 @@ def shared_data() -> Path:
         print(f"Skipped: {ABSENT}")
         raise SystemExit(0)
     return REFERENCE_DATA
+
+
+def seeded(name: str, count: int) -> Iterator[np.random.Generator]:
+    """Independent generators for one row of a study."""
+    return (np.random.default_rng([seed, *name.encode()]) for seed in range(count))
 
 
 def run_studies(*studies: Callable[[], None]) -> None:

@@ -118,3 +118,72 @@ def spread(frames: int, rng: np.random.Generator) -> Dihedrals:
     wells = [hopping(frames, 1, rng, [0.5, 0.5, 0]) for _ in range(20)]
     wells[1:9] = [np.where(rng.random(frames) < 0.06, wells[0], own) for own in wells[1:9]]
     return table([in_wells(own, rng) for own in wells])
+
+
+def rotamer_tree(
+    frames: int, rng: np.random.Generator, residues: int = 40, dwell: float = 1
+) -> tuple[Dihedrals, set[frozenset[str]]]:
+    """A tree in which each chi1 follows a random function of its parent's whole rotamer."""
+    wells: list[NDArray] = []
+    parents = {}
+    for index in range(residues):
+        own = np.stack([hopping(frames, dwell, rng) for _ in range(angle_count(rng))], axis=1)
+        if index:
+            parents[index] = int(rng.integers(max(0, index - 3), index))
+            above = wells[parents[index]]
+            preferred = rng.permutation(np.arange(3 ** above.shape[1]) % 3)
+            share = rng.uniform(0.5, 0.9)
+            follows = hopping(frames, dwell, rng, [share, 1 - share, 0]) == 0
+            own[follows, 0] = preferred[above[follows] @ 3 ** np.arange(above.shape[1])]
+        wells.append(own)
+    dihedrals = table([in_wells(own, rng) for own in wells])
+    labels = list(dihedrals.spans)
+    return dihedrals, {frozenset((labels[a], labels[b])) for a, b in parents.items()}
+
+
+def potts_chains(
+    frames: int, rng: np.random.Generator, rate: float = 0.5, chains: int = 3, length: int = 4
+) -> tuple[Dihedrals, set[frozenset[str]]]:
+    """Chains whose neighbours gain 1.5 to 2.5 kT by sharing a well, beside four free residues.
+
+    Each residue is redrawn `rate` times a frame on average, given its neighbours at that moment.
+    """
+    wells, coupling = rng.integers(3, size=(chains, length + 2)), rng.uniform(1.5, 2.5, (chains, 1))
+    wells[:, [0, -1]], rows, history = -1, np.arange(chains), []
+    for count in rng.poisson(rate * length, frames + 1000):
+        for place in rng.integers(1, length + 1, (count, chains)):
+            shared = sum(wells[rows, place + side, None] == np.arange(3) for side in (-1, 1))
+            wells[rows, place] = (coupling * shared + rng.gumbel(size=shared.shape)).argmax(axis=1)
+        history.append(wells[:, 1:-1].flatten())
+    series = [*np.transpose(history[1000:]), *(hopping(frames, 10, rng) for _ in range(4))]
+    dihedrals = table([in_wells(own, rng) for own in series])
+    labels = list(dihedrals.spans)
+    linked = (i for i in range(chains * length) if (i + 1) % length)
+    return dihedrals, {frozenset(labels[i : i + 2]) for i in linked}
+
+
+def from_one_start(
+    dwells: NDArray, replicas: int, frames: int, rng: np.random.Generator, populations=None
+) -> Dihedrals:
+    """Independent residues, whose angles have the (residues, p) `dwells`, all from one frame.
+
+    `populations` gives those of some residues' chi1, by index. All others are even.
+    """
+    residues = []
+    for index, own in enumerate(dwells):
+        angles = []
+        for angle, dwell in enumerate(own):
+            shares = None if angle else (populations or {}).get(index)
+            visit = np.cumsum(rng.random((replicas, frames)) < 1 / dwell, axis=1)
+            wells = rng.choice(3, (replicas, frames + 1), p=shares)
+            wells[:, 0] = wells[0, 0]
+            angles.append(np.take_along_axis(wells, visit, axis=1).ravel())
+        residues.append(in_wells(np.stack(angles, axis=1), rng))
+    return table(residues, [frames] * replicas)
+
+
+def between_replicas(replicas: int, frames: int, rng: np.random.Generator) -> Dihedrals:
+    """Residues 1 and 2 share one well throughout each replica. Six others hop by themselves."""
+    frozen = np.repeat(rng.integers(3, size=replicas), frames)
+    others = (hopping(len(frozen), 1, rng) for _ in range(6))
+    return table([in_wells(own, rng) for own in (frozen, frozen, *others)], [frames] * replicas)

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from rescca.analysis.assess import Resampled, assess
 from rescca.analysis.diagnostics.subsets import plan, score_subsets
 from rescca.analysis.dynamics.measured import read_measured
-from rescca.analysis.evidence.components import fit_components
-from rescca.analysis.evidence.sums import accumulate
 from rescca.analysis.problem import Problem, checked_weights
 from rescca.analysis.result import Result
 from rescca.analysis.scores.stages import check_analysable, observed_scores
 from rescca.config.reading import analysis_settings, block_settings
 from rescca.config.settings import Analysis, KernelName
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.inference.components import fit_components
+from rescca.inference.steps import accumulate
 from rescca.kernel.moments import chunks_of
 from rescca.parallel import available_threads
 
@@ -60,7 +60,7 @@ def analyze(
     seed
         For the landmarks and the shifts.
     distance_groups
-        Whether pairs within 6 Å and all others each get their own false discovery rate.
+        Whether the q-values favour the pairs within 6 Å.
     sites
         Groups of residues to score as wholes, such as ``{"pocket": ["189-195", "BEN"]}``.
     order_parameters

@@ -12,15 +12,10 @@ from rescca.analysis.diagnostics.agreement import agreement_table, convergence_t
 from rescca.analysis.diagnostics.drift import find_drift
 from rescca.analysis.diagnostics.motion import Motion, all_motions
 from rescca.analysis.diagnostics.stationarity import is_stuck
-from rescca.analysis.diagnostics.subsets import of_kind, plan
+from rescca.analysis.diagnostics.subsets import jackknife_blocks, of_kind, plan
 from rescca.analysis.dynamics.measured import Measured
 from rescca.analysis.dynamics.methyls import order_table
 from rescca.analysis.dynamics.rotamers import rotamer_table
-from rescca.analysis.evidence.components import Components
-from rescca.analysis.evidence.findings import find
-from rescca.analysis.evidence.significance import NEAR, SUPPORTED_Q
-from rescca.analysis.evidence.sums import Sums
-from rescca.analysis.evidence.testing import Tests
 from rescca.analysis.pairs import pair_table, site_tables
 from rescca.analysis.problem import Problem
 from rescca.analysis.result import Result
@@ -29,6 +24,11 @@ from rescca.analysis.scores.solving import SCORES, Scores
 from rescca.arrays import Array
 from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.inference.components import Components
+from rescca.inference.findings import find
+from rescca.inference.pairs import Tests
+from rescca.inference.rates import NEAR, SUPPORTED_Q
+from rescca.inference.steps import Sums
 
 
 class Resampled(NamedTuple):
@@ -85,7 +85,7 @@ def assess(
     given, arranged, settings = problem.dihedrals, problem.arranged, problem.settings
     dihedrals, p, labels = arranged.dihedrals, arranged.probabilities, list(given.spans)
     kish, motions = kish_size(p), all_motions(dihedrals, p, threads)
-    sample = CanonicalSample(problem.leading, settings.seed, threads)
+    sample = CanonicalSample(problem.leading, settings.seed)
     matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
     summary = {
         "conformations": given.n_frames,
@@ -96,21 +96,27 @@ def assess(
     near = (problem.distances < NEAR) & settings.distance_groups
     if resampled:
         subsets, parts = plan(dihedrals, p), dict(resampled.subsets)
-        tests = Tests(resampled.sums, resampled.components, p, dihedrals.replica_bounds)
-        found = find(tests, scores, near, sample.transitions, settings.seed)
+        tests = Tests(problem.leading, *resampled[:2], arranged.replicas, threads)
+        gamma = scores.direct_regularization
+        found = find(tests, matrices, gamma, problem.distances, near, settings.seed)
         groups = np.array(["far" if near.any() else "all", "near"], object)
-        matrices |= found.columns | {"q_group": groups[near.astype(np.int8)]}
+        matrices |= found.columns | (
+            {} if found.withheld else {"q_group": groups[near.astype(int)]}
+        )
+    withheld = [found.withheld] if found and found.withheld else []
+    tests, found = (None, None) if withheld else (tests, found)
     drift = find_drift(problem, motions, sample, matrices, tests, near)
     matrices["drift"] = drift.pairs
-    stuck = [label for label, motion in motions.items() if is_stuck(motion)]
-    pairs = pair_table(
-        labels, matrices, of_kind("jackknife", subsets, parts), stuck, scores.carriers
-    )
+    witnesses = tests is not None and tests.witnesses
+    stuck = [label for label, motion in motions.items() if not witnesses and is_stuck(motion)]
+    blocks, left_out = jackknife_blocks(dihedrals, p), of_kind("jackknife", subsets, parts)
+    pairs = pair_table(labels, matrices, blocks, left_out, stuck, scores.carriers)
     sites, site_pairs = site_tables(labels, list(problem.sites), matrices)
     residues = residue_table(given, motions, kish, pairs)
     effective = residues.set_index("residue").effective_samples.dropna()
 
     warnings = [
+        *withheld,
         *given.warnings,
         *problem.warnings,
         *advice.size_warnings(given.n_frames, kish, effective, bool(found)),

@@ -241,7 +241,7 @@ def find_network(pairs: pd.DataFrame, residues: pd.DataFrame, settings: Network)
         for name, pathway in settings.pathways.items()
     }
     if pairs.direct_q.isna().all():
-        untested = Connection((), "No supported path: significance was not tested (shifts: 0).")
+        untested = Connection((), "No supported path: significance was not tested.")
         pathways = dict.fromkeys(pathways, untested)
     return CouplingNetwork(graph, hubs, communities, pathways)
 

@@ -5,14 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from rescca.analysis.evidence.significance import (
-    FEWEST_TRANSITIONS,
-    SUPPORTED_Q,
-    jackknife_interval,
-)
 from rescca.analysis.scores.positions import CARRIERS
 from rescca.analysis.scores.solving import SCORES
 from rescca.arrays import Array
+from rescca.inference.blocks import Blocks
+from rescca.inference.rates import SUPPORTED_Q
+from rescca.inference.transitions import FEWEST_TRANSITIONS
 
 _LEADING = [
     *SCORES,
@@ -51,6 +49,7 @@ def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
 def pair_table(
     labels: Sequence[str],
     matrices: Mapping[str, Array],
+    blocks: Blocks,
     left_out: Sequence[Array],
     stuck: Collection[str],
     carriers: Array | None,
@@ -62,9 +61,7 @@ def pair_table(
     frozen = np.isin(names, list(stuck))
     columns["stuck"] = frozen[a] & frozen[b]
     if len(left_out) > 1:
-        interval = jackknife_interval(
-            np.array([columns[name] for name in SCORES]), np.array(left_out)
-        )
+        interval = blocks.interval(np.array([columns[name] for name in SCORES]), np.array(left_out))
         for part, values in zip(("se", "low", "high"), interval, strict=True):
             columns |= {f"{score}_{part}": values[i] for i, score in enumerate(SCORES)}
     if carriers is None:

@@ -85,12 +85,7 @@ class Problem:
     @cached_property
     def distances(self) -> Array:
         """Å between all residues and then sites, whose closest members count. NaN if unknown."""
-        labels, structure = list(self.dihedrals.spans), self.dihedrals.structure
-        table = (
-            np.full((len(labels),) * 2, np.nan)
-            if structure is None
-            else side_chain_distances(structure, labels)
-        )
+        table = side_chain_distances(self.dihedrals.structure, list(self.dihedrals.spans))
         for _ in range(2):
             table = np.vstack([table, *(np.fmin.reduce(table[site]) for site in self.members)]).T
         return table

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from rescca.analysis.evidence.significance import SUPPORTED_Q as SUPPORTED_Q
 from rescca.analysis.scores.canonical import Canonical, CanonicalSample
 from rescca.analysis.scores.dense import DualSolution, check_dense_size, kernel_cca
 from rescca.arrays import Array
@@ -17,6 +16,7 @@ from rescca.config.settings import Network
 from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
+from rescca.inference.rates import SUPPORTED_Q as SUPPORTED_Q
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import centred_gram

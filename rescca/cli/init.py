@@ -13,7 +13,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from rescca.cli.survey import Survey, one_for_each, survey
+from rescca.cli.survey import Survey, clock_note, one_for_each, survey
 from rescca.config.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
 from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.extraction.load import read
@@ -203,10 +203,11 @@ def _sound_frames(found: Survey, origins: Sequence[Origin]) -> int | None:
 
 
 def _spot_check(found: Survey, source: Source, stop: int | None, longest: int) -> None:
-    """Read a few frames from all along each replica, and note what would stop the run."""
+    """Read a few frames from all along each replica, and note their clocks and any fault."""
     frames = Frames(stop=stop, stride=max(1, ((stop or longest) - 1) // _SPOT_CHECKS))
     try:
-        read(replace(source, frames=frames))
+        spots = read(replace(source, frames=frames)).origins
+        found.notes += filter(None, (clock_note(origin, found.topology) for origin in spots))
     except InputError as error:
         found.notes.append(f"Warning: the run will stop at {error.source}: {error.cause}.")
 

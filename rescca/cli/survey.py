@@ -6,8 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from natsort import natsorted
 
+from rescca.arrays import Array
+from rescca.ensemble.dihedrals import Origin
 from rescca.ensemble.formats.base import Atoms
 from rescca.ensemble.formats.file_kinds import (
     STRUCTURES,
@@ -17,15 +20,17 @@ from rescca.ensemble.formats.file_kinds import (
     kind_of,
     stem,
 )
-from rescca.ensemble.formats.opening import first_model, missing_topology, read_atoms
+from rescca.ensemble.formats.opening import first_model, missing_topology, open_reader, read_atoms
 from rescca.ensemble.formats.sources import FORMATS, replica_files
 from rescca.ensemble.protein.structure_files import atoms_of
 from rescca.ensemble.series.columns import own_table
 from rescca.ensemble.series.formats import open_table
 from rescca.ensemble.series.table import Table
 from rescca.ensemble.tables.angle_table import holds_angles, table_chunks
+from rescca.ensemble.time_stamps import is_shuffled, run_lengths
 from rescca.errors import InputError
-from rescca.wording import listing
+from rescca.progress import track
+from rescca.wording import counted, listing
 
 # Of the files that lie beside the ensemble, at most this many of a kind are opened.
 MOST_NEIGHBOURS = 20
@@ -96,6 +101,37 @@ def one_for_each(replicas: Sequence[Path], tables: Sequence[Path]) -> list[Path]
         if len(set(chosen)) == len(replicas):
             return chosen
     return []
+
+
+def clock_note(spots: Origin, topology: Path | None) -> str:
+    """What a file's time stamps say of its runs, or nothing. `spots` are a few of its frames.
+
+    All stamps are read only if those frames do not keep the pace of the first two.
+    """
+    if len(spots.files) > 1 or len(spots.kept) < 2:
+        return ""
+    reader = open_reader(spots.files, read_atoms(topology) if topology else None)
+
+    def stamps(frames: range) -> Array:
+        chunks = track(
+            reader.chunks(frames), "Reading time stamps", len(frames) // reader.chunk_frames + 1
+        )
+        return np.concatenate([np.empty(0), *(c.times for c in chunks if c.times is not None)])
+
+    first = stamps(range(2))
+    if len(first) < 2:
+        return ""
+    expected = first[0] + np.array(spots.kept) * (first[1] - first[0])
+    steady = spots.times is not None and np.allclose(spots.times, expected, rtol=0.01)
+    if steady and first[1] >= first[0]:
+        return ""
+    times, name = stamps(range(spots.kept.stop)), spots.files[0].name
+    if len(lengths := run_lengths(times)) > 1:
+        return (
+            f"The clock of {name} goes back {counted(len(lengths) - 1, 'time')}, so it counts as "
+            f"{len(lengths):,} replicas. `frames` counts from the start of the file."
+        )
+    return f"The frames of {name} are put in the order of their time stamps." * is_shuffled(times)
 
 
 def _expand(item: Path) -> list[Path]:

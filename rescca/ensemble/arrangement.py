@@ -8,6 +8,7 @@ from rescca.arrays import Array
 from rescca.ensemble.blocks import between
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import Run, excerpt
+from rescca.ensemble.time_stamps import is_shuffled
 from rescca.ensemble.variables import VARIABLES
 
 # Frames whose weights are so small that together they hold less than this are left out.
@@ -33,7 +34,7 @@ class Arranged:
 
 
 def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arranged:
-    """Drop the frames without weight, and sort the replicas by their content.
+    """Drop frames without weight, order the rest by time, and sort the replicas by content.
 
     The key is the length, then Σ sin 2x over 16 frames, which the order of the columns, a flipped
     end group and rounding hardly move. Positions count by their squares, which no turn moves.
@@ -45,6 +46,8 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
         if len(kept := replica.start + np.flatnonzero(counts[replica.start : replica.stop])):
             whole = range(kept[0], kept[-1] + 1)
             runs[number] = whole if len(whole) == len(kept) else kept
+            if dihedrals.times is not None and is_shuffled(times := dihedrals.times_of(kept)):
+                runs[number] = kept[np.argsort(times)]
 
     turning = np.array([VARIABLES[c.rpartition(":")[2]].period > 0 for c in dihedrals.columns])
 
@@ -56,8 +59,8 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
         return -len(run), content, *(own[run].sum() for own in (probabilities, *series))
 
     order = sorted(runs, key=key) if len(runs) > 1 else list(runs)
-    if counts.all() and order == list(runs):
-        return Arranged(dihedrals, probabilities, np.arange(len(counts)), tuple(order))
     frames = np.concatenate([np.asarray(runs[number]) for number in order])
+    if np.array_equal(frames, np.arange(len(counts))):
+        return Arranged(dihedrals, probabilities, frames, tuple(order))
     p = probabilities[frames]
     return Arranged(excerpt(dihedrals, [runs[n] for n in order]), p / p.sum(), frames, tuple(order))

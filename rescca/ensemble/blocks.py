@@ -35,12 +35,6 @@ def equal_blocks(p: Array, frames: range, count: int, down: bool = False) -> lis
     return between([frames.start, *cuts(p, frames, np.arange(1, count) / count, down), frames.stop])
 
 
-def block_starts(bounds: Array, counts: Array) -> Array:
-    """The first frame of each block, when replica r is cut into `counts[r]` equally long ones."""
-    parts = zip(bounds, bounds[1:], counts, strict=False)
-    return np.concatenate([np.linspace(a, b, n, endpoint=False) for a, b, n in parts]).astype(int)
-
-
 def replica_groups(bounds: Array, most: int) -> list[range]:
     """The frames of each replica, or of `most` groups of neighbouring replicas."""
     edges = np.linspace(0, len(bounds) - 1, min(most, len(bounds) - 1) + 1)

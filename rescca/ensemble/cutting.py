@@ -41,7 +41,7 @@ def _rows(dihedrals: Dihedrals, frames: Any) -> Array:
 
 
 def _origin(origin: Origin, rows: Array) -> Origin | None:
-    """Where some of a replica's frames came from, if they are evenly spaced."""
+    """Where some of an origin's frames came from, if they are evenly spaced."""
     if len(steps := np.unique(np.diff(rows))) > 1:
         return None
     kept = slice(int(rows[0]), int(rows[-1]) + 1, int(steps.max(initial=1)))
@@ -67,12 +67,13 @@ def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
             dihedrals.source, "none of `residues` has an angle or a position", "Name others."
         )
     replica = replica_of(bounds, rows)
-    kept, lengths = np.unique(replica, return_counts=True)
-    origins = [
-        _origin(dihedrals.origins[r], rows[replica == r] - bounds[r])
-        for r in kept
-        if dihedrals.origins
-    ]
+    lengths = np.unique(replica, return_counts=True)[1]
+    even = dihedrals.times is None and len(np.unique(np.diff(rows)[np.diff(replica) == 0])) < 2
+    starts = np.cumsum([0, *(len(origin.kept) for origin in dihedrals.origins)])
+    parts = zip(
+        dihedrals.origins, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
+    )
+    origins = [_origin(origin, own - start) for origin, start, own in parts if len(own)]
     return replace(
         dihedrals,
         degrees=np.asfortranarray(dihedrals.degrees[rows, :][:, column_order(dihedrals, columns)]),
@@ -81,4 +82,5 @@ def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
         notes=dihedrals.notes | dict.fromkeys(dihedrals.spans.keys() - set(labels), "not selected"),
         origins=tuple(filter(None, origins)) if all(origins) else (),
         observables={key: values[rows] for key, values in dihedrals.observables.items()},
+        times=None if even else dihedrals.times_of(rows),
     )

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.time_stamps import gaps
 from rescca.ensemble.variables import Variable, check_values, describe, standard_order
 from rescca.errors import InputError
 from rescca.wording import counted
@@ -36,7 +38,7 @@ class Unread:
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """Where the frames of one replica came from.
+    """Where some frames came from: one replica, or several if the clock restarts.
 
     Attributes
     ----------
@@ -87,9 +89,11 @@ class Dihedrals:
     source
         The file or files, for messages.
     origins
-        One per replica. Empty where the angles came from memory.
+        One per file or loaded trajectory. Empty where the angles were given by hand.
     observables
         By key, shape (frames,): the distances, RMSDs and dihedrals that were measured.
+    times
+        Shape (frames,), in any unit, where a replica's frames are out of order or unevenly spaced.
 
     Examples
     --------
@@ -109,6 +113,7 @@ class Dihedrals:
     source: str | None = None
     origins: tuple[Origin, ...] = ()
     observables: dict[str, NDArray] = field(default_factory=dict)
+    times: NDArray | None = None
 
     def __post_init__(self) -> None:
         degrees, columns = self.degrees, tuple(map(str, self.columns))
@@ -121,6 +126,9 @@ class Dihedrals:
             cause = f"`replicas` is {reprlib.repr(runs.tolist())}, but there are {frames:,} rows"
             remedy = "Let it list the number of rows of each replica, or leave it out."
             raise InputError(self.source, cause, remedy)
+        if self.times is not None and np.shape(self.times) != (frames,):
+            cause = f"`times` has the shape {np.shape(self.times)}, but there are {frames:,} rows"
+            raise InputError(self.source, cause, "Give one time for each row, or None.")
         columns = tuple(columns[i] for i in order)
         vars(self).update(degrees=degrees, columns=columns, replicas=tuple(runs.tolist()))
         if self.residues and (unlisted := sorted(self.spans.keys() - set(self.residues))):
@@ -175,6 +183,21 @@ class Dihedrals:
     def replica_bounds(self) -> NDArray[np.int64]:
         """Shape (replicas + 1,): replica r holds the frames ``bounds[r]:bounds[r + 1]``."""
         return np.cumsum([0, *(self.replicas or (self.n_frames,))])
+
+    @cached_property
+    def gaps(self) -> NDArray[np.int64]:
+        """The frames before which time jumps within a replica, as where others were cut out."""
+        return np.empty(0, int) if self.times is None else gaps(self.times, self.replica_bounds)
+
+    def times_of(self, frames: NDArray) -> NDArray:
+        """The `times` of some frames, for which their numbers stand in."""
+        return frames if self.times is None else np.asarray(self.times)[frames]
+
+    def origin_of(self, frame: int) -> tuple[Origin, int]:
+        """The origin of a frame, and the frame's number in its files."""
+        bounds = np.cumsum([0, *(len(origin.kept) for origin in self.origins)])
+        number = int(replica_of(bounds, [frame])[0])
+        return self.origins[number], self.origins[number].kept[frame - bounds[number]]
 
     def angle_names(self, label: str) -> tuple[str, ...]:
         """The angles of one residue, such as ``("chi1", "chi2")``."""

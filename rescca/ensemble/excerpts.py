@@ -8,7 +8,7 @@ import numpy as np
 from rescca.arrays import Array
 from rescca.ensemble.dihedrals import Dihedrals, Unread
 
-# Some frames of one replica, rising.
+# Some frames of one replica, in the order of their times.
 Run = range | Array
 
 
@@ -74,6 +74,7 @@ def excerpt(
     """Some runs of frames, each as a replica, and some columns. Empty keeps all."""
     runs = runs or by_replica(dihedrals, range(dihedrals.n_frames))
     positions = column_order(dihedrals, columns or dihedrals.columns)
+    whole = dihedrals.times is None and all(isinstance(run, range) for run in runs)
     return Dihedrals(
         _Joined([_Piece(dihedrals, run, positions) for run in runs]),
         tuple(columns or dihedrals.columns),
@@ -83,6 +84,7 @@ def excerpt(
         protonated=dihedrals.protonated,
         structure=dihedrals.structure,
         source=dihedrals.source,
+        times=None if whole else dihedrals.times_of(np.concatenate(runs)),
     )
 
 

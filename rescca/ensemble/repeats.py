@@ -65,7 +65,7 @@ def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[st
     p, named = probabilities.copy(), []
 
     def name(number: int) -> str:
-        files = dihedrals.origins[number].files if dihedrals.origins else ()
+        files = dihedrals.origin_of(bounds[number])[0].files if dihedrals.origins else ()
         return f"replica {number + 1}" + (f" ({files[0].name})" if len(files) == 1 else "")
 
     for couple, found in zip(
@@ -76,7 +76,7 @@ def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[st
         if len(copies):
             first, last = copies[[0, -1]] - bounds[copy]
             if dihedrals.origins:
-                first, last = (dihedrals.origins[copy].kept[i] for i in (first, last))
+                first, last = (dihedrals.origin_of(frame)[1] for frame in copies[[0, -1]])
             # A stretch with a few twins lost to rounding is one copy all the same.
             dense = len(copies) > 0.6 * (copies[-1] - copies[0])
             copies = np.arange(copies[0], copies[-1] + 1) if dense else copies

@@ -10,6 +10,7 @@ import pandas as pd
 from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
 from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.result import SUPPORTED_Q, Result
+from rescca.inference.findings import STRIKING
 from rescca.wording import counted, listing
 
 TOP_PAIRS = 5
@@ -51,11 +52,25 @@ def analysed(summary: Mapping[str, Any]) -> str:
     return text
 
 
+def too_rare(pairs: pd.DataFrame) -> str:
+    """The strongest pairs that switch together too seldom to test, after a space; or nothing."""
+    rare = pairs[(pairs.evidence == "few transitions") & (pairs.dependence > STRIKING)]
+    rare = rare[rare.transitions > 0].sort_values("dependence", ascending=False)
+    names = [
+        f"{row.residue_a} – {row.residue_b} (dependence {row.dependence:.2f}, "
+        f"{counted(row.transitions, 'transition')})"
+        for row in rare.itertuples()
+    ]
+    text = " Too few transitions to test, so either real or chance: "
+    return f"{text}{listing(names, 3)}." if names else ""
+
+
 def findings(result: Result) -> Findings:
     """The strongest pairs that the data supports, or that there is none."""
     pairs = result.pairs
     if pairs.direct_q.isna().all():
-        sentence = "Significance was not tested (shifts: 0), so even the top scores may be chance."
+        why = "as the warning explains" if result.settings["shifts"] else "with shifts: 0"
+        sentence = f"Significance was not tested, {why}, so even the top scores may be chance."
         return Findings(sentence, "direct", pairs.head(TOP_PAIRS))
     direct = pairs[pairs.direct_q < SUPPORTED_Q]
     dependent = pairs[pairs.evidence == "dependent"]
@@ -67,13 +82,16 @@ def findings(result: Result) -> Findings:
             sentence += (
                 f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
             )
-        return Findings(f"{sentence}.", "direct", direct.head(TOP_PAIRS))
+        return Findings(f"{sentence}.{too_rare(pairs)}", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
         verb = "is" if len(dependent) == 1 else "are"
         sentence = f"No direct coupling is significant {level}, but {len(dependent):,} of {total}"
         top = dependent.nlargest(TOP_PAIRS, "dependence")
-        return Findings(f"{sentence} {verb} dependent.", "dependence", top)
-    sentence = f"No pair is significant {level}: chance can explain even the highest scores."
+        return Findings(f"{sentence} {verb} dependent.{too_rare(pairs)}", "dependence", top)
+    rest = (
+        f".{rare}" if (rare := too_rare(pairs)) else ": chance can explain even the highest scores."
+    )
+    sentence = f"No pair is significant {level}{rest}"
     return Findings(sentence, "direct", pairs.head(0))
 
 

@@ -129,7 +129,7 @@ properties:
     minimum: 0
     maximum: 4294967295
   distance_groups:
-    description: It says whether near and far pairs each get their own false discovery rate.
+    description: It says whether the q-values favour pairs that are near each other.
     type: boolean
   sampling:
     description: "Write it like `sampling: {protocol: clamp, conformations: 14000}`."

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.analysis.scores.solving import Scores
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.inference.rates import SUPPORTED_Q
 from rescca.wording import counted, listing
 
 FEW_SAMPLES = 200
@@ -56,6 +56,11 @@ def relaxation_warning(
         f"`frames: {{start: {kept.start + discard * kept.step}}}`; if this warning "
         "comes back, extend the run."
     )
+    if 0 < len(dihedrals.origins) < len(dihedrals.replicas):
+        remedy = (
+            f"Discard the first {discard} frames of each replica. `frames` counts by file, so give "
+            f"each run a file of its own, or use `cut({{'start': {discard}}})` in Python."
+        )
     was_sampled = dihedrals.structure is not None and not dihedrals.origins
     if was_sampled:
         remedy = "Raise `sampling.conformations`, or `sampling.temperature`."

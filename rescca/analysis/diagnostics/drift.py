@@ -8,13 +8,13 @@ import numpy as np
 from rescca.analysis.diagnostics.agreement import top_count
 from rescca.analysis.diagnostics.motion import Motion
 from rescca.analysis.diagnostics.stationarity import find_relaxation
-from rescca.analysis.evidence.findings import q_matrix
-from rescca.analysis.evidence.significance import SUPPORTED_Q
-from rescca.analysis.evidence.testing import Tests
 from rescca.analysis.problem import Problem
 from rescca.analysis.scores.canonical import CanonicalSample
 from rescca.arrays import Array
 from rescca.ensemble.blocks import replica_of
+from rescca.inference.findings import corrected_matrix
+from rescca.inference.pairs import Tests
+from rescca.inference.rates import SUPPORTED_Q
 
 # Drift changes the ranking once it puts this share of the top pairs there.
 TOP_SHARE = 0.2
@@ -58,7 +58,7 @@ def find_drift(
     suspect = drifting[pairs[0]] | drifting[pairs[1]]
     if tests:
         suspect &= matrices["dependence_q"][pairs] >= SUPPORTED_Q
-        spurious = q_matrix(tests.with_drift(), near, count)[pairs] < SUPPORTED_Q
+        spurious = corrected_matrix(tests.with_drift(), near, count)[1][pairs] < SUPPORTED_Q
         spurious &= tests.dependence[pairs] > SUPPORTED_Q
     marked[pairs] = suspect & spurious
     for a, b in np.transpose(pairs)[suspect & top & ~spurious].tolist():

@@ -11,16 +11,12 @@ import numpy as np
 from rescca.analysis.scores.solving import solve
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import between, cuts, equal_blocks, replica_groups, weight_of
+from rescca.ensemble.blocks import between, cuts, replica_groups, weight_of
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.inference.blocks import BLOCKS, Blocks
 from rescca.kernel.moments import CHUNK_FRAMES, Moments, Stream
 from rescca.parallel import ordered_map
 from rescca.progress import track
-
-JACKKNIFE_BLOCKS = 10
-
-# From this many replicas, the jackknife leaves out replicas and not blocks of time.
-JACKKNIFE_REPLICAS = 5
 
 # More replicas than this are compared in as many groups.
 REPLICA_GROUPS = 8
@@ -47,15 +43,22 @@ class Subset(NamedTuple):
         return f"{self.kind}{self.number}"
 
 
+def jackknife_blocks(dihedrals: Dihedrals, probabilities: Array) -> Blocks:
+    """The blocks of time that the error bars leave out in turn."""
+    return Blocks.of(probabilities, dihedrals.replica_bounds, BLOCKS // 2)
+
+
+def left_out(blocks: Blocks) -> list[Subset]:
+    """The subsets of a jackknife; none if one block holds all the weight."""
+    enough = blocks.weights.max() < 1 - 1e-9
+    return [Subset("jackknife", i, (block,)) for i, block in enumerate(blocks.frames) if enough]
+
+
 def plan(dihedrals: Dihedrals, probabilities: Array) -> list[Subset]:
     """Every subset of an analysis."""
     everything, bounds = range(dihedrals.n_frames), dihedrals.replica_bounds
     replicas = between(bounds)
-    if len(replicas) >= JACKKNIFE_REPLICAS:
-        blocks = replica_groups(bounds, JACKKNIFE_BLOCKS)
-    else:
-        blocks = equal_blocks(probabilities, everything, JACKKNIFE_BLOCKS, down=True)
-    parts = [Subset("jackknife", i, (block,)) for i, block in enumerate(blocks)]
+    parts = []
     edges = [cuts(probabilities, replica, PREFIXES, down=True) for replica in replicas]
     for i in range(len(PREFIXES)):
         starts = tuple(range(r.start, cut[i]) for r, cut in zip(replicas, edges, strict=True))
@@ -66,7 +69,8 @@ def plan(dihedrals: Dihedrals, probabilities: Array) -> list[Subset]:
     groups = replica_groups(bounds, REPLICA_GROUPS)
     parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
     parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]
-    return [Subset("whole", 0, (everything,)), *parts]
+    jackknife = left_out(jackknife_blocks(dihedrals, probabilities))
+    return [Subset("whole", 0, (everything,)), *jackknife, *parts]
 
 
 def subset_moments(

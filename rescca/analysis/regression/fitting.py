@@ -1,7 +1,7 @@
 """Regression of one number per frame on the residues' kernels, in bounded memory."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,9 +16,7 @@ from rescca.analysis.regression.ridge import (
     cross_validate,
     joint_moments,
     restricted,
-    total_moments,
 )
-from rescca.analysis.scores.canonical import switches
 from rescca.arrays import Array
 from rescca.config.reading import analysis_settings
 from rescca.config.settings import Analysis
@@ -29,7 +27,7 @@ from rescca.ensemble.excerpts import excerpt
 from rescca.ensemble.refitting import Core, common_cores, refitted
 from rescca.ensemble.repeats import use_once
 from rescca.errors import InputError
-from rescca.kernel.basis import whitener
+from rescca.inference.transitions import switches
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import Moments, Stream, chunks_of
 from rescca.parallel import available_threads, ordered_map, parallel_list
@@ -41,9 +39,6 @@ FEWEST_FRAMES = 2 * FOLDS
 # The λ for which bases are fitted by default: a regression can use faint eigenfunctions even in
 # a short run, since cross-validation decides how far to trust them.
 RESOLUTION = 1e-3
-
-# From a chunk's frames and (D, frames) features, to some columns of a table and what they gain.
-Tally = Callable[[range, Array], tuple[slice, Array]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,8 +155,7 @@ def fine_model(dihedrals: Dihedrals, p: Array, settings: Analysis, threads: int)
 class Regression:
     """Cross-validated fits of (n,) `values`, on all residues and on each, from one pass.
 
-    `folds` holds the runs of frames in each fold, and `samples` is their effective number. The same
-    pass can fill a (D, k) table by a `tally`.
+    `folds` holds the runs of frames in each fold, and `samples` is their effective number.
     """
 
     def __init__(
@@ -171,14 +165,12 @@ class Regression:
         folds: Sequence[Sequence[range]],
         samples: float,
         threads: int,
-        tally: tuple[Tally, Array] | None = None,
     ) -> None:
         self.stream, self.folds, self.samples, self.threads = stream, folds, samples, threads
 
-        def run(frames: range) -> tuple[Moments, tuple[slice, Array] | None]:
-            features, rows = stream.read(frames), slice(frames.start, frames.stop)
-            moments = joint_moments(features, values[rows], stream.probabilities[rows])
-            return moments, tally[0](frames, features) if tally else None
+        def run(frames: range) -> Moments:
+            rows = slice(frames.start, frames.stop)
+            return joint_moments(stream.read(frames), values[rows], stream.probabilities[rows])
 
         chunks = [[chunk for run in fold for chunk in chunks_of(run)] for fold in folds]
         flat = [chunk for fold in chunks for chunk in fold]
@@ -186,10 +178,8 @@ class Regression:
         self.moments = []
         for fold in chunks:
             total = Moments.zero(int(stream.model.offsets[-1]) + 1)
-            for _, (moments, gain) in zip(fold, parts, strict=False):
+            for _, moments in zip(fold, parts, strict=False):
                 total += moments
-                if tally and gain:
-                    tally[1][:, gain[0]] += gain[1]
             total.second = total.second.astype(stream.model.bases[0].projection.dtype, copy=False)
             self.moments.append(total)
         self.together = cross_validate(self.moments, samples)
@@ -202,12 +192,6 @@ class Regression:
             return cross_validate([restricted(fold, block) for fold in self.moments], self.samples)
 
         return parallel_list(fit, self.stream.model.blocks, self.threads)
-
-    def whitened(self, block: slice) -> tuple[Array, Array, Array]:
-        """One residue's mean features, their covariance with the values last, and `whitener`."""
-        total = total_moments([restricted(fold, block) for fold in self.moments])
-        both = total.covariance()
-        return total.mean[:-1], both, whitener(both[:-1, :-1], self.stream.model.regularization)
 
     def held_out(self, frames: Array) -> tuple[Array, Array, list[int]]:
         """Predictions at sorted `frames`, by the fits that have not seen them.

@@ -9,15 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import all_motions
-from rescca.analysis.evidence.following import following
-from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, q_values
 from rescca.analysis.regression import fitting
-from rescca.analysis.scores.canonical import SAMPLE_FRAMES, switches
+from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.arrays import Array
 from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.errors import InputError
+from rescca.inference.series import following
+from rescca.inference.transitions import FEWEST_TRANSITIONS, switches
 from rescca.kernel.basis import subsample
 from rescca.kernel.moments import Stream
 from rescca.parallel import available_threads
@@ -128,10 +128,9 @@ def explain(
     residues["transitions"] = transitions
     own = switches(y[frames], replica_of(kept.replica_bounds, frames))
     if settings.shifts:
-        found = following(fits.stream, y, np.array(transitions), settings, threads)
-        tested = found.p if own >= FEWEST_TRANSITIONS else np.ones(len(r2))
-        residues["p"], residues["q"] = np.nan_to_num(tested, nan=1.0), q_values(tested)
-        residues["transitions"] = found.transitions
+        found = following(fits.stream, arranged.replicas, y, settings, threads)
+        residues = residues.assign(p=found.p, q=found.q, transitions=found.transitions)
+        own, warnings = found.own, [*filter(None, [found.withheld]), *warnings]
     if own < FEWEST_TRANSITIONS:
         warnings.append(
             f"Slow observable: it passes between its low and high values {counted(own, 'time')}, "

@@ -8,13 +8,14 @@ from rescca.analysis.scores.dense import check_dense_size, dense_dependence
 from rescca.analysis.scores.solving import Scores, solve
 from rescca.config.settings import Analysis
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.geometry.assemblies import check_chains
 from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 from rescca.kernel.moments import Moments, Stream
 
 
 def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
-    """Refuse, before any work, an ensemble that is too small or too large."""
+    """Refuse, before any work, an ensemble that is too small, too large or mislabelled."""
     residues = len(dihedrals.spans)
     if dihedrals.n_frames < 2:
         raise InputError(
@@ -29,6 +30,7 @@ def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
             f"a pair needs two residues with angles, and there is {residues}",
             "Widen `select`, or set `angles: all`.",
         )
+    check_chains(dihedrals)
     check_limit("residues to analyse", residues, dihedrals.source)
     if settings.solver == "dense":
         check_dense_size(dihedrals, residues)

@@ -8,9 +8,9 @@ import pandas as pd
 from rescca.analysis.diagnostics.advice import FEW_SAMPLES
 from rescca.analysis.diagnostics.motion import Motion
 from rescca.analysis.diagnostics.stationarity import find_relaxation, is_stuck
-from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.arrays import Array
 from rescca.ensemble.blocks import kish_size
+from rescca.inference.rates import SUPPORTED_Q
 from rescca.wording import listing
 
 # A separation from this size up is worth a warning where it cannot be tested.

@@ -9,25 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.analysis.diagnostics.subsets import Subset, score_subsets
-from rescca.analysis.evidence.components import Components
-from rescca.analysis.evidence.findings import find
-from rescca.analysis.evidence.significance import jackknife_variance
-from rescca.analysis.evidence.testing import run_tests
-from rescca.analysis.scores.canonical import CanonicalSample
+from rescca.analysis.diagnostics.subsets import jackknife_blocks, left_out, score_subsets
 from rescca.analysis.scores.solving import SCORES, Scores, solve
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import cuts, equal_blocks, replica_groups, weight_of
+from rescca.ensemble.blocks import cuts, weight_of
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import by_replica
+from rescca.ensemble.protein.distances import side_chain_distances
+from rescca.inference.findings import find
+from rescca.inference.pairs import run_tests
+from rescca.inference.rates import NEAR
 from rescca.kernel.moments import Stream, chunks_of
 
 # States whose effective lengths are within this factor count as equally long.
 SAME_LENGTH = 1.05
 MOST_WINDOWS = 8
-
-BLOCKS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +39,15 @@ class State:
         The runs of frames in each window.
     residues
         The index in the ensemble's `spans` of each residue that is compared.
+    listed
+        The place of each replica in the user's list.
     """
 
     stream: Stream
     excess: float
     windows: list[list[range]]
     residues: Array
+    listed: tuple[int, ...]
 
     def scores(self, window: int, settings: Analysis, threads: int) -> Scores:
         """Those of one window."""
@@ -63,15 +63,15 @@ class State:
 
 
 class Evidence(NamedTuple):
-    """What one state's own tests found, on its `leading` features.
+    """What one state's own tests found.
 
-    `columns` are those of `Findings`, and ``SCORE_variance`` from a jackknife with `freedom`.
+    `columns` and `withheld` are those of `Findings`, with ``SCORE_variance`` from a jackknife that
+    has `freedom`.
     """
 
-    leading: Stream
-    components: Components
     columns: dict[str, Array]
     freedom: int
+    withheld: str
 
 
 def windows(
@@ -108,34 +108,29 @@ def window_scores(state: State, settings: Analysis, threads: int) -> Scores:
 
 def _jackknife(stream: Stream, settings: Analysis, threads: int) -> tuple[dict[str, Array], int]:
     """The (R, R) variance of each score, over blocks of time and replicas, and its freedom."""
-    p, count = stream.probabilities, len(stream.model.bases)
-    blocks = [
-        (number, block)
-        for number, run in enumerate(replica_groups(stream.dihedrals.replica_bounds, BLOCKS))
-        for block in equal_blocks(p, run, max(round(BLOCKS * weight_of(p, run)), 1))
-        if 1e-9 < weight_of(p, block) < 1 - 1e-9
-    ]
+    blocks, count = (
+        jackknife_blocks(stream.dihedrals, stream.probabilities),
+        len(stream.model.bases),
+    )
     variance = np.full((len(SCORES), count, count), np.nan)
-    if len(blocks) > 1:
-        subsets = [Subset("jackknife", i, (block,)) for i, (_, block) in enumerate(blocks)]
-        left_out = np.array(list(score_subsets(subsets, stream, settings, threads).values()))
-        weights = np.array([weight_of(p, block) for _, block in blocks])
+    if subsets := left_out(blocks):
+        scores = np.array(list(score_subsets(subsets, stream, settings, threads).values()))
         a, b = np.triu_indices(count, 1)
-        replicas = [number for number, _ in blocks]
-        variance[:, a, b] = variance[:, b, a] = jackknife_variance(left_out, weights, replicas)
-    return {f"{s}_variance": v for s, v in zip(SCORES, variance, strict=True)}, len(blocks) - 1
+        variance[:, a, b] = variance[:, b, a] = blocks.jackknife(scores)
+    return {f"{s}_variance": v for s, v in zip(SCORES, variance, strict=True)}, len(subsets) - 1
 
 
 def evidence(state: State, scores: Scores, settings: Analysis, threads: int) -> Evidence:
     """Test a state by itself, and find the level of chance in the `scores` of its windows."""
     leading = state.stream.narrowed(state.stream.model.leading())
     leading.keep_features(threads)
-    tests = run_tests(leading, settings, threads)
-    sample = CanonicalSample(leading, settings.seed, threads)
-    near = np.zeros(scores.direct.shape, bool)
-    found = find(tests, scores, near, sample.transitions, settings.seed, 1 / state.excess)
+    tests = run_tests(leading, state.listed, settings, threads)
+    distances = side_chain_distances(leading.dihedrals.structure, list(leading.dihedrals.spans))
+    near, matrices = (distances < NEAR) & settings.distance_groups, vars(scores)
+    gamma, share = scores.direct_regularization, 1 / state.excess
+    found = find(tests, matrices, gamma, distances, near, settings.seed, share)
     variances, freedom = _jackknife(leading, settings, threads)
-    return Evidence(leading, tests.components, found.columns | variances, freedom)
+    return Evidence(found.columns | variances, freedom, found.withheld)
 
 
 def at_one_chance(scores: Array, chance: Array) -> Array:

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.analysis.diagnostics.motion import all_motions
-from rescca.analysis.evidence.significance import SUPPORTED_Q
 from rescca.analysis.regression.fitting import (
+    Regression,
     effective_samples,
     fine_model,
     frame_weights,
@@ -32,6 +32,8 @@ from rescca.ensemble.blocks import kish_size
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.excerpts import excerpt
 from rescca.errors import InputError
+from rescca.inference.differences import shift_p_values
+from rescca.inference.rates import SUPPORTED_Q, corrected
 from rescca.kernel.model import Model, automatic_regularization
 from rescca.kernel.moments import Stream
 from rescca.kernel.von_mises import angle_folds
@@ -139,13 +141,14 @@ def _residue_table(matching: Correspondence, separated: pd.DataFrame) -> pd.Data
 
 def _states(
     matching: Correspondence,
-    weights: Sequence[Array],
+    sides: Sequence[Arranged],
     paces: Sequence[dict[str, float]],
     shared: Model,
     settings: Analysis,
     threads: int,
 ) -> list[changes.State]:
     """Both states, with the residues that have variables in both. `paces` are by label."""
+    weights = [side.probabilities for side in sides]
     paired = [p[:2] for p in matching.residues if p.first in paces[0] and p.second in paces[1]]
     slowness = np.array([[paces[0][a], paces[1][b]] for a, b in paired]).T
     ratio, states = _length_ratio([kish_size(p) for p in weights], slowness), []
@@ -156,7 +159,8 @@ def _states(
         )
         model = _own_model(i, dihedrals, p, matching, shared, settings, threads)
         positions = pd.Index(dihedrals.spans).get_indexer([pair[i] for pair in paired])
-        states.append(changes.State(Stream(dihedrals, p, model), excess, windows, positions))
+        stream = Stream(dihedrals, p, model)
+        states.append(changes.State(stream, excess, windows, positions, sides[i].replicas))
     return states
 
 
@@ -177,23 +181,29 @@ def _compare(
     independent = all(max(own.values()) < INDEPENDENT_FRAMES for own in paces)
     samples = [effective_samples(p, own) for p, own in zip(weights, motions, strict=True)]
     both = 4 / (1 / samples[0] + 1 / samples[1])
-    if split:
-        separation = split.separate(matching.cores[0], shared, both, settings, threads)
-    else:
-        separation = separate(matching.pooled, data, shared, both, independent, settings, threads)
-    residues = _residue_table(matching, separation.residues.assign(**shifts(matching.pooled, data)))
-
-    states = _states(matching, weights, paces, shared, settings, threads)
+    states = _states(matching, sides, paces, shared, settings, threads)
     if settings.direct_regularization == "auto":
         gamma = max(state.scores(0, settings, threads).direct_regularization for state in states)
         settings = replace(settings, direct_regularization=gamma)
     labels = np.array(list(matching.states[0].spans))[states[0].residues].tolist()
-    # Pooled by their lengths, the states give directions that are independent of their difference.
-    p = np.concatenate([state.excess * state.stream.probabilities for state in states])
-    pooled = Stream(matching.pooled, p / p.sum(), shared.leading())
-    place = pd.Index([pair.first for pair in matching.shared]).get_indexer(labels)
-    alike = np.isin(labels, [pair.first for pair in matching.shared if pair.status == "matched"])
-    pairs = change_table(labels, states, pooled, place, alike, settings, threads)
+    pairs, withheld = change_table(labels, states, settings, threads)
+
+    tested = replace(settings, shifts=0) if withheld else settings
+    if split:
+        separation, why = split.separate(matching.cores[0], shared, both, tested, threads)
+        withheld = withheld or why
+    else:
+        pooled = Stream(matching.pooled, data.probabilities, shared)
+        fits = Regression(pooled, data.labels, data.folds, both, threads)
+        separation = separate(fits, data.labels, *data.sample(settings.seed))
+        if tested.shifts:
+            leading, excess = pooled.narrowed(shared.leading()), [state.excess for state in states]
+            p = shift_p_values(leading, len(weights[0]), excess, independent, threads)
+            separation.residues["p"], separation.residues["q"] = corrected(p)
+    residues = _residue_table(matching, separation.residues.assign(**shifts(matching.pooled, data)))
+    if withheld:
+        pairs[["p", "q", "dependence_p", "dependence_q"]] = np.nan
+        warnings.insert(0, withheld)
 
     summary = {
         "matched_by": matching.matched_by,

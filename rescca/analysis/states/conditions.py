@@ -4,17 +4,16 @@ They are interleaved stretches of the same runs. So frames are held out by time,
 tested as against an observable: whether it follows the switches in and out of the condition.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from rescca.analysis.evidence.following import following
-from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS
 from rescca.analysis.regression import fitting
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
-from rescca.analysis.states.separation import Separation, separation_of
+from rescca.analysis.states.separation import Separation, separate
 from rescca.arrays import Array
 from rescca.config.settings import Analysis, Condition
 from rescca.ensemble.arrangement import Arranged, arrange
@@ -22,6 +21,8 @@ from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.refitting import Core, refitted
 from rescca.errors import InputError
+from rescca.inference.series import following
+from rescca.inference.transitions import FEWEST_TRANSITIONS
 from rescca.kernel.basis import subsample
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Stream
@@ -72,7 +73,9 @@ class Split:
     def states(self) -> list[Arranged]:
         """The rest, then the frames that meet the condition."""
         weights = (self.whole.probabilities * side for side in (~self.mask, self.mask))
-        return [arrange(self.whole.dihedrals, p / p.sum()) for p in weights]
+        sides = (arrange(self.whole.dihedrals, p / p.sum()) for p in weights)
+        listed = self.whole.replicas
+        return [replace(own, replicas=tuple(listed[i] for i in own.replicas)) for own in sides]
 
     @property
     def visits(self) -> Array:
@@ -103,20 +106,22 @@ class Split:
 
     def separate(
         self, core: Core | None, model: Model, samples: float, settings: Analysis, threads: int
-    ) -> Separation:
-        """Regress the side on each residue, with half of the weight on either side."""
+    ) -> tuple[Separation, str]:
+        """Regress the side on each residue, and test it. Says why, if the q-values are withheld."""
         dihedrals, p = refitted(self.whole.dihedrals, core), self.whole.probabilities
         share, labels = p @ self.mask, np.where(self.mask, 1, -1).astype(np.int8)
         even = p / np.where(self.mask, share, 1 - share) / 2
         stream = Stream(dihedrals, even, model)
         fits = fitting.Regression(stream, labels, fitting.time_folds(even), samples, threads)
-        frames, weights = subsample(even, 2 * SAMPLE_FRAMES, settings.seed)
-        decision, singles, transitions = fits.held_out(frames)
-        tested = None
-        if settings.shifts:
-            values = (self.mask - share) / np.sqrt(share * (1 - share))
-            stream = Stream(dihedrals, p, model)
-            tested, counts = following(stream, values, np.array(transitions), settings, threads)
-            transitions = counts.tolist()
-        held_out = decision, singles, transitions
-        return separation_of(fits, held_out, labels[frames], weights, tested)
+        found = separate(fits, labels, *subsample(even, 2 * SAMPLE_FRAMES, settings.seed))
+        if not settings.shifts:
+            return found, ""
+        values, stream = (
+            (self.mask - share) / np.sqrt(share * (1 - share)),
+            Stream(dihedrals, p, model),
+        )
+        tested = following(stream, self.whole.replicas, values, settings, threads)
+        residues = found.residues.assign(
+            p=tested.p, q=tested.q, transitions=pd.array(tested.transitions, "Int64")
+        )
+        return found._replace(residues=residues), tested.withheld

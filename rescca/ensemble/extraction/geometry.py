@@ -9,6 +9,13 @@ import numpy as np
 from rescca.arrays import Array
 from rescca.config.settings import Source
 from rescca.ensemble.formats.periodic import LONGEST_STEP
+from rescca.ensemble.geometry.assemblies import (
+    Copies,
+    alpha_carbons,
+    assemblies,
+    loose_error,
+    traded_error,
+)
 from rescca.ensemble.geometry.ligands import Pose, find_ligands
 from rescca.ensemble.geometry.measures import Meters
 from rescca.ensemble.geometry.whole import joined, links
@@ -26,6 +33,33 @@ CORE_FRAMES = 60
 def asks_geometry(source: Source) -> bool:
     """Whether a source needs more of the coordinates than the residues' angles."""
     return source.positions != "none" or bool(source.ligands or source.measures)
+
+
+def _frame(
+    structure: Structure,
+    carbons: Array,
+    xyz: Array,
+    molecule: Array,
+    chosen: Array,
+    placed: bool,
+    path: Path,
+) -> Array:
+    """Which `carbons` to superpose on: the assembly that holds the `chosen` ones.
+
+    `xyz` has the shape (frames, carbons, 3). Where chains trade places, only one may be
+    chosen. Residues that are `placed` must all lie in one assembly.
+    """
+    frame = np.ones(len(carbons), bool)
+    if found := Copies(structure, carbons, xyz[0]).traded(xyz):
+        chains = np.array([structure.residues[i].chain for i in structure.atom_residue[carbons]])
+        if len(set(chains[chosen])) > 1:
+            raise traded_error(found[1], "some conformations", path)
+        frame = np.isin(chains, chains[chosen])
+    groups = assemblies(xyz, molecule[carbons])
+    if placed and len(set(groups[chosen])) > 1:
+        raise loose_error(structure, carbons[chosen], groups[chosen], path)
+    frame &= groups == np.bincount(groups, chosen).argmax()
+    return frame if frame.sum() >= 3 else np.ones_like(frame)
 
 
 class Geometry:
@@ -52,9 +86,7 @@ class Geometry:
         path: Path,
     ) -> None:
         self.structure, residues, owner = structure, structure.residues, structure.atom_residue
-        protein = np.array(structure.parents) != ""
-        alpha = np.full(len(residues), -1)
-        carbons = np.flatnonzero((structure.atom_names == "CA") & protein[owner])
+        alpha, carbons = np.full(len(residues), -1), alpha_carbons(structure)
         alpha[owner[carbons]] = carbons
         if len(carbons) < 3:
             cause = (
@@ -101,12 +133,13 @@ class Geometry:
         self._sizes = np.array(list(map(len, groups)), np.float32)
         self._grouped = atoms.searchsorted(np.concatenate([np.empty(0, int), *groups]))
         sample = joined(structure.xyz[:, atoms], self._parent, boxes)
-        sound = np.isfinite(sample).all(axis=(1, 2))
-        core, mean = (
-            rigid_core(sample[sound][:, atoms.searchsorted(carbons)])
-            if sound.any()
-            else (carbons >= 0, first[carbons])
-        )
+        sample = sample[np.isfinite(sample).all(axis=(1, 2))][:, atoms.searchsorted(carbons)]
+        sample = sample if len(sample) else first[None, carbons]
+        chosen = np.array([residues[i].label in labels for i in owner[carbons]])
+        frame = _frame(structure, carbons, sample, molecule, chosen, bool(placed), path)
+        carbons, sample = carbons[frame], sample[:, frame]
+        self._carbons = atoms.searchsorted(carbons) if placed else None
+        self._copies, (core, mean) = Copies(structure, carbons, sample[0]), rigid_core(sample)
         self._core, self._target = atoms.searchsorted(carbons[core]), mean[core]
         self._poses = [
             (atoms.searchsorted(own), Pose(structure.xyz[0, own], structure.elements[own]))
@@ -162,6 +195,9 @@ class Geometry:
                 "mends it",
                 "Check that the topology fits, and make the protein whole before any fitting.",
             )
+        if self._carbons is not None and (found := self._copies.traded(xyz[:, self._carbons])):
+            path, frame = locate(found[0])
+            raise traded_error(found[1], frame, path)
         observables = {
             key: m.read(xyz[:, self.atoms.searchsorted(m.atoms)], boxes).astype(np.float32)
             for key, m in self.meters.items()

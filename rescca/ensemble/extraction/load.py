@@ -45,7 +45,8 @@ def load(
     path_or_paths
         A trajectory, structure file, angle table, folder or glob; an ``mdtraj.Trajectory``; an
         MDAnalysis ``Universe`` or ``AtomGroup``; a DataFrame of angles; or a list of one of these
-        kinds. Each is a replica, but single-model files form one, in natural order.
+        kinds. Each is a replica, but single-model files form one, in natural order. So is
+        each file of a chained ``Universe``, and a new one starts wherever a clock goes back.
     topology
         The file that names the atoms of a trajectory file.
     angles
@@ -108,7 +109,9 @@ def load(
         dihedrals = _read_frames(items, names, Source((), **choices))
     elif libraries - {""}:
         loaded = [
-            _READERS[_library(item)](item, name) for item, name in zip(items, names, strict=True)
+            reader
+            for item, name in zip(items, names, strict=True)
+            for reader in _READERS[_library(item)](item, name)
         ]
         dihedrals = read(Source(tuple(map(Path, names)), **choices), loaded)
     else:

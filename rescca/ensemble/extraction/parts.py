@@ -9,6 +9,7 @@ import numpy as np
 from rescca.ensemble.dihedrals import Dihedrals, Origin, Unread
 from rescca.ensemble.limits import check_limit
 from rescca.ensemble.protein.structure import Structure
+from rescca.ensemble.time_stamps import read_clocks
 from rescca.errors import InputError
 from rescca.wording import listing
 
@@ -83,11 +84,16 @@ def join(parts: Sequence[Part]) -> Dihedrals:
     if lost:
         warnings.append(f"Angles that some models lack are left out of all: {listing(lost)}.")
     origins = tuple(origin for group in replicas for origin in _origins(group))
+    lengths, times = tuple(len(origin.kept) for origin in origins), None
+    if any(origin.times is not None for origin in origins):
+        stamps = [np.arange(len(o.kept)) if o.times is None else o.times for o in origins]
+        lengths, times = read_clocks(stamps)
     return replace(
         first,
         degrees=Unread((sum(header.n_frames for header in headers), len(columns))),
         columns=columns,
-        replicas=tuple(len(origin.kept) for origin in origins),
+        replicas=lengths,
+        times=times,
         notes=notes,
         structure=_structure([h.structure for h in headers if h.structure is not None]),
         warnings=tuple(dict.fromkeys(warnings)),

@@ -168,6 +168,8 @@ def _add_header(add: Callable[[str, Any], None], header: Dihedrals) -> dict[str,
     for number, origin in enumerate(header.origins):
         if origin.times is not None:
             add(f"times{number}", origin.times)
+    if header.times is not None:
+        add("times", header.times)
     for number, values in enumerate(header.observables.values()):
         add(f"observable{number}", values)
     if structure := header.structure:
@@ -196,6 +198,7 @@ def _read_header(path: Path) -> tuple[Dihedrals, dict[str, Any]]:
             structure=structure,
             source=facts["source"],
             origins=origins,
+            times=archive.get("times"),
             observables={
                 key: archive[f"observable{i}"] for i, key in enumerate(facts.get("observables", ()))
             },

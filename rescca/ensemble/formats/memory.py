@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from rescca.ensemble.formats.base import CHUNK_ATOMS, Atoms, Chunk, Reader
 from rescca.ensemble.formats.file_kinds import reading
+from rescca.ensemble.limits import check_limit
 from rescca.errors import InputError
 
 
@@ -37,7 +39,7 @@ class Loaded(Reader):
             yield self._read(self._atoms, frames[start : start + self.chunk_frames])
 
 
-def from_mdtraj(trajectory: Any, name: str) -> Loaded:
+def from_mdtraj(trajectory: Any, name: str) -> list[Loaded]:
     """The reader of an ``mdtraj.Trajectory``."""
     if trajectory.topology is None:
         raise InputError(name, "the trajectory has no topology", "Load it with `top=`.")
@@ -64,7 +66,7 @@ def from_mdtraj(trajectory: Any, name: str) -> Loaded:
             10.0,
         )
 
-    return Loaded(name, len(trajectory), named, read)
+    return [Loaded(name, len(trajectory), named, read)]
 
 
 def _group_atoms(group: Any) -> Atoms:
@@ -91,7 +93,7 @@ def _group_atoms(group: Any) -> Atoms:
     return Atoms.of(**known, hetero=hetero, part=getattr(group, "molnums", group.segindices))
 
 
-def _group_frames(group: Any, atoms: Atoms, frames: range) -> Chunk:
+def _group_frames(group: Any, first: int, atoms: Atoms, frames: range) -> Chunk:
     trajectory = group.universe.trajectory
     current = trajectory.frame
     try:
@@ -101,7 +103,7 @@ def _group_frames(group: Any, atoms: Atoms, frames: range) -> Chunk:
                 np.zeros((3, 3)) if step.dimensions is None else step.triclinic_dimensions,
                 step.data.get("time", np.nan),
             )
-            for step in trajectory[frames.start : frames.stop : frames.step]
+            for step in trajectory[first + frames[0] : first + frames[-1] + 1 : frames.step]
         ]
     finally:
         trajectory[current]
@@ -109,14 +111,26 @@ def _group_frames(group: Any, atoms: Atoms, frames: range) -> Chunk:
     return Chunk(xyz, boxes if boxes.any() else None, times, atoms)
 
 
-def from_mdanalysis(selection: Any, name: str) -> Loaded:
-    """The reader of a ``Universe`` or an ``AtomGroup``, which stays at its current frame."""
+def from_mdanalysis(selection: Any, name: str) -> list[Loaded]:
+    """The readers of a ``Universe`` or an ``AtomGroup``, which stays at its current frame.
+
+    Each chained trajectory is a replica, as in a list of files. Single conformations, and parts
+    whose overlaps the chain has cut out, stay one.
+    """
     group = selection.universe.atoms[np.unique(selection.atoms.ix)]
     if not hasattr(group.universe, "trajectory"):
         raise InputError(name, "this Universe has no coordinates", "Give it a trajectory.")
-    return Loaded(
-        name, len(group.universe.trajectory), _group_atoms(group), partial(_group_frames, group)
-    )
+    trajectory, atoms = group.universe.trajectory, _group_atoms(group)
+    lengths = list(map(len, getattr(trajectory, "readers", ())))
+    if len(lengths) < 2 or max(lengths) == 1 or sum(lengths) != len(trajectory):
+        return [Loaded(name, len(trajectory), atoms, partial(_group_frames, group, 0))]
+    check_limit("replicas", len(lengths), name)
+    return [
+        Loaded(Path(file).name, length, atoms, partial(_group_frames, group, first))
+        for file, length, first in zip(
+            trajectory.filenames, lengths, accumulate(lengths, initial=0), strict=False
+        )
+    ]
 
 
 def foreign_atoms(path: Path) -> Atoms:

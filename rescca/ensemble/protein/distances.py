@@ -12,11 +12,15 @@ from rescca.ensemble.protein.structure import Structure
 _BLOCK = 32
 
 
-def side_chain_distances(structure: Structure, labels: Sequence[str]) -> NDArray[np.float64]:
+def side_chain_distances(structure: Structure | None, labels: Sequence[str]) -> NDArray[np.float64]:
     """Shape (R, R): Å between the closest side-chain heavy atoms, CA included.
 
-    The value is the median over the snapshots. It is NaN for a label without such atoms.
+    The value is the median over the snapshots. It is NaN for a label without such atoms, and
+    without a structure.
     """
+    distances = np.full((len(labels), len(labels)), np.nan)
+    if structure is None:
+        return distances
     position = {residue.label: i for i, residue in enumerate(structure.residues)}
     side = np.flatnonzero(~np.isin(structure.atom_names, list(MAIN_CHAIN)))
     bounds = np.searchsorted(structure.atom_residue[side], np.arange(len(position) + 1))
@@ -25,7 +29,6 @@ def side_chain_distances(structure: Structure, labels: Sequence[str]) -> NDArray
         for row, label in enumerate(labels)
         if (i := position.get(label)) is not None and bounds[i] < bounds[i + 1]
     }
-    distances = np.full((len(labels), len(labels)), np.nan)
     if not atoms:
         return distances
     rows = np.array(list(atoms))

@@ -7,8 +7,6 @@ import numpy as np
 from rescca.analysis.assess import Resampled, assess
 from rescca.analysis.diagnostics.subsets import BATCH_BYTES, plan, score_subsets
 from rescca.analysis.dynamics.measured import assign, read_measured
-from rescca.analysis.evidence.components import DECOYS, MOST_DECOYS, Components, fit_components
-from rescca.analysis.evidence.sums import Sums, accumulate, bin_starts
 from rescca.analysis.network import pathway_ends
 from rescca.analysis.problem import Problem, site_members
 from rescca.analysis.scores.solving import Scores
@@ -18,6 +16,9 @@ from rescca.archive import read_archive, write_archive
 from rescca.ensemble.arrangement import arrange
 from rescca.ensemble.extraction.store import open_stored
 from rescca.errors import InputError
+from rescca.inference.components import DECOYS, MOST_DECOYS, Components, fit_components
+from rescca.inference.steps import Sums, accumulate
+from rescca.inference.timeline import Sample
 from rescca.kernel.features import TABLE_STEPS
 from rescca.kernel.model import Model, fit_model
 from rescca.kernel.moments import MANY_FEATURES, Moments, chunks_of
@@ -66,7 +67,7 @@ def basis(job: Job) -> None:
         leading=int(model.leading().offsets[-1]),
         table_entries=TABLE_STEPS * sum(basis.landmarks.size for basis in model.bases),
         chunks=len(chunks_of(range(dihedrals.n_frames))),
-        bins=len(bin_starts(dihedrals.replica_bounds)),
+        bins=len(Sample.of(p, dihedrals.replica_bounds).p),
         subsets=len(plan(dihedrals, p)),
         entry_bytes=4 if single and features > MANY_FEATURES else 8,
         batch_bytes=BATCH_BYTES,

@@ -61,7 +61,7 @@ def observable_summary(explanation: Explanation, key: str) -> str:
     if found.empty:
         line = f"No single residue follows it at q < {SUPPORTED_Q}."
     elif found.q.isna().all():
-        line = f"Not tested (shifts: 0). Best alone: {best}."
+        line = f"Not tested. Best alone: {best}."
     else:
         verb = "follows" if len(found) == 1 else "follow"
         total = counted(len(residues), "residue")

@@ -205,7 +205,7 @@ def _viewer_files(
         files["coupling.pdb"] = pdb_text(model)
     found = f"{counted(network.graph.number_of_edges(), 'direct coupling')} with q < {settings.q:g}"
     if result.pairs.direct_q.isna().all():
-        found = "no couplings, as significance was not tested (shifts: 0)"
+        found = "no couplings, as significance was not tested"
     scene = _scene(
         network, result.site_members, structure, names, f"{name}: {found}.", list(files)[-1]
     )

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.evidence.significance import FEWEST_TRANSITIONS, NEAR
 from rescca.analysis.network import find_network
 from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.analysis.scores.canonical import SAMPLE_FRAMES
 from rescca.config.settings import Network
+from rescca.inference.rates import NEAR
+from rescca.inference.transitions import FEWEST_TRANSITIONS
 from rescca.report import summary
 from rescca.report.coordinates import structure_of
 from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data

@@ -4,14 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 from benchmarks.comparison_cases import LOST, SHIFTED, Process, planted
 from benchmarks.shared import ROOT
 from benchmarks.synthetic import copying, hopping, in_wells, table
 from rescca import Dihedrals, InputError, analyze, classify, compare, explain, regress
-from rescca.analysis.evidence.significance import jackknife_variance
 from rescca.analysis.states.correspondence import correspond
-from rescca.analysis.states.separation import block_test
 from rescca.config.settings import Sampling, Source
 from rescca.ensemble.excerpts import excerpt
 from rescca.ensemble.protein.chemistry import CHI_ATOMS, parent_name
@@ -57,6 +56,15 @@ def test_planted_changes_rank_first(changed):
     assert max(top.difference, top.dependence_difference) < -0.3
     assert max(top.q, result.residues.q[0]) < 0.01
     assert discoveries(result) == 2
+
+
+def test_a_pairs_p_value_is_that_of_its_difference_and_error(changed):
+    for prefix in ("", "dependence_"):
+        pairs = changed[2].pairs
+        t, p = pairs[f"{prefix}difference"].abs() / pairs[f"{prefix}se"], pairs[f"{prefix}p"]
+        low, high = (2 * scipy.stats.t.sf(t, freedom) for freedom in (18, 9))
+        assert (p >= low * 0.999).all()
+        assert (p <= np.maximum(high * 1.001, p.min())).all()
 
 
 def test_separation_is_the_planted_share_of_variance():
@@ -121,17 +129,18 @@ def test_freezing_a_residue_changes_no_coupling_that_it_never_had():
 
 
 @pytest.mark.parametrize(
-    ("dwell", "replicas", "supported"), [(20, 1, False), (20, 6, True), (1, 1, True)]
+    ("dwell", "replicas", "supported"),
+    [(20, 1, False), (20, 8, False), (10**6, 8, True), (1, 1, True)],
+    ids=["one run", "starts unknown", "starts differ", "independent frames"],
 )
-def test_a_residue_that_never_moves_needs_replicas_or_independent_frames(
-    dwell, replicas, supported
-):
-    rng = np.random.default_rng(6)
+def test_a_residue_that_never_moves_needs_independent_starts_or_frames(dwell, replicas, supported):
+    rng, lengths = np.random.default_rng(6), [1200 // replicas] * replicas
+
+    def other():
+        return np.concatenate([hopping(n, dwell, rng, [1 / 3] * 3) for n in lengths])
+
     first, second = (
-        serines(
-            [np.full(1200, well), hopping(1200, dwell, rng)], rng, [1200 // replicas] * replicas
-        )
-        for well in (0, 1)
+        serines([np.full(1200, well), other(), other(), other()], rng, lengths) for well in (0, 1)
     )
     result = compare(first, second)
     assert result.residues.separation[0] > 0.99
@@ -157,27 +166,6 @@ def test_weights_can_undo_a_shift():
     first, second = serines(ours, rng), serines(theirs, rng)
     assert discoveries(compare(first, second)) == 1
     assert discoveries(compare(first, second, None, (a / b)[theirs[0]])) == 0
-
-
-def test_block_test_is_uniform_on_exchangeable_blocks():
-    rng = np.random.default_rng(9)
-    labels = np.repeat([-1, 1], [30, 10])
-    weights = np.where(labels < 0, 1 / 60, 1 / 20)
-    p = np.array(
-        [
-            block_test(rng.normal(size=(40, 3)) * weights[:, None], weights, labels, 1, rng)
-            for _ in range(300)
-        ]
-    )
-    assert 0.015 < np.mean(p < 0.05) < 0.075
-    assert 0.4 < np.mean(p < 0.5) < 0.56
-
-
-def test_jackknife_of_a_mean_is_its_squared_standard_error():
-    x = np.array([1.0, 2, 3, 7, 8, 9])
-    left_out, weights = ((x.sum() - x) / 5)[:, None, None], np.full(6, 1 / 6)
-    assert jackknife_variance(left_out, weights, [0] * 6) == pytest.approx(x.var(ddof=1) / 6)
-    assert jackknife_variance(left_out, weights, [0, 0, 0, 1, 1, 1]) == pytest.approx(9)
 
 
 def test_an_excerpt_reads_the_right_cells():

@@ -6,31 +6,48 @@ for any independent pair, and a fast motion with many events counts as much as a
 
 import numpy as np
 
-from rescca.analysis.evidence.components import Components
-from rescca.analysis.evidence.significance import pooled_p_values
 from rescca.arrays import Array
+from rescca.inference.components import Components
+from rescca.kernel.von_mises import compiled
 
-# The null is pooled in up to this many bands, each of at least so many values.
-NULL_BANDS, BAND_VALUES = 4, 4000
-
-
-def block_sums(values: Array, offsets: Array, axis: int = 0) -> Array:
-    """Sums between `offsets` along an axis; 0 for an empty block."""
-    filled = np.diff(offsets) > 0
-    sums = np.zeros((len(filled), *np.delete(values.shape, axis)), values.dtype)
-    if filled.any():
-        sums[filled] = np.moveaxis(np.add.reduceat(values, offsets[:-1][filled], axis), axis, 0)
-    return np.moveaxis(sums, 0, axis)
+# The largest hundredth of a pool, or this many, are too few to count; a fitted tail replaces them.
+TAIL_VALUES = 30
 
 
-def squares(products: Array, variance: Array, w: Array, components: Components) -> Array:
-    """Σ wᵢ wⱼ Cᵢⱼ²/Vᵢⱼ, shape (rows, units), from C and V of shape (their components, K)."""
-    units = len(components.units)
-    rows = components.offsets[: None if len(products) > components.real else units + 1]
-    terms = np.square(products)
-    terms /= np.maximum(variance, 1e-12)
-    terms *= w[: components.real]
-    return block_sums(block_sums(terms, rows[: units + 1], 1) * w[: len(terms), None], rows)
+@compiled
+def squares(products: Array, variance: Array, u: Array, w: Array, row: Array, out: Array) -> None:
+    """Add Σ wᵢ wⱼ Cᵢⱼ²/(Vᵢⱼ (1 + uᵢuⱼ)) to `out`, by the `row` of i and of j.
+
+    C and V have the shape (components of some rows, K). The decoys, past K, share no clock.
+    """
+    size = products.shape[1]
+    terms = np.zeros(size, np.float32)
+    for i in range(len(products)):
+        own, weight = u[i] if i < size else np.float32(0), w[i]
+        for j in range(size):
+            noise = variance[i, j] * (np.float32(1) + own * u[j]) + np.float32(1e-12)
+            terms[j] += weight * products[i, j] ** 2 / noise
+        if i + 1 == len(products) or row[i + 1] != row[i]:
+            for j in range(size):
+                out[row[i], row[j]] += terms[j] * w[j]
+            terms[:] = 0
+
+
+def pooled_p_values(z: Array, pool: Array) -> Array:
+    """P(Z ≥ z) under a pooled null; NaN stays NaN.
+
+    Beyond the start u of the pool's tail, P falls as exp(−(z − u)/β), with β the mean excess over
+    u. Without that, the size of the pool would bound the p-value of even the strongest pair.
+    """
+    pool = np.sort(pool[np.isfinite(pool)])
+    p = (1 + len(pool) - np.searchsorted(pool, z - 1e-6)) / (1 + len(pool))
+    tail = min(max(TAIL_VALUES, len(pool) // 100), len(pool) // 4)
+    if tail >= 3:
+        start = pool[-tail - 1]
+        scale = max(float(np.mean(pool[-tail:] - start)), 0.25)
+        beyond = (1 + tail) / (1 + len(pool)) * np.exp(-np.maximum(z - start, 0) / scale)
+        p = np.where(z > start, beyond, p)
+    return np.where(np.isnan(z), np.nan, p)
 
 
 class Null:
@@ -38,8 +55,7 @@ class Null:
 
     T is the sum over its mean by chance. With normal products it is about χ²(ν)/ν, whose cube root
     is about normal (Wilson and Hilferty, 1931). The decoys show how far that is from the truth:
-    their z-scores are pooled over pairs of residues whose decoys spread alike. A site has a pool
-    of its own.
+    their z-scores are pooled over all pairs of residues. A site has a pool of its own.
 
     Parameters
     ----------
@@ -55,7 +71,8 @@ class Null:
     ) -> None:
         units, owners = len(components.units), components.owners
         mean, spread = (
-            (sums := block_sums(np.array(parts, float).T, components.offsets)) @ sums[:units].T
+            (sums := np.array([np.bincount(components.row, x, len(owners)) for x in parts])).T
+            @ sums[:, :units]
             for parts in (weights, spreads)
         )
         self.mean = np.where(mean > 0, mean, np.nan)
@@ -67,17 +84,7 @@ class Null:
             for site in range(residues, units)
         }
         known[copied >= residues] = known[:, residues:] = False
-        total, count = (
-            np.bincount(owners[units:], x.sum(axis=1), units) + x.sum(axis=0)
-            for x in (np.where(known, z, 0) ** 2, known)
-        )
-        width = (total + 8 * total.sum() / max(count.sum(), 1)) / (count + 8)
-        key = np.outer(width[owners], width)
-        bands = int(np.clip(known.sum() // BAND_VALUES, 1, NULL_BANDS))
-        edges = np.quantile(key[units:][known], np.arange(1, bands) / bands) if bands > 1 else []
-        band = np.searchsorted(edges, key)
-        self._band = band[:units]
-        self._pools = [z[known & (band[units:] == number)] for number in range(bands)]
+        self._pool, self._units = z[known], units
 
     def z(self, values: Array) -> Array:
         """The z-scores of the first rows of values, or of all."""
@@ -97,10 +104,8 @@ class Null:
 
     def p_values(self, values: Array) -> Array:
         """Shape (units, units), for the first rows of `values`. NaN for a rigid unit."""
-        z = self.z(values[: len(self._band)])
-        p = np.full(z.shape, np.nan)
-        for band, pool in enumerate(self._pools):
-            p[self._band == band] = pooled_p_values(z[self._band == band], pool)
+        z = self.z(values[: self._units])
+        p = pooled_p_values(z, self._pool)
         p[:, list(self._own)] = p[list(self._own)] = 0
         for site, pool in self._own.items():
             p[site] = p[:, site] = np.maximum(p[site], pooled_p_values(z[site], pool))

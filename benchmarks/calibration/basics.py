@@ -1,7 +1,4 @@
-"""Whether p-values, q-values, warnings and intervals keep their promises.
-
-``python -m benchmarks.calibration [STUDY ...]`` runs the named studies, or all of them.
-"""
+"""Single runs of angles: their p-values, their warnings and their intervals."""
 
 import re
 
@@ -11,15 +8,11 @@ import pandas as pd
 import rescca
 from benchmarks import synthetic
 from benchmarks.accuracy import COUPLED_KT, KNOWN, strengths
-from benchmarks.shared import ABSENT, run_studies
+from benchmarks.calibration.planted import discoveries
+from benchmarks.shared import ABSENT
 
 SCORES = ("dependence", "direct")
 FRAMES = 5000
-
-
-def discoveries(result: rescca.Result) -> set[frozenset[str]]:
-    found = result.pairs[result.pairs.direct_q < 0.05]
-    return set(map(frozenset, zip(found.residue_a, found.residue_b, strict=True)))
 
 
 def warned(result: rescca.Result, start: str) -> bool:
@@ -66,21 +59,6 @@ def shifts() -> None:
     dihedrals = rescca.load(KNOWN / "4q21-gibbs.npz", frames={"stop": 2000})
     for count in (2, 4, 8, 24):
         print(f"{count} shifts: {len(discoveries(rescca.analyze(dihedrals, shifts=count)))}")
-
-
-def trees() -> None:
-    """Five planted trees at each length."""
-    for frames in (FRAMES, 50_000):
-        counts = np.zeros(3, dtype=int)
-        for seed in range(5):
-            dihedrals, edges = synthetic.planted_tree(frames, np.random.default_rng(seed))
-            found = discoveries(rescca.analyze(dihedrals))
-            counts += len(found & edges), len(edges), len(found)
-            print(f"  {len(found & edges)} of {len(edges)} edges, {len(found - edges)} indirect")
-        hits, planted, total = counts
-        print(
-            f"{frames} frames: {hits / planted:.1%} of edges found, {1 - hits / total:.1%} indirect"
-        )
 
 
 def lone() -> None:
@@ -146,5 +124,4 @@ def coverage() -> None:
             print(f"dwell {dwell}, {score}: {covered.mean():.1%}; worst pair {covered.min():.1%}")
 
 
-if __name__ == "__main__":
-    run_studies(null, gibbs, shifts, trees, lone, warnings, coverage)
+STUDIES = null, gibbs, shifts, lone, warnings, coverage

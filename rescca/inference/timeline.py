@@ -1,12 +1,17 @@
 """Time series under weights: their slow course, and the variance of their products by chance."""
 
 from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import fft
 
 from rescca.arrays import Array
 from rescca.ensemble.blocks import between
+
+# The levels are taken in about this many frames. Steps keep every frame.
+SAMPLE_FRAMES = 16_384
 
 # The slow course of a run is its mean and this many cosines, but no more than one in 16 steps.
 SLOW_COSINES = 4
@@ -19,6 +24,36 @@ BANDS, BAND_RATIO = 32, 1.3
 
 # Runs beyond this number share their bands with earlier ones.
 RUN_GROUPS = 8
+
+
+class Sample(NamedTuple):
+    """One frame from each of some bins of time, none of which spans two replicas.
+
+    A mean over the bin would mix times, and a go-between accounts for a pair only at one time.
+
+    Attributes
+    ----------
+    frames, p, counts
+        Shape (bins,): the frame, which is drawn by weight; and the bin's weight and length.
+    bounds
+        Those of the replicas, in bins.
+    """
+
+    frames: Array
+    p: Array
+    counts: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, probabilities: Array, bounds: Array) -> Self:
+        """For frames with positive weights of sum 1. Those of the bins have a mean of 1."""
+        width = -(-len(probabilities) // SAMPLE_FRAMES)
+        starts = np.concatenate([np.arange(a, b, width) for a, b in pairwise(bounds)])
+        p, counts = np.add.reduceat(probabilities, starts), np.diff(starts, append=bounds[-1])
+        # Multiples of the golden ratio spread evenly, and keep in step with no period of the run.
+        draws = np.cumsum(p) - p * (np.arange(len(p)) * (5**0.5 - 1) / 2 % 1)
+        frames = np.clip(np.cumsum(probabilities).searchsorted(draws), starts, starts + counts - 1)
+        return cls(frames, p * len(p), counts, np.searchsorted(starts, bounds))
 
 
 @lru_cache(8)
@@ -51,7 +86,8 @@ class Timeline:
     """
 
     def __init__(self, p: Array, bounds: Array) -> None:
-        self.p, self.runs = p.astype(np.float32), [slice(r.start, r.stop) for r in between(bounds)]
+        self.p, self.bounds = p.astype(np.float32), bounds
+        self.runs = [slice(run.start, run.stop) for run in between(bounds)]
         longest = int(np.diff(bounds).max())
         bands = np.zeros((len(p), BANDS * min(len(self.runs), RUN_GROUPS)))
         counts = np.zeros(bands.shape[1])
@@ -86,8 +122,13 @@ class Timeline:
         """S, shape (rows, bands), such that S Sᵀ is the variance of `products` by chance."""
         return np.maximum(np.square(cosines) @ self._bands, 0)
 
-    def products(self, series: Array, columns: int) -> Array:
-        """C = Σ p x y between all rows of `series`, which is overwritten, and the first few."""
+    def rooted(self, series: Array) -> Array:
+        """√p · series, in place, so that plain products of its rows are C = Σ p x y."""
         series *= np.sqrt(self.p)
-        first = series[:columns]
-        return np.concatenate([first @ first.T, series[columns:] @ first.T])
+        return series
+
+
+def products(rooted: Array, columns: int) -> Array:
+    """C between all rows of `Timeline.rooted` series and the first few."""
+    first = rooted[:columns]
+    return np.concatenate([first @ first.T, rooted[columns:] @ first.T])

@@ -1,4 +1,4 @@
-"""Small seeded cases of the studies in benchmarks/calibration.py."""
+"""Small seeded cases of the studies in benchmarks/calibration."""
 
 import re
 from dataclasses import replace
@@ -10,9 +10,9 @@ import scipy.stats
 
 import rescca
 from benchmarks import synthetic
-from benchmarks.calibration import discoveries, warned
+from benchmarks.calibration.basics import warned
+from benchmarks.calibration.planted import discoveries
 from benchmarks.discoveries import KEYS, halves, real, spliced
-from rescca.analysis.evidence.significance import jackknife_interval, pooled_p_values, q_values
 
 
 def serines(wells, rng):
@@ -21,24 +21,6 @@ def serines(wells, rng):
 
 def first_pair(result):
     return result.pairs.set_index(["residue_a", "residue_b"]).loc["A:SER:1", "A:SER:2"]
-
-
-def test_q_values_equal_scipys_and_skip_untested_pairs():
-    p = np.random.default_rng(0).random(200) ** 3
-    expected = scipy.stats.false_discovery_control(p)
-    np.testing.assert_allclose(q_values(np.append(p, np.nan)), np.append(expected, 1))
-
-
-def test_pooled_p_values_follow_a_known_tail_beyond_the_pool():
-    pool = np.random.default_rng(1).exponential(size=20_000)
-    z = np.array([1.0, 4, 12])
-    np.testing.assert_allclose(-np.log(pooled_p_values(z, pool)), z, rtol=0.15)
-
-
-def test_jackknife_of_a_mean_is_students_interval():
-    x = np.random.default_rng(2).normal(0.5, 0.1, 10)
-    _, low, high = jackknife_interval(x.mean(), (x.sum() - x) / 9)
-    np.testing.assert_allclose([low, high], scipy.stats.ttest_1samp(x, 0).confidence_interval())
 
 
 @pytest.mark.parametrize(("weighted", "replicas"), [(False, 1), (True, 4)])
@@ -169,16 +151,20 @@ def test_spliced_residues_of_a_real_run_are_independent():
     assert (null.dependence_p < 0.05).mean() < 0.12
 
 
-def test_near_and_far_pairs_each_have_their_own_false_discovery_rate():
+def test_the_distance_moves_q_values_and_no_p_value():
     run = real("trp-cage").cut(slice(1000))
     pairs, plain = (rescca.analyze(run, distance_groups=on).pairs for on in (True, False))
     pd.testing.assert_series_equal(pairs.direct_p, plain.direct_p)
     assert ((pairs.q_group == "near") == (pairs.distance < 6)).all()
     assert set(plain.q_group) == {"all"}
-    for group in (plain, *(group for _, group in pairs.groupby("q_group"))):
-        np.testing.assert_allclose(
-            group.direct_q, scipy.stats.false_discovery_control(group.direct_p)
-        )
+    np.testing.assert_allclose(plain.direct_q, scipy.stats.false_discovery_control(plain.direct_p))
+    gain = (plain.direct_q / pairs.direct_q).groupby(pairs.q_group).median()
+    assert gain.near > 1 > gain.far
+
+
+def test_the_seed_hardly_matters():
+    first, second = (discoveries(rescca.analyze(real("trp-cage"), seed=seed)) for seed in (1, 2))
+    assert len(first & second) >= 0.9 * len(first | second) > 10
 
 
 def test_runs_that_relax_alike_give_no_discovery_and_name_the_pairs():

@@ -1,0 +1,1 @@
+"""Whether p-values, q-values, warnings and intervals keep their promises."""

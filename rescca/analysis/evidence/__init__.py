@@ -1,1 +1,0 @@
-"""Features and scores in, p-values, q-values and intervals out."""

@@ -1,0 +1,44 @@
+"""What time stamps say of a file's frames: where a new run starts, their order, and gaps."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.ensemble.limits import LIMITS
+
+# Shuffled frames rise for two at a time. Stretches of this mean length are runs.
+SHORTEST_RUNS = 4
+
+# Time jumps where it advances by more than this many usual steps.
+GAP = 2.5
+
+
+def run_lengths(times: Array) -> list[int]:
+    """The frames of each run in one file. A run starts wherever the clock goes back."""
+    lengths = np.diff(np.flatnonzero(np.diff(times) < 0) + 1, prepend=0, append=len(times))
+    runs = lengths.mean() >= SHORTEST_RUNS and len(lengths) <= LIMITS["replicas"][0]
+    return lengths.tolist() if runs else [len(times)]
+
+
+def is_shuffled(times: Array) -> bool:
+    """Whether one run's frames are out of order, and its stamps can put them back."""
+    return bool((np.diff(times) < 0).any() and len(np.unique(times)) == len(times))
+
+
+def gaps(times: Array, bounds: Array) -> Array:
+    """The frames, of replicas with these `bounds`, that come long after the one before."""
+    found = [np.empty(0, int)]
+    for start, stop in pairwise(bounds):
+        steps = np.diff(times[start:stop])
+        if len(steps) and steps.min() >= 0 < steps.max():
+            found.append(start + 1 + np.flatnonzero(steps > GAP * np.median(steps[steps > 0])))
+    return np.concatenate(found)
+
+
+def read_clocks(stamps: list[Array]) -> tuple[tuple[int, ...], Array | None]:
+    """`Dihedrals.replicas` and `Dihedrals.times`, from the time stamps of each file."""
+    lengths = [length for own in stamps for length in run_lengths(own)]
+    times, bounds = np.concatenate(stamps), np.cumsum([0, *lengths])
+    uneven = len(gaps(times, bounds)) or any(map(is_shuffled, np.split(times, bounds[1:-1])))
+    return tuple(lengths), times if uneven else None

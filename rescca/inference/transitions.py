@@ -1,0 +1,91 @@
+"""How many independent events a coupling rests on."""
+
+import numpy as np
+
+from rescca.arrays import Array
+from rescca.kernel.von_mises import compiled
+
+# One shared excursion, or two, can outscore every decoy; the decoys cannot vouch for such a pair.
+FEWEST_TRANSITIONS = 5
+
+
+@compiled
+def two_states(values: Array) -> tuple[float, float, float]:
+    """The two-state series with the mean, variance and skewness g of an (n,) series.
+
+    Its levels are (g ± √(g² + 4))/2 in standard units. Returns their middle, the gap between them,
+    and the product π(1 − π) of their shares.
+    """
+    mean, second, third = values.mean(), 1e-300, 0.0
+    for value in values:
+        second += (value - mean) ** 2
+        third += (value - mean) ** 3
+    squared_gap = (third / second) ** 2 + 4 * second / len(values)
+    return mean + third / second / 2, np.sqrt(squared_gap), second / len(values) / squared_gap
+
+
+@compiled
+def passages(values: Array, replica: Array, middle: float, gap: float) -> tuple[int, int]:
+    """How often a series passes between `two_states`, and the replicas that start in the rarer.
+
+    A passage must reach the far quarter of the gap, so that jitter about the middle is not counted.
+    A change from one `replica` (n,) to the next is no passage.
+    """
+    count, side, run, high, low = 0, 0, -1, 0, 0
+    for i in range(len(values)):
+        now = (values[i] > middle + gap / 4 + 1e-30) - (values[i] < middle - gap / 4 - 1e-30)
+        count += (now * side < 0) & (replica[i] == run)
+        if replica[i] != run:
+            high, low = high + (now > 0), low + (now < 0)
+        side, run = (now, replica[i]) if now else (side, run)
+    return count, min(high, low)
+
+
+@compiled
+def switches(values: Array, replica: Array, witnesses: bool = False) -> int:
+    """The `passages` of a series. If the replicas are independent `witnesses`, starts count too."""
+    middle, gap, _ = two_states(values)
+    count, starts = passages(values, replica, middle, gap)
+    return count + witnesses * starts
+
+
+@compiled
+def leading_directions(cross: Array) -> tuple[Array, Array]:
+    """The leading left and right singular vectors of a small matrix, up to a factor."""
+    power = np.dot(cross, cross.T)
+    for _ in range(10):
+        power /= np.float32(np.trace(power) + 1e-30)
+        power = np.dot(power, power)
+    left = power[np.diag(power).argmax()]
+    return left, np.dot(left, cross)
+
+
+@compiled
+def pair_transitions(
+    pairs: Array,
+    offsets: Array,
+    levels: Array,
+    products: Array,
+    noise: Array,
+    say: Array,
+    replica: Array,
+    witnesses: bool,
+) -> Array:
+    """For each of (m, 2) `pairs` of units, the `switches` of whichever has fewer.
+
+    They are counted along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
+    component's mean noise. `levels` has the shape (K, n), and `say` holds s.
+    """
+    counts = np.zeros(len(pairs), np.int64)
+    for number, (a, b) in enumerate(pairs):
+        ours, theirs = slice(offsets[a], offsets[a + 1]), slice(offsets[b], offsets[b + 1])
+        own = noise[ours, theirs] + np.float32(1e-9)
+        left, right = leading_directions(
+            np.outer(say[ours], say[theirs]) * products[ours, theirs] / own
+        )
+        left, right = left * say[ours] / own.sum(axis=1), right * say[theirs] / own.sum(axis=0)
+        counts[number] = min(
+            switches(np.dot(left, levels[ours]), replica, witnesses),
+            switches(np.dot(right, levels[theirs]), replica, witnesses),
+        )
+    return counts
