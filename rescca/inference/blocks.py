@@ -46,18 +46,27 @@ class Blocks(NamedTuple):
         """The frames of each block."""
         return between(self.edges)
 
-    def scatter(self, sums: Array) -> Array:
-        """The variance of C = Σ C_b, from its (B, ...) `sums`: Σ (C_b − w_b C)² / (1 − Σ w_b²).
+    def scatter(self, sums: Array) -> tuple[Array, Array]:
+        """Two estimates of the variance of C = Σ C_b, from its (B, ...) `sums`.
 
-        A true mean cancels in it.
+        With d_b = C_b − w_b C, in which a true mean cancels, the first is Σ d_b². The second adds
+        2 Σ d_b d_(b−1), which holds what outlasts the edge of a block, and is noisier. Each is over
+        its share for independent blocks.
         """
-        total, squares = sums.sum(axis=0), np.zeros_like(sums[0])
-        for own, weight in zip(sums, self.weights.tolist(), strict=True):
-            squares += np.square(own - weight * total)
-        return squares / max(1 - float(self.weights @ self.weights), 1e-9)
+        total, w = sums.sum(axis=0), self.weights
+        squares, lagged, before = np.zeros((3, *total.shape), total.dtype)
+        for own, weight in zip(sums, w.tolist(), strict=True):
+            now = own - weight * total
+            squares += now * now
+            lagged += now * before
+            before = now
+        share = max(1 - float(w @ w), 1e-9)
+        return squares / share, (squares + 2 * lagged) / max(
+            share - 2 * float(w[1:] @ w[:-1]), share / 2
+        )
 
     def covariance(self, sums: Array) -> tuple[Array, int]:
-        """The (k, k) `scatter` of (B, k) sums, and its degrees of freedom.
+        """The (k, k) covariance of the total of (B, k) sums, and its degrees of freedom.
 
         Four blocks at a time, or whole replicas, take over if they show clearly more.
         """

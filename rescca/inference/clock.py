@@ -6,6 +6,8 @@ replicas, a join of runs, or a rejected Monte Carlo move. Their products keep a 
 vary more. How much more is read from the products themselves.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
@@ -18,6 +20,9 @@ PARTNERS = 4
 
 # The clock carries a component if it inflates that one this many times more than the calm ones.
 CARRIED = 2.0
+
+# Residues that never move in the same frames have nothing to be divided by.
+LEAST_COINCIDENCE = 0.3
 
 
 def block_products(rooted: Array, references: Array | slice, edges: Array) -> dict[int, Array]:
@@ -33,7 +38,9 @@ def block_products(rooted: Array, references: Array | slice, edges: Array) -> di
     }
 
 
-def clock_factors(ratios: Array, components: Components, statistic: Array | None = None) -> Array:
+def clock_factors(
+    ratios: Sequence[Array], components: Components, statistic: Array | None = None
+) -> Array:
     """u ≥ 0, shape (K,), such that the products of components i and j vary by V (1 + uᵢuⱼ).
 
     It is the least-squares fit with the weights 1/(1 + uᵢuⱼ)², since the noise of a variance grows
@@ -42,7 +49,8 @@ def clock_factors(ratios: Array, components: Components, statistic: Array | None
     Parameters
     ----------
     ratios
-        Shape (K, references): each product's own variance, over V.
+        Shape (K, references): each product's own variance, over V. The first estimate sets the
+        pattern of u. The last, which may be noisier and less biased, can raise its size.
     statistic
         Shape (units, units). If given, the `PARTNERS` for which it is largest are left out.
     """
@@ -52,13 +60,14 @@ def clock_factors(ratios: Array, components: Components, statistic: Array | None
         np.put_along_axis(used, panel[ranked[:, : min(PARTNERS, len(panel) // 3)]], False, axis=1)
         used[np.ix_(panel, panel)] &= used[np.ix_(panel, panel)].T
     used = used[np.ix_(components.row[: components.real], components.row[references])]
-    excess, u = ratios - np.float32(1), np.full(components.real, 0.3, np.float32)
+    excess, u = ratios[0] - np.float32(1), np.full(components.real, 0.3, np.float32)
     for _ in range(12):
         theirs = u[references]
         weights = used / np.square(1 + np.outer(u, theirs))
         fitted = (weights * excess) @ theirs / (weights @ theirs**2 + 1e-12)
         u = np.sqrt(u * np.maximum(fitted, 1e-4), dtype=np.float32)
-    return u
+    first, last = (u @ (weights * (own - 1)) @ u[references] for own in (ratios[0], ratios[-1]))
+    return u * np.sqrt(last / first) if last > first > 0 else u
 
 
 def carried(u: Array, components: Components) -> Array:
@@ -74,19 +83,23 @@ def carried(u: Array, components: Components) -> Array:
 
 def energies(rooted: Array, p: Array, components: Components) -> Array:
     """Σ eₐ e_b, shape (rows + 1, units + 1), for each row's e = Σ w p x² and, last, for e = p."""
-    member = sparse.csr_array((components.shares, np.arange(len(rooted)), components.offsets))
+    member = sparse.csr_array(
+        (components.shares, np.arange(len(rooted)), components.offsets),
+        (len(components.owners), len(rooted)),
+    )
     energy = np.vstack([member @ np.square(rooted), p])
     return energy @ energy[np.r_[: len(components.units), -1]].T
 
 
 def coincidence(sums: Array, u: Array, components: Components) -> Array:
-    """Shape (rows, units), at least 1: how much more two units move in the same frames than usual.
+    """Shape (rows, units): how much two units move in the same frames, over what is expected.
 
     A few large jumps that happen to meet inflate all of a pair's products at once. Dividing by this
-    leaves only what agrees in direction from one meeting to the next. `sums` are `energies`.
+    leaves only what agrees in direction from one meeting to the next. `sums` are `energies`, and
+    what the factors `u` have allowed for already is not counted twice.
     """
     ratio = sums[:-1, :-1] * sums[-1, -1] / (np.outer(sums[:-1, -1], sums[-1, :-1]) + 1e-30)
     units, real = len(components.units), components.real
     usual = np.bincount(components.row[:real], components.shares[:real] * u, units)
-    ratio[:units] /= 1 + np.outer(usual, usual)
-    return np.maximum(ratio, 1)
+    ratio[:units] /= np.clip(ratio[:units], 1, 1 + np.outer(usual, usual))
+    return np.maximum(ratio, LEAST_COINCIDENCE)

@@ -251,7 +251,6 @@ def _as_go_betweens(stream: Stream, sample: Sample, units: list[Unit], threads: 
             rotamer_count(dihedrals, index),
             unit.transform,
             np.concatenate([series[i] for i in partners[index]]),
-            np.concatenate([units[i].memory for i in partners[index]]),
             p,
         )
         if not len(slopes):

@@ -39,15 +39,15 @@ class Evidence:
         self.factors, self.rigid = np.zeros(components.real, np.float32), components.rigid
         self.coincidence = np.ones((len(components.owners), 1), np.float32)
 
-    def _factors(self, own: Array | None = None) -> Array:
+    def _factors(self, own: Sequence[Array] = ()) -> Array:
         """For the (K, references) variances that the blocks show; or else for the whole squares."""
         real, references = self.components.real, self.components.references
         variance = self.variance[:real, references] + np.float32(1e-12)
-        if own is None:
+        if not own:
             ratios = np.square(self.products[:real, references]) / variance
-            return clock.clock_factors(ratios, self.components)
+            return clock.clock_factors([ratios], self.components)
         statistic = self.squares(self.products[:real])
-        return clock.clock_factors(own / variance, self.components, statistic)
+        return clock.clock_factors([x / variance for x in own], self.components, statistic)
 
     def _carry(self, u: Array, carried: Array) -> Array:
         return np.where(carried, np.maximum(u, self._factors()), u) if carried.any() else u
@@ -110,8 +110,8 @@ class Levels(Evidence):
             self._factors(self.own(self.rooted, components.references)), carried
         )
 
-    def own(self, rooted: Array, columns: Array | slice) -> Array:
-        """The variance of the products of some series with a few of them, as the blocks show it."""
+    def own(self, rooted: Array, columns: Array | slice) -> tuple[Array, Array]:
+        """The `Blocks.scatter` of the products of some series with a few of them."""
         parts = clock.block_products(rooted, columns, self.blocks.edges)
         return self.blocks.scatter(np.array(list(parts.values())))
 
@@ -131,7 +131,7 @@ class Replicas(Evidence):
         v = np.outer(spread, spread[:real]) * (p @ p / (1 - p @ p + 1e-9))
         weights = components.shares * np.minimum(spread, 1)
         super().__init__(components, products(series * np.sqrt(p), real), v, weights)
-        self.factors = self._factors(np.square(self.products[:real, components.references]))
+        self.factors = self._factors([np.square(self.products[:real, components.references])])
 
     @classmethod
     def of(

@@ -36,9 +36,9 @@ def rotamers(dihedrals: Dihedrals, residue: int, frames: Array) -> Array:
     return (np.floor(degrees / 120).astype(int) % 3 @ 3 ** np.arange(len(columns)))[where]
 
 
-def _pace(memory: Array) -> Array:
-    """√(independent samples a frame), for components with the lag-1 correlation ρ."""
-    return np.sqrt((1 - memory) / (1 + memory), dtype=np.float32)
+def _memory(series: Array) -> Array:
+    """The lag-1 correlation of each centred (rows, n) series."""
+    return np.vecdot(series[:, 1:], series[:, :-1]) / (np.vecdot(series, series) + 1e-30)
 
 
 def closest_partners(series: Sequence[Array], memory: Sequence[Array], p: Array) -> list[list[int]]:
@@ -50,7 +50,8 @@ def closest_partners(series: Sequence[Array], memory: Sequence[Array], p: Array)
     shared = np.outer(rho, rho)
     squares = np.square(values @ values.T) * (1 - shared) / (1 + shared)
     sums = sparse.csr_array(
-        (np.ones(len(rho), np.float32), np.arange(len(rho)), np.r_[0, sizes.cumsum()])
+        (np.ones(len(rho), np.float32), np.arange(len(rho)), np.r_[0, sizes.cumsum()]),
+        (len(sizes), len(rho)),
     )
     entries = np.maximum(np.outer(sizes, sizes), 1)
     z = (sums @ (sums @ squares).T / (p @ p) - entries) / np.sqrt(2 * entries)
@@ -64,13 +65,13 @@ def further_functions(
     count: int,
     strong: Array,
     others: Array,
-    memory: Array,
     p: Array,
 ) -> tuple[Array, Array]:
     """The functions of variance 1 that predict `others` better than chance, given the `strong`.
 
     This is a reduced-rank regression on the features and the rotamers together. A d × m matrix of
-    noise has a largest singular value of (√d + √m)/√n, so only those above it are kept.
+    noise has a largest singular value of (√d + √m)/√n for n independent samples, so only those
+    above it are kept.
 
     Parameters
     ----------
@@ -78,8 +79,8 @@ def further_functions(
         Shape (d, n); and (n,): which of `count` rotamers each frame has.
     strong
         Shape (k, d): the coefficients of the residue's tested components.
-    others, memory
-        The centred (m, n) components of its partners, and their ρ.
+    others
+        The centred (m, n) components of its partners.
 
     Returns
     -------
@@ -101,8 +102,14 @@ def further_functions(
     )
     variance, axes = np.linalg.eigh(rest @ covariance @ rest.T)
     white = (axes[:, variance > 1e-4] / np.sqrt(variance[variance > 1e-4])).T @ rest
-    cross = np.vstack([(features * weights) @ others.T, by_state @ others.T]) * _pace(memory)
-    left, values, _ = np.linalg.svd(white @ cross, full_matrices=False)
+    cross = np.vstack([(features * weights) @ others.T, by_state @ others.T])
+    left, values, right = np.linalg.svd(white @ cross, full_matrices=False)
     noise = (np.sqrt(len(white)) + np.sqrt(len(others))) * np.sqrt(p @ p)
     found = (left[:, values > noise].T @ white).astype(np.float32)
+    ours = (
+        found[:, :size] @ features
+        + (found[:, size:] - found[:, size:] @ shares[:, None])[:, states]
+    )
+    shared = (_memory(ours) * _memory(right[: len(found)].astype(np.float32) @ others)).clip(0)
+    found = found[values[: len(found)] ** 2 * (1 - shared) > noise**2 * (1 + shared)]
     return found[:, :size], found[:, size:]

@@ -143,9 +143,11 @@ class Tests:
         mean = self._series @ timeline.p[:, None] / len(timeline.p)
         plain = products(timeline.rooted(self._series - mean), real)
         counts = count(pairs, plain, np.ones_like(plain))
-        few = counts < FEWEST_TRANSITIONS
-        faster = count(pairs[few], self._levels.products, np.sqrt(self._levels.variance[:real]))
-        counts[few] = np.maximum(counts[few], faster)
+        stepped = (self._steps.statistic > self._levels.statistic)[*pairs.T]
+        for kind, holds in ((self._steps, stepped), (self._levels, ~stepped)):
+            few = holds & (counts < FEWEST_TRANSITIONS)
+            faster = count(pairs[few], kind.products, np.sqrt(kind.variance[:real]))
+            counts[few] = np.maximum(counts[few], faster)
         return counts
 
     def thinned(self, share: float, rng: np.random.Generator) -> Array:

@@ -12,8 +12,9 @@ SUPPORTED_Q = 0.05
 # couplings are rare.
 NEAR, DISTANT = 6.0, 10.0
 
-# The share of the false discovery rate that is set aside for the favoured tests.
-FAVOUR = 0.75
+# The share of the false discovery rate that is set aside for the favoured tests. In long runs
+# about that share of the direct pairs is near.
+FAVOUR = 0.85
 
 # Small p-values are extrapolated, so they stop where a lone finding would get this q-value.
 SMALLEST_Q = 1e-4

@@ -84,7 +84,7 @@ def _unsteadiness(levels: Levels, first: Residual, second: Residual, noise: Arra
     Residuals share the clock of their go-between, which no other pair can measure.
     """
     both = np.concatenate([own.weights @ levels.rooted[own.used] for own in (first, second)])
-    return levels.own(both, slice(len(noise), None))[: len(noise)] / noise
+    return levels.own(both, slice(len(noise), None))[1][: len(noise)] / noise
 
 
 def residual_squares(evidence: Evidence, partners: list[list[int]]) -> Array:

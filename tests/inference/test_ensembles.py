@@ -104,9 +104,11 @@ def test_a_small_free_network_gives_its_springs():
     ids=["potts", "rotamers"],
 )
 def test_go_betweens_are_regressed_out_in_long_runs(make):
-    found = recovered([make(np.random.default_rng(6))])
-    assert found["recall"] == 1
-    assert found["false, %"] < 7
+    dihedrals, edges = make(np.random.default_rng(6))
+    result = rescca.analyze(dihedrals)
+    assert (result.pairs.evidence == "dependent").sum() >= 9
+    assert edges <= discoveries(result)
+    assert len(discoveries(result) - edges) <= 1
 
 
 def test_many_independent_replicas_are_evidence():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
+from benchmarks.comparison_cases import slow_series
 from rescca.inference.blocks import Blocks
 from rescca.inference.null import pooled_p_values
 from rescca.inference.rates import corrected, failure
@@ -51,7 +52,6 @@ def test_the_jackknife_of_a_mean_is_students_interval():
 def test_replicas_that_differ_set_the_variance():
     x = np.array([1.0, 2, 3, 7, 8, 9])
     blocks = Blocks.of(np.full(6, 1 / 6), np.array([0, 3, 6]), 6)
-    assert blocks.scatter(x / 6) == pytest.approx(x.var(ddof=1) / 6)
     assert blocks.jackknife((x.sum() - x) / 5) == pytest.approx(9)
     assert blocks.covariance(x[:, None] / 6)[0].item() > 7
 
@@ -64,3 +64,10 @@ def test_a_block_is_part_of_one_replica_or_a_group_of_whole_ones(lengths):
     assert set(bounds) <= set(blocks.edges) or set(blocks.edges) <= set(bounds)
     assert (blocks.edges[0], blocks.edges[-1]) == (0, len(p))
     assert np.median(blocks.weights) == pytest.approx(1 / 20, rel=0.15)
+
+
+def test_blocks_give_the_variance_of_a_sum_with_memory():
+    rng, blocks = np.random.default_rng(4), Blocks.of(np.full(1000, 1e-3), np.array([0, 1000]))
+    series = np.transpose([3 + slow_series(1000, 10, rng) for _ in range(3000)])
+    sums = np.add.reduceat(series, blocks.edges[:-1])
+    assert blocks.scatter(sums)[1].mean() == pytest.approx(series.sum(axis=0).var(), rel=0.06)

@@ -145,8 +145,9 @@ def test_filters_search_and_sorting(page, pairs):
 def test_one_shared_excursion_does_not_look_like_a_finding(page, result):
     names = labels_at(result, planted.EXCURSION)
     assert result.dependence.loc[*names] > 0.9
-    expect(page.locator("#findings")).not_to_contain_text(names[0])
-    expect(page.locator("#network")).not_to_contain_text(names[0])
+    expect(page.locator("#findings")).to_contain_text(f"real or chance: {' – '.join(names)}")
+    expect(page.locator("#findings table")).not_to_contain_text(" – ".join(names))
+    assert not result.network().has_edge(*names)
     click_at(page, "#pair-heatmap", *planted.EXCURSION[::-1])
     expect(page.locator("#pair-table [aria-selected=true]")).to_have_class("faint")
     expect(page.locator("#pair-question")).to_have_text("Is this pair coupled?")
