@@ -50,7 +50,7 @@ def clock_factors(
     ----------
     ratios
         Shape (K, references): each product's own variance, over V. The first estimate sets the
-        pattern of u. The last, which may be noisier and less biased, can raise its size.
+        pattern of u. The last, which may be noisier and less biased, sets its size.
     statistic
         Shape (units, units). If given, the `PARTNERS` for which it is largest are left out.
     """
@@ -67,7 +67,7 @@ def clock_factors(
         fitted = (weights * excess) @ theirs / (weights @ theirs**2 + 1e-12)
         u = np.sqrt(u * np.maximum(fitted, 1e-4), dtype=np.float32)
     first, last = (u @ (weights * (own - 1)) @ u[references] for own in (ratios[0], ratios[-1]))
-    return u * np.sqrt(last / first) if last > first > 0 else u
+    return u * np.sqrt(max(last, 0) / first, dtype=np.float32) if first > 0 else u
 
 
 def carried(u: Array, components: Components) -> Array:

@@ -22,7 +22,7 @@ from rescca.inference.go_betweens import (
 )
 from rescca.inference.timeline import Sample
 from rescca.kernel.basis import label_rng, strong
-from rescca.kernel.moments import Stream, shifted_frames
+from rescca.kernel.moments import Stream, shifted_frames, shifted_runs
 from rescca.parallel import parallel_list
 
 # Each of `shifts` makes this many decoys of residues. Those of a site hold as many members.
@@ -56,6 +56,12 @@ class Unit(NamedTuple):
     memory: Array
     strength: Array
     by_rotamer: Array
+
+    def tested(self) -> "Unit":
+        """The same without the components that are not tested."""
+        count = np.count_nonzero(self.strength)
+        transform, memory, strength = (own[:count] for own in self[1:4])
+        return Unit(self.members, transform, memory, strength, self.by_rotamer[:count, :0])
 
     def at(self, stream: Stream, frames: range | Array, turn: float = 0.0) -> Array:
         """Shape (k, frames): the components, rotated in time by `turn`. A rigid unit has none."""
@@ -118,9 +124,14 @@ class Components:
         return np.append(np.arange(len(self.units)), self.copied).astype(int)
 
     @cached_property
+    def rows(self) -> list[Unit]:
+        """What each row holds. A decoy is never a go-between."""
+        return [*self.units, *(self.units[i].tested() for i in self.copied)]
+
+    @cached_property
     def offsets(self) -> Array:
         """Row r has the components ``offsets[r]:offsets[r + 1]``."""
-        return np.cumsum([0, *(len(self.units[i].memory) for i in self.owners)])
+        return np.cumsum([0, *(len(unit.memory) for unit in self.rows)])
 
     @cached_property
     def blocks(self) -> list[slice]:
@@ -158,24 +169,28 @@ class Components:
 
     def joined(self, name: str) -> Array:
         """`Unit.memory` or `Unit.strength` of all rows."""
-        return np.concatenate([getattr(self.units[i], name) for i in self.owners], dtype=np.float32)
+        return np.concatenate([getattr(unit, name) for unit in self.rows], dtype=np.float32)
 
     def read(self, stream: Stream, frames: range) -> Array:
         """Shape (components of all rows, frames)."""
         out = np.empty((self.offsets[-1], len(frames)), np.float32)
         turns = np.append(np.zeros(len(self.units)), self.turns)
-        for owner, turn, block in zip(self.owners, turns, self.blocks, strict=True):
-            out[block] = self.units[owner].at(stream, frames, turn)
+        for unit, turn, block in zip(self.rows, turns, self.blocks, strict=True):
+            out[block] = unit.at(stream, frames, turn)
         return out
 
     def with_decoys(self, series: Array, bounds: Array) -> Array:
         """(K, n) series, and below them the decoys', rotated within the runs between `bounds`."""
-        times = np.arange(series.shape[1])
-        decoys = (
-            series[self.blocks[unit]].take(shifted_frames(bounds, times, turn), axis=1)
-            for unit, turn in zip(self.copied, self.turns, strict=True)
-        )
-        return np.concatenate([series, *decoys])
+        out, times = np.empty((self.offsets[-1], series.shape[1]), series.dtype), range(bounds[-1])
+        out[: self.real] = series
+        for block, unit, turn in zip(
+            self.blocks[len(self.units) :], self.copied, self.turns, strict=True
+        ):
+            own = series[self.blocks[unit]][: block.stop - block.start]
+            np.concatenate(
+                [own[:, run] for run in shifted_runs(bounds, times, turn)], 1, out[block]
+            )
+        return out
 
     def save(self, path: str | Path) -> None:
         """Write an ``.npz`` file."""

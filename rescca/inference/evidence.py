@@ -50,7 +50,7 @@ class Evidence:
         return clock.clock_factors([x / variance for x in own], self.components, statistic)
 
     def _carry(self, u: Array, carried: Array) -> Array:
-        return np.where(carried, np.maximum(u, self._factors()), u) if carried.any() else u
+        return np.where(carried, self._factors(), u) if carried.any() else u
 
     def squares(self, products: Array, variance: Array | None = None) -> Array:
         """The statistic of the first rows or of all, shape (those, units), for some products."""
@@ -88,7 +88,7 @@ class Steps(Evidence):
 class Levels(Evidence):
     """Which states occur together within a replica, from the (K, n) `series` of a `Sample`.
 
-    Each replica's `slow` course is taken out, or else only its mean.
+    Each replica's `slow` course is taken out, or else only its mean; then there are no decoys.
     """
 
     def __init__(
@@ -100,7 +100,8 @@ class Levels(Evidence):
         slow: bool = True,
     ) -> None:
         self.timeline, self.blocks = timeline, Blocks.of(timeline.p, timeline.bounds)
-        series = timeline.centre(components.with_decoys(series, timeline.bounds), slow)
+        series = components.with_decoys(series, timeline.bounds) if slow else series.copy()
+        series = timeline.centre(series, slow)
         cosines, real = timeline.cosines(series), components.real
         power, rooted = timeline.power(cosines), timeline.rooted(series)
         self.cosines, self.rooted = cosines[:real], rooted[:real]

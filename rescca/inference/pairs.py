@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy import fft
 
 from rescca.arrays import Array
 from rescca.config.settings import Analysis
@@ -15,7 +16,7 @@ from rescca.inference.null import Null
 from rescca.inference.residuals import MEDIATED, choose_partners, residual_squares
 from rescca.inference.steps import Sums, accumulate
 from rescca.inference.timeline import Sample, Timeline, products
-from rescca.inference.transitions import FEWEST_TRANSITIONS, pair_transitions
+from rescca.inference.transitions import FEWEST_TRANSITIONS, SHARED, pair_transitions
 from rescca.kernel.moments import Stream, chunks_of
 from rescca.parallel import parallel_list
 
@@ -70,7 +71,8 @@ class Tests:
 
         parallel_list(read, range(len(components.units)), threads)
         self._steps = Steps(components, sums, Blocks.of(p, bounds))
-        self._levels = Levels(components, self._series, self._timeline, self._steps.carried)
+        with fft.set_workers(threads):
+            self._levels = Levels(components, self._series, self._timeline, self._steps.carried)
         replicas = Replicas.of(components, self._series, self._timeline, listed)
         self._states: list[Evidence] = [self._levels, *filter(None, [replicas])]
         self.witnesses = replicas is not None
@@ -128,7 +130,7 @@ class Tests:
     def transitions(self, pairs: Array) -> Array:
         """For (m, 2) pairs of units, the transitions of the motion that sets the score.
 
-        Where that is slow, those of the motion that holds the evidence count if they are more.
+        Where that is slow, and not `SHARED`, those of the motion that holds the evidence count.
         """
         components, real, timeline = self.components, self.components.real, self._timeline
         replica = replica_of(self._sample.bounds, np.arange(len(timeline.p)))
@@ -142,13 +144,11 @@ class Tests:
 
         mean = self._series @ timeline.p[:, None] / len(timeline.p)
         plain = products(timeline.rooted(self._series - mean), real)
-        counts = count(pairs, plain, np.ones_like(plain))
-        stepped = (self._steps.statistic > self._levels.statistic)[*pairs.T]
-        for kind, holds in ((self._steps, stepped), (self._levels, ~stepped)):
-            few = holds & (counts < FEWEST_TRANSITIONS)
-            faster = count(pairs[few], kind.products, np.sqrt(kind.variance[:real]))
-            counts[few] = np.maximum(counts[few], faster)
-        return counts
+        counts, product = count(pairs, plain, np.ones_like(plain)).T
+        few = (counts < FEWEST_TRANSITIONS) & (product < SHARED * len(timeline.p))
+        faster = count(pairs[few], self._levels.products, np.sqrt(self._levels.variance[:real]))
+        counts[few] = np.maximum(counts[few], faster[:, 0])
+        return counts.astype(int)
 
     def thinned(self, share: float, rng: np.random.Generator) -> Array:
         """What the last `direct` might have given for a `share` of the frames."""

@@ -8,6 +8,9 @@ from rescca.kernel.von_mises import compiled
 # One shared excursion, or two, can outscore every decoy; the decoys cannot vouch for such a pair.
 FEWEST_TRANSITIONS = 5
 
+# A slow motion with this correlation is shared. It then shows in the faster motions as well.
+SHARED = 0.8
+
 
 @compiled
 def two_states(values: Array) -> tuple[float, float, float]:
@@ -71,21 +74,21 @@ def pair_transitions(
     replica: Array,
     witnesses: bool,
 ) -> Array:
-    """For each of (m, 2) `pairs` of units, the `switches` of whichever has fewer.
+    """Shape (m, 2): for (m, 2) `pairs` of units, the fewer of their `switches`, and their product.
 
-    They are counted along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
-    component's mean noise. `levels` has the shape (K, n), and `say` holds s.
+    Both are taken along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
+    component's mean noise, at a length of 1. `levels` has the shape (K, n), and `say` holds s.
     """
-    counts = np.zeros(len(pairs), np.int64)
+    found, tiny = np.zeros((len(pairs), 2)), np.float32(1e-12)
     for number, (a, b) in enumerate(pairs):
-        ours, theirs = slice(offsets[a], offsets[a + 1]), slice(offsets[b], offsets[b + 1])
-        own = noise[ours, theirs] + np.float32(1e-9)
-        left, right = leading_directions(
-            np.outer(say[ours], say[theirs]) * products[ours, theirs] / own
+        i, j = slice(offsets[a], offsets[a + 1]), slice(offsets[b], offsets[b + 1])
+        cross, own = products[i, j].copy(), noise[i, j] + tiny
+        left, right = leading_directions(np.outer(say[i], say[j]) * cross / own)
+        left, right = left * say[i] / own.sum(axis=1), right * say[j] / own.sum(axis=0)
+        found[number, 0] = min(
+            switches(np.dot(left, levels[i]), replica, witnesses),
+            switches(np.dot(right, levels[j]), replica, witnesses),
         )
-        left, right = left * say[ours] / own.sum(axis=1), right * say[theirs] / own.sum(axis=0)
-        counts[number] = min(
-            switches(np.dot(left, levels[ours]), replica, witnesses),
-            switches(np.dot(right, levels[theirs]), replica, witnesses),
-        )
-    return counts
+        size = np.linalg.norm(left) * np.linalg.norm(right)
+        found[number, 1] = np.dot(left, np.dot(cross, right)) / size if size else 0
+    return found

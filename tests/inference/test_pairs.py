@@ -25,16 +25,17 @@ def first_pair(result):
 
 @pytest.mark.parametrize(("weighted", "replicas"), [(False, 1), (True, 4)])
 def test_independent_slow_residues_give_uniform_p_values(weighted, replicas):
-    rng = np.random.default_rng(3)
-    dihedrals = synthetic.independent(50, 3000, rng, replicas)
-    result = rescca.analyze(dihedrals, rng.lognormal(size=3000) if weighted else None)
-    assert result.pairs.dependence.max() > 0.4
+    tables = []
+    for rng in map(np.random.default_rng, (3, 4, 5)):
+        dihedrals = synthetic.independent(40, 3000, rng, replicas)
+        result = rescca.analyze(dihedrals, rng.lognormal(size=3000) if weighted else None)
+        tables.append(result.pairs)
+    pairs = pd.concat(tables)
+    assert pairs.dependence.max() > 0.4
     for score in ("dependence", "direct"):
-        assert 0.025 < (result.pairs[f"{score}_p"] < 0.05).mean() < 0.075
-        assert result.pairs[f"{score}_q"].min() > 0.05
-        assert result.pairs[f"{score}_null"].mean() == pytest.approx(
-            result.pairs[score].mean(), 0.05
-        )
+        assert 0.025 < (pairs[f"{score}_p"] < 0.05).mean() < 0.075
+        assert pairs[f"{score}_q"].min() > 0.05
+        assert pairs[f"{score}_null"].mean() == pytest.approx(pairs[score].mean(), 0.05)
     assert not warned(result, "Still relaxing")
     assert not warned(result, "Replicas disagree")
 
