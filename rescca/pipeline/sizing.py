@@ -32,6 +32,9 @@ JOB_BYTES = 2**30
 MOST_THREADS = 8
 BASE_MB = 700
 
+# What the tests keep of each component by block of time: two copies of 20 blocks by a panel.
+BLOCK_SUMS = 16_000
+
 # A job of fewer seconds than this is small.
 SMALL_SECONDS = 20
 
@@ -134,7 +137,13 @@ class Size:
     def test_mb(self, shifts: int, threads: int) -> int:
         """For the sums of the tests, with the copies that their spectra and statistics need."""
         width = 4 * self.bins + 8 * self.leading + 4 * threads * ceil(self.frames / self.chunks)
-        return self.memory_mb(0, 0, 250) + ceil(4e-6 * self.rows(shifts) * width)
+        return self.memory_mb(0, 0, 250) + ceil(4e-6 * self.rows(shifts) * (width + BLOCK_SUMS))
+
+    def component_mb(self) -> int:
+        """For the components in the sampled frames, and their products."""
+        return (
+            self.memory_mb(0) + 500 + ceil(4e-6 * self.leading * (2 * self.bins + 4 * self.leading))
+        )
 
     def subset_mb(self, threads: int) -> int:
         """For a batch of moments, and those that are being summed or solved."""

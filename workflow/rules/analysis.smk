@@ -63,7 +63,7 @@ rule components:
         log_file("components"),
     threads: threads_for(component_flops)
     resources:
-        mem_mb=sized(lambda size, *_: size.memory_mb(0) + 500),
+        mem_mb=sized(lambda size, *_: size.component_mb()),
         runtime=minutes_for(component_flops),
     params:
         **settings("evidence", "sites"),

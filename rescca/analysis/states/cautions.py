@@ -48,7 +48,8 @@ def untested_warnings(residues: pd.DataFrame) -> list[str]:
         return []
     return [
         f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
-        "wells in the two states, but moved too seldom to rule out chance. Add replicas of both."
+        "wells in the two states, but moved too seldom to rule out chance. Run longer, or add "
+        "replicas from independent starts."
     ]
 
 
