@@ -182,6 +182,16 @@ def from_one_start(
     return table(residues, [frames] * replicas)
 
 
+def concerted(
+    members: int, residues: int, frames: int, share: float, rng: np.random.Generator
+) -> Dihedrals:
+    """The first `members` follow one hidden switch for a `share` of the time. The rest are free."""
+    switch = hopping(frames, 10, rng)
+    wells = [copying(switch, share, rng, 10) for _ in range(members)]
+    wells += [hopping(frames, 10, rng) for _ in range(residues - members)]
+    return table([in_wells(own, rng) for own in wells])
+
+
 def between_replicas(replicas: int, frames: int, rng: np.random.Generator) -> Dihedrals:
     """Residues 1 and 2 share one well throughout each replica. Six others hop by themselves."""
     frozen = np.repeat(rng.integers(3, size=replicas), frames)

@@ -47,7 +47,7 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
             whole = range(kept[0], kept[-1] + 1)
             runs[number] = whole if len(whole) == len(kept) else kept
             if dihedrals.times is not None and is_shuffled(times := dihedrals.times_of(kept)):
-                runs[number] = kept[np.argsort(times)]
+                runs[number] = kept[np.argsort(times, kind="stable")]
 
     turning = np.array([VARIABLES[c.rpartition(":")[2]].period > 0 for c in dihedrals.columns])
 

@@ -15,15 +15,20 @@ GAP = 2.5
 
 
 def run_lengths(times: Array) -> list[int]:
-    """The frames of each run in one file. A run starts wherever the clock goes back."""
-    lengths = np.diff(np.flatnonzero(np.diff(times) < 0) + 1, prepend=0, append=len(times))
-    runs = lengths.mean() >= SHORTEST_RUNS and len(lengths) <= LIMITS["replicas"][0]
-    return lengths.tolist() if runs else [len(times)]
+    """The frames of each run in one file. A run starts wherever the clock goes back.
+
+    Stretches with gaps, in which no stamp comes twice, are one run that was sorted by a label.
+    """
+    bounds = np.r_[0, np.flatnonzero(np.diff(times) < 0) + 1, len(times)]
+    runs = 1 < len(bounds) - 1 <= min(len(times) / SHORTEST_RUNS, LIMITS["replicas"][0])
+    if runs and (len(np.unique(times)) < len(times) or not len(gaps(times, bounds))):
+        return np.diff(bounds).tolist()
+    return [len(times)]
 
 
 def is_shuffled(times: Array) -> bool:
-    """Whether one run's frames are out of order, and its stamps can put them back."""
-    return bool((np.diff(times) < 0).any() and len(np.unique(times)) == len(times))
+    """Whether one run's frames are out of order, and its stamps can put most of them back."""
+    return bool((np.diff(times) < 0).any() and len(np.unique(times)) > len(times) / 2)
 
 
 def gaps(times: Array, bounds: Array) -> Array:

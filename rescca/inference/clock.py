@@ -9,14 +9,14 @@ vary more. How much more is read from the products themselves.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from rescca.arrays import Array
 from rescca.ensemble.blocks import between
 from rescca.inference.components import Components
 
-# Each residue's strongest partners are left out of the fit, since they do jump together.
-PARTNERS = 4
+# Coupled residues jump together without any clock, so they are left out of its fit: each one's
+# strongest partners, and all pairs whose squares are so many times their own variance.
+PARTNERS, COHERENT = 4, 3.0
 
 # The clock carries a component if it inflates that one this many times more than the calm ones.
 CARRIED = 2.0
@@ -38,36 +38,61 @@ def block_products(rooted: Array, references: Array | slice, edges: Array) -> di
     }
 
 
-def clock_factors(
-    ratios: Sequence[Array], components: Components, statistic: Array | None = None
-) -> Array:
+def uncoupled(squares: Array, own: Array, components: Components) -> Array:
+    """Shape (K, references): the products that can show a clock.
+
+    Both arrays have the shape (K, references): C², and its own variance, each over V.
+    """
+    panel, w, row = components.panel, components.shares, components.row
+    ours = components.averaging[: len(components.units), : components.real]
+    theirs = (row[components.references, None] == panel) * w[components.references, None]
+    statistic, noise = (ours @ values @ theirs for values in (squares, own))
+    used = ~components.overlapping
+    ranked = np.argsort(np.where(used[:, panel], -statistic, np.inf), axis=1)
+    np.put_along_axis(
+        used, panel[ranked[:, : min(PARTNERS, max(len(panel) // 3, 1))]], False, axis=1
+    )
+    used[:, panel] &= statistic <= COHERENT * noise
+    used[np.ix_(panel, panel)] &= used[np.ix_(panel, panel)].T
+    return components.by_component(used)
+
+
+def clock_factors(ratios: Sequence[Array], used: Array, components: Components) -> Array:
     """u ≥ 0, shape (K,), such that the products of components i and j vary by V (1 + uᵢuⱼ).
 
     It is the least-squares fit with the weights 1/(1 + uᵢuⱼ)², since the noise of a variance grows
-    with its size.
+    with its size. A ridge of 1/(1 + uᵢ²) keeps noise from passing for one large u among tiny ones.
 
     Parameters
     ----------
     ratios
         Shape (K, references): each product's own variance, over V. The first estimate sets the
         pattern of u. The last, which may be noisier and less biased, sets its size.
-    statistic
-        Shape (units, units). If given, the `PARTNERS` for which it is largest are left out.
+    used
+        Shape (K, references): the products to fit it to.
     """
-    panel, references, used = components.panel, components.references, ~components.overlapping
-    if statistic is not None:
-        ranked = np.argsort(np.where(used, -statistic, np.inf)[:, panel], axis=1)
-        np.put_along_axis(used, panel[ranked[:, : min(PARTNERS, len(panel) // 3)]], False, axis=1)
-        used[np.ix_(panel, panel)] &= used[np.ix_(panel, panel)].T
-    used = used[np.ix_(components.row[: components.real], components.row[references])]
+    references = components.references
     excess, u = ratios[0] - np.float32(1), np.full(components.real, 0.3, np.float32)
     for _ in range(12):
         theirs = u[references]
         weights = used / np.square(1 + np.outer(u, theirs))
-        fitted = (weights * excess) @ theirs / (weights @ theirs**2 + 1e-12)
+        fitted = (weights * excess) @ theirs / (weights @ theirs**2 + 1 / (1 + u**2))
         u = np.sqrt(u * np.maximum(fitted, 1e-4), dtype=np.float32)
     first, last = (u @ (weights * (own - 1)) @ u[references] for own in (ratios[0], ratios[-1]))
-    return u * np.sqrt(max(last, 0) / first, dtype=np.float32) if first > 0 else u
+    u *= np.sqrt(max(last, 0) / first) if first > 0 else 1
+    return u
+
+
+def capped(u: Array, used: Array, components: Components) -> Array:
+    """The factors `u`, each at most ½ plus thrice the median of its slow `used` partners'.
+
+    A clock acts on every slow motion. What only some residues share is a coupling among them.
+    """
+    order = np.argsort(u[components.references])
+    references = components.references[order]
+    passed = np.cumsum(used[:, order] * components.joined("memory")[references] ** 4, axis=1)
+    median = np.append(u[references], 0)[np.sum(passed < passed[:, -1:] / 2, axis=1)]
+    return np.minimum(u, 0.5 + 3 * median, dtype=np.float32)
 
 
 def carried(u: Array, components: Components) -> Array:
@@ -75,19 +100,19 @@ def carried(u: Array, components: Components) -> Array:
 
     Such a component hardly moves but for exchanges, so a walker brings its state back whenever it
     returns. That looks like a lasting coupling in every block. Only the other pairs can show it,
-    so here the products' whole squares count as their variance.
+    so here the products' whole squares count as their variance. The slowest components look coupled
+    with all their likes, and so escape the fit: if a third of the slow ones are carried, all are.
     """
     calm = np.quantile(u[components.references], 0.25) if len(components.references) else 0
-    return 1 + u**2 > CARRIED * (1 + calm**2)
+    found, memory = 1 + u**2 > CARRIED * (1 + calm**2), components.joined("memory")[: len(u)]
+    if found @ memory**4 > np.sum(memory**4) / 3:
+        found |= memory >= np.quantile(memory[found], 0.25)
+    return found
 
 
 def energies(rooted: Array, p: Array, components: Components) -> Array:
     """Σ eₐ e_b, shape (rows + 1, units + 1), for each row's e = Σ w p x² and, last, for e = p."""
-    member = sparse.csr_array(
-        (components.shares, np.arange(len(rooted)), components.offsets),
-        (len(components.owners), len(rooted)),
-    )
-    energy = np.vstack([member @ np.square(rooted), p])
+    energy = np.vstack([components.averaging @ np.square(rooted), p])
     return energy @ energy[np.r_[: len(components.units), -1]].T
 
 

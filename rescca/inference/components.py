@@ -167,6 +167,17 @@ class Components:
         strength = self.joined("strength")
         return (strength / np.bincount(self.row, strength)[self.row]).astype(np.float32)
 
+    @cached_property
+    def averaging(self) -> sparse.csr_array:
+        """Shape (rows, their components): the mean within each row, by the `shares`."""
+        count = len(self.shares)
+        parts = self.shares, np.arange(count), self.offsets
+        return sparse.csr_array(parts, (len(self.owners), count))
+
+    def by_component(self, pairs: Array) -> Array:
+        """Shape (K, references), from a (units, units) matrix."""
+        return pairs[np.ix_(self.row[: self.real], self.row[self.references])]
+
     def joined(self, name: str) -> Array:
         """`Unit.memory` or `Unit.strength` of all rows."""
         return np.concatenate([getattr(unit, name) for unit in self.rows], dtype=np.float32)

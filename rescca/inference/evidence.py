@@ -39,18 +39,22 @@ class Evidence:
         self.factors, self.rigid = np.zeros(components.real, np.float32), components.rigid
         self.coincidence = np.ones((len(components.owners), 1), np.float32)
 
-    def _factors(self, own: Sequence[Array] = ()) -> Array:
-        """For the (K, references) variances that the blocks show; or else for the whole squares."""
-        real, references = self.components.real, self.components.references
-        variance = self.variance[:real, references] + np.float32(1e-12)
-        if not own:
-            ratios = np.square(self.products[:real, references]) / variance
-            return clock.clock_factors([ratios], self.components)
-        statistic = self.squares(self.products[:real])
-        return clock.clock_factors([x / variance for x in own], self.components, statistic)
+    def _ratios(self, *variances: Array) -> list[Array]:
+        """C², and then each of some (K, references) `variances`, over V."""
+        kept = slice(self.components.real), self.components.references
+        chance = self.variance[kept] + np.float32(1e-12)
+        return [own / chance for own in (np.square(self.products[kept]), *variances)]
 
-    def _carry(self, u: Array, carried: Array) -> Array:
-        return np.where(carried, self._factors(), u) if carried.any() else u
+    def _fit_clock(self, own: Sequence[Array], carried: Array | None = None) -> Array:
+        """Set the `factors` from the products' `own` variances. Finds or returns the `carried`."""
+        components, (whole, *ratios) = self.components, self._ratios(*own)
+        used = clock.uncoupled(whole, ratios[0], components)
+        self.factors = clock.capped(clock.clock_factors(ratios, used, components), used, components)
+        carried = clock.carried(self.factors, components) if carried is None else carried
+        if carried.any():
+            apart = components.by_component(~components.overlapping)
+            self.factors[carried] = clock.clock_factors([whole], apart, components)[carried]
+        return carried
 
     def squares(self, products: Array, variance: Array | None = None) -> Array:
         """The statistic of the first rows or of all, shape (those, units), for some products."""
@@ -78,11 +82,11 @@ class Steps(Evidence):
 
     def __init__(self, components: Components, sums: Sums, blocks: Blocks) -> None:
         super().__init__(components, sums.products, sums.variance, components.shares)
-        u = self._factors(blocks.scatter(sums.by_block))
-        self.carried = clock.carried(u, components)
-        self.factors = self._carry(u, self.carried)
+        self.carried = self._fit_clock(blocks.scatter(sums.by_block))
         self.coincidence = clock.coincidence(sums.energies, self.factors, components)
-        self.rigid = self.rigid / np.sqrt(1 - components.joined("memory")[: len(u), None] ** 2)
+        self.rigid = self.rigid / np.sqrt(
+            1 - components.joined("memory")[: components.real, None] ** 2
+        )
 
 
 class Levels(Evidence):
@@ -107,9 +111,7 @@ class Levels(Evidence):
         self.cosines, self.rooted = cosines[:real], rooted[:real]
         c, v = products(rooted, real), power @ power[:real].T
         super().__init__(components, c, v, components.shares)
-        self.factors = self._carry(
-            self._factors(self.own(self.rooted, components.references)), carried
-        )
+        self._fit_clock(self.own(self.rooted, components.references), carried)
 
     def own(self, rooted: Array, columns: Array | slice) -> tuple[Array, Array]:
         """The `Blocks.scatter` of the products of some series with a few of them."""
@@ -132,7 +134,9 @@ class Replicas(Evidence):
         v = np.outer(spread, spread[:real]) * (p @ p / (1 - p @ p + 1e-9))
         weights = components.shares * np.minimum(spread, 1)
         super().__init__(components, products(series * np.sqrt(p), real), v, weights)
-        self.factors = self._factors([np.square(self.products[:real, components.references])])
+        self._fit_clock(
+            [np.square(self.products[:real, components.references])], np.zeros(real, bool)
+        )
 
     @classmethod
     def of(

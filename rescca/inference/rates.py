@@ -60,6 +60,7 @@ def failure(p: Array, distances: Array) -> str:
     return (
         f"Q-values withheld: {passing:,} of the {len(chosen):,} {which} pass the test of direct "
         "coupling, far more than a protein has, so the test cannot tell chance from coupling here. "
-        "The usual cause is frames that are out of order, as after shuffling or clustering. Give "
-        "them in order of time, or with their time stamps, and each run as its own replica."
+        "The usual cause is frames that are out of order, as after shuffling or clustering: give "
+        "them in order of time, or with their time stamps. If they are in order, a change of the "
+        "whole protein, such as folding, moves every residue: analyse each of its states alone."
     )

@@ -30,7 +30,7 @@ def quietest(products: Array, variance: Array, rigid: Array, components: Compone
     g = np.linalg.qr(rigid)[0].astype(np.float32)
     theirs, given, h = g[references], products[:, references], np.zeros_like(g)
     outer = (theirs[:, :, None] * theirs[:, None]).reshape(len(theirs), -1)
-    apart = ~components.overlapping[np.ix_(row, row[references])]
+    apart = components.by_component(~components.overlapping)
     precision = apart / (variance[:, references] + np.float32(1e-12))
 
     def misfit() -> Array:

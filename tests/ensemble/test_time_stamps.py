@@ -42,6 +42,11 @@ def test_a_clock_that_restarts_starts_a_replica(run, tmp_path):
     assert "counts as 4 replicas" in write_config([path], TOPOLOGY, tmp_path / "joined.yaml")
 
 
+def test_the_joined_runs_of_the_receptor_are_found_although_no_stamp_repeats(data):
+    folder = data / "5ht1b-md"
+    assert rescca.load(folder / "5ht1b.xtc", folder / "5ht1b.pdb").replicas == (84, 83, 83)
+
+
 def test_a_table_still_has_a_row_for_each_frame_of_a_joined_file(run, tmp_path):
     path = saved(run, tmp_path / "joined.xtc", np.arange(480) % 120 * 5.0)
     pd.DataFrame({"gap": np.arange(480.0)}).to_csv(tmp_path / "gap.csv", index=False)
@@ -58,6 +63,16 @@ def test_time_stamps_put_frames_in_order(run, tmp_path):
     save_stored(shuffled, tmp_path / "stored")
     assert_same_pairs(open_stored(tmp_path / "stored"), ordered)
     assert "order of their time stamps" in write_config([path], TOPOLOGY, tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize("kind", ["grouped", "one twice"])
+def test_frames_grouped_by_a_label_or_with_a_repeat_are_one_run_in_order(run, kind):
+    rng = np.random.default_rng(1)
+    grouped = np.argsort(rng.integers(10, size=480), kind="stable")
+    found = rescca.load(run[grouped if kind == "grouped" else np.append(rng.permutation(480), 7)])
+    ordered = arrange(found, np.full(found.n_frames, 1 / found.n_frames)).dihedrals
+    assert len(found.replicas) == 1
+    assert (np.diff(ordered.times) >= 0).all()
 
 
 def test_an_ordinary_clock_draws_no_note(run, tmp_path):

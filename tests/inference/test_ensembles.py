@@ -29,6 +29,12 @@ def test_a_shared_clock_couples_nothing(name):
     assert result.sites["site"].dependence_q.min() > 0.05
 
 
+def test_the_slowest_residue_is_not_coupled_with_all_by_the_walkers_that_return():
+    rng = np.random.default_rng([6, 2])
+    run = exchange(synthetic.independent(20, 32_000, rng), rng)[0]
+    assert_null(rescca.analyze(run).pairs)
+
+
 def test_couplings_are_found_through_replica_exchange():
     rng = np.random.default_rng(1)
     process = Process(16, 100, rng, most_angles=2)
@@ -36,6 +42,17 @@ def test_couplings_are_found_through_replica_exchange():
     labels = list(run.spans)
     planted = {frozenset(labels[i - 1 : i + 1]) for i in process.copies}
     assert discoveries(rescca.analyze(run)) == planted
+
+
+@pytest.mark.parametrize(
+    ("members", "residues", "share"), [(2, 2, 1), (8, 20, 1), (10, 50, 1), (10, 30, 0.7)]
+)
+def test_a_group_that_switches_together_is_no_clock(members, residues, share):
+    run = synthetic.concerted(members, residues, 3000, share, np.random.default_rng(10))
+    group, pairs = list(run.spans)[:members], rescca.analyze(run).pairs
+    assert (pairs.dependence_q[pairs.residue_b.isin(group)] < 0.05).all()
+    explained = rescca.explain(run, np.cos(np.radians(run.degrees[:, 0] + 60))).residues
+    assert (explained.q[explained.residue.isin(group)] < 0.05).all()
 
 
 def test_an_observable_and_a_condition_that_share_only_the_clock():

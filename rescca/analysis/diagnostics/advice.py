@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rescca.analysis.scores.solving import Scores
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.time_stamps import is_shuffled
 from rescca.inference.rates import SUPPORTED_Q
 from rescca.wording import counted, listing
 
@@ -61,6 +62,10 @@ def relaxation_warning(
             f"Discard the first {discard} frames of each replica. `frames` counts by file, so give "
             f"each run a file of its own, or use `cut({{'start': {discard}}})` in Python."
         )
+    if dihedrals.times is not None and any(
+        map(is_shuffled, np.split(dihedrals.times, dihedrals.replica_bounds[1:-1]))
+    ):
+        remedy = "Write the frames in order of time, and run again to learn how many to discard."
     was_sampled = dihedrals.structure is not None and not dihedrals.origins
     if was_sampled:
         remedy = "Raise `sampling.conformations`, or `sampling.temperature`."

@@ -29,6 +29,9 @@ from rescca.wording import counted, listing
 # The rigid core is found from about this many frames.
 CORE_FRAMES = 60
 
+# A fit takes six of the coordinates, so it must have well more than that.
+FEWEST_PLACED = 6
+
 
 def asks_geometry(source: Source) -> bool:
     """Whether a source needs more of the coordinates than the residues' angles."""
@@ -138,6 +141,12 @@ class Geometry:
         chosen = np.array([residues[i].label in labels for i in owner[carbons]])
         frame = _frame(structure, carbons, sample, molecule, chosen, bool(placed), path)
         carbons, sample = carbons[frame], sample[:, frame]
+        if placed and len(carbons) < FEWEST_PLACED:
+            cause = (
+                f"the positions of {len(carbons)} residues are mostly fixed by their "
+                f"superposition, and a test needs {FEWEST_PLACED}"
+            )
+            raise InputError(path, cause, "Leave out `positions`, or give the whole molecule.")
         self._carbons = atoms.searchsorted(carbons) if placed else None
         self._copies, (core, mean) = Copies(structure, carbons, sample[0]), rigid_core(sample)
         self._core, self._target = atoms.searchsorted(carbons[core]), mean[core]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -114,22 +114,27 @@ def _group_frames(group: Any, first: int, atoms: Atoms, frames: range) -> Chunk:
 def from_mdanalysis(selection: Any, name: str) -> list[Loaded]:
     """The readers of a ``Universe`` or an ``AtomGroup``, which stays at its current frame.
 
-    Each chained trajectory is a replica, as in a list of files. Single conformations, and parts
-    whose overlaps the chain has cut out, stay one.
+    Each chained trajectory is a replica, as in a list of files. A single conformation goes with
+    what follows it, and parts whose overlaps the chain has cut out stay one.
     """
     group = selection.universe.atoms[np.unique(selection.atoms.ix)]
     if not hasattr(group.universe, "trajectory"):
         raise InputError(name, "this Universe has no coordinates", "Give it a trajectory.")
     trajectory, atoms = group.universe.trajectory, _group_atoms(group)
     lengths = list(map(len, getattr(trajectory, "readers", ())))
-    if len(lengths) < 2 or max(lengths) == 1 or sum(lengths) != len(trajectory):
+    edges = list(accumulate(lengths, initial=0))
+    firsts = [i for i in range(len(lengths)) if i == 0 or lengths[i - 1] > 1]
+    if len(firsts) < 2 or edges[-1] != len(trajectory):
         return [Loaded(name, len(trajectory), atoms, partial(_group_frames, group, 0))]
-    check_limit("replicas", len(lengths), name)
+    check_limit("replicas", len(firsts), name)
     return [
-        Loaded(Path(file).name, length, atoms, partial(_group_frames, group, first))
-        for file, length, first in zip(
-            trajectory.filenames, lengths, accumulate(lengths, initial=0), strict=False
+        Loaded(
+            Path(trajectory.filenames[stop - 1]).name,
+            edges[stop] - edges[first],
+            atoms,
+            partial(_group_frames, group, edges[first]),
         )
+        for first, stop in pairwise([*firsts, len(lengths)])
     ]
 
 

@@ -65,3 +65,9 @@ def test_molecules_that_move_freely_are_named_and_each_can_be_analysed(ring):
         one = rescca.load(run, select={"chains": [chain]}, **POSITIONS)
         assert one.degrees.std(axis=0).max() < 0.1
     assert len(rescca.analyze(rescca.load(run), shifts=0).direct) == 34
+
+
+def test_too_few_positions_for_a_fit_are_refused():
+    run = motions.jitter(TRP_CAGE / "trp-cage.pdb", 4, 50, np.random.default_rng(3))
+    with pytest.raises(rescca.InputError, match="mostly fixed by their superposition"):
+        rescca.load(run, **POSITIONS)
