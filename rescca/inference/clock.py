@@ -95,6 +95,12 @@ def capped(u: Array, used: Array, components: Components) -> Array:
     return np.minimum(u, 0.5 + 3 * median, dtype=np.float32)
 
 
+def common(u: Array, components: Components) -> float:
+    """The inflation 1 + u² of the calmest quarter, as where all residues stand still together."""
+    own = u[components.references]
+    return 1 + float(np.quantile(own, 0.25)) ** 2 if len(own) else 1.0
+
+
 def carried(u: Array, components: Components) -> Array:
     """Shape (K,): the components whose steps, with the factors `u`, are mostly the clock's.
 
@@ -103,8 +109,8 @@ def carried(u: Array, components: Components) -> Array:
     so here the products' whole squares count as their variance. The slowest components look coupled
     with all their likes, and so escape the fit: if a third of the slow ones are carried, all are.
     """
-    calm = np.quantile(u[components.references], 0.25) if len(components.references) else 0
-    found, memory = 1 + u**2 > CARRIED * (1 + calm**2), components.joined("memory")[: len(u)]
+    found = 1 + u**2 > CARRIED * common(u, components)
+    memory = components.joined("memory")[: len(u)]
     if found @ memory**4 > np.sum(memory**4) / 3:
         found |= memory >= np.quantile(memory[found], 0.25)
     return found

@@ -10,6 +10,7 @@ from rescca.arrays import Array
 from rescca.config.settings import Analysis
 from rescca.ensemble.blocks import replica_of
 from rescca.inference.blocks import Blocks
+from rescca.inference.clock import common
 from rescca.inference.components import Components, fit_components
 from rescca.inference.evidence import Evidence, Levels, Replicas, Steps
 from rescca.inference.null import Null
@@ -79,12 +80,13 @@ class Tests:
         self._whole = self._residual = statistic([self._steps, *self._states])
 
         # Steps and levels vary together as far as they are the same: in a component without memory,
-        # in the frames that both use, and in a component that the clock carries.
+        # in the frames that both use, and as far as a clock moves or halts a component.
         w, says = components.shares, [own.weights for own in self._states]
         used = np.full(len(w), len(sample.p) / len(p))
         used[components.real :] = len(sample.p) == len(p)
         fresh = w**2 * (1 - components.joined("memory") ** 2) * np.sqrt(2 * used)
-        carried = w**2 * np.pad(self._steps.carried, (0, len(w) - components.real)) * np.sqrt(2)
+        clocked = np.maximum(self._steps.carried, 1 - 1 / common(self._steps.factors, components))
+        carried = w**2 * np.pad(clocked, (0, len(w) - components.real)) * np.sqrt(2)
         spreads = [w**2, fresh, carried, *np.square(says)]
         self._null = Null(self._whole, components, [w, *says], spreads)
 
