@@ -15,7 +15,8 @@ def test_the_summary_lists_supported_pairs_and_not_a_higher_excursion(result):
     text = terminal_summary(replace(result, warnings=["Do this."]), "example")
     assert text.startswith("example: 17 residues in 1,500 conformations.")
     assert " – ".join(labels_at(result, planted.ROUTE[:2])) in text
-    assert " – ".join(labels_at(result, planted.EXCURSION)) not in text
+    excursion = " – ".join(labels_at(result, planted.EXCURSION))
+    assert text.count(excursion) == 1 and f"real or chance: {excursion}" in text
     assert text.endswith("Warning: Do this.")
 
 

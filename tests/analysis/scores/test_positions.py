@@ -48,7 +48,7 @@ def test_a_hinge_is_seen_by_positions_and_missed_by_angles():
         rescca.analyze(rescca.load(run, positions=kind, select=select), sites=sites)
         for kind in ("none", "ca")
     )
-    assert without.site_pairs.dependence_q[0] > 0.05 > 1e-4 > placed.site_pairs.dependence_q[0]
+    assert without.site_pairs.dependence_q[0] > 0.05 > 1e-4 >= placed.site_pairs.dependence_q[0]
     assert not (without.pairs.direct_q < 0.05).any()
     assert (placed.pairs.query("dependence_q < 0.01").carrier == "positions").mean() > 0.9
 

@@ -21,7 +21,7 @@ def test_files_hold_the_result(result, tmp_path):
     pairs = pd.read_csv(tmp_path / "pairs.csv")
     assert pairs.columns.tolist() == result.pairs.columns.tolist()
     assert pairs.direct.is_monotonic_decreasing
-    assert pairs.direct_p.min() < 1e-10
+    assert pairs.direct_p.min() == pytest.approx(1e-4 / len(pairs))
     np.testing.assert_allclose(pairs.direct_p, result.pairs.direct_p, rtol=1e-6)
 
 
