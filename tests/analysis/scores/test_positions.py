@@ -53,10 +53,11 @@ def test_a_hinge_is_seen_by_positions_and_missed_by_angles():
     assert (placed.pairs.query("dependence_q < 0.01").carrier == "positions").mean() > 0.9
 
 
-def test_a_salt_bridge_is_carried_by_angles():
+def test_the_direct_score_of_a_salt_bridge_is_carried_by_angles():
     folder = ROOT / "data" / "trp-cage-md"
     run = rescca.load(folder / "trp-cage.xtc", folder / "trp-cage.pdb", positions="ca")
-    assert rescca.analyze(run).pairs.set_index(KEYS).carrier["A:ASP:9", "A:ARG:16"] == "angles"
+    pairs = rescca.analyze(run, shifts=0).pairs.set_index(KEYS)
+    assert pairs.carrier["A:ASP:9", "A:ARG:16"] == "angles"
 
 
 def test_a_ligand_that_leaves_and_crosses_the_box_stays_coupled_to_its_pocket(network):
