@@ -46,7 +46,7 @@ def arrange(dihedrals: Dihedrals, probabilities: Array, *series: Array) -> Arran
         if len(kept := replica.start + np.flatnonzero(counts[replica.start : replica.stop])):
             whole = range(kept[0], kept[-1] + 1)
             runs[number] = whole if len(whole) == len(kept) else kept
-            if dihedrals.times is not None and is_shuffled(times := dihedrals.times_of(kept)):
+            if (times := dihedrals.times_of(kept)) is not None and is_shuffled(times):
                 runs[number] = kept[np.argsort(times, kind="stable")]
 
     turning = np.array([VARIABLES[c.rpartition(":")[2]].period > 0 for c in dihedrals.columns])

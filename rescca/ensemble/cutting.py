@@ -68,7 +68,6 @@ def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
         )
     replica = replica_of(bounds, rows)
     lengths = np.unique(replica, return_counts=True)[1]
-    even = dihedrals.times is None and len(np.unique(np.diff(rows)[np.diff(replica) == 0])) < 2
     starts = np.cumsum([0, *(len(origin.kept) for origin in dihedrals.origins)])
     parts = zip(
         dihedrals.origins, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
@@ -82,5 +81,5 @@ def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
         notes=dihedrals.notes | dict.fromkeys(dihedrals.spans.keys() - set(labels), "not selected"),
         origins=tuple(filter(None, origins)) if all(origins) else (),
         observables={key: values[rows] for key, values in dihedrals.observables.items()},
-        times=None if even else dihedrals.times_of(rows),
+        times=dihedrals.times_of(rows),
     )

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.protein.chemistry import parent_name
 from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.time_stamps import gaps
 from rescca.ensemble.variables import Variable, check_values, describe, standard_order
 from rescca.errors import InputError
 from rescca.wording import counted
@@ -93,7 +92,7 @@ class Dihedrals:
     observables
         By key, shape (frames,): the distances, RMSDs and dihedrals that were measured.
     times
-        Shape (frames,), in any unit, where a replica's frames are out of order or unevenly spaced.
+        Shape (frames,), in any unit, where a replica's frames are out of order.
 
     Examples
     --------
@@ -184,14 +183,9 @@ class Dihedrals:
         """Shape (replicas + 1,): replica r holds the frames ``bounds[r]:bounds[r + 1]``."""
         return np.cumsum([0, *(self.replicas or (self.n_frames,))])
 
-    @cached_property
-    def gaps(self) -> NDArray[np.int64]:
-        """The frames before which time jumps within a replica, as where others were cut out."""
-        return np.empty(0, int) if self.times is None else gaps(self.times, self.replica_bounds)
-
-    def times_of(self, frames: NDArray) -> NDArray:
-        """The `times` of some frames, for which their numbers stand in."""
-        return frames if self.times is None else np.asarray(self.times)[frames]
+    def times_of(self, frames: NDArray) -> NDArray | None:
+        """The `times` of some frames."""
+        return None if self.times is None else np.asarray(self.times)[frames]
 
     def origin_of(self, frame: int) -> tuple[Origin, int]:
         """The origin of a frame, and the frame's number in its files."""

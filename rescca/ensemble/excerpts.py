@@ -74,7 +74,6 @@ def excerpt(
     """Some runs of frames, each as a replica, and some columns. Empty keeps all."""
     runs = runs or by_replica(dihedrals, range(dihedrals.n_frames))
     positions = column_order(dihedrals, columns or dihedrals.columns)
-    whole = dihedrals.times is None and all(isinstance(run, range) for run in runs)
     return Dihedrals(
         _Joined([_Piece(dihedrals, run, positions) for run in runs]),
         tuple(columns or dihedrals.columns),
@@ -84,7 +83,7 @@ def excerpt(
         protonated=dihedrals.protonated,
         structure=dihedrals.structure,
         source=dihedrals.source,
-        times=None if whole else dihedrals.times_of(np.concatenate(runs)),
+        times=None if dihedrals.times is None else dihedrals.times_of(np.concatenate(runs)),
     )
 
 

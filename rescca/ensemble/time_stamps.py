@@ -1,4 +1,4 @@
-"""What time stamps say of a file's frames: where a new run starts, their order, and gaps."""
+"""What time stamps say of a file's frames: where a new run starts, and their order."""
 
 from itertools import pairwise
 
@@ -45,5 +45,5 @@ def read_clocks(stamps: list[Array]) -> tuple[tuple[int, ...], Array | None]:
     """`Dihedrals.replicas` and `Dihedrals.times`, from the time stamps of each file."""
     lengths = [length for own in stamps for length in run_lengths(own)]
     times, bounds = np.concatenate(stamps), np.cumsum([0, *lengths])
-    uneven = len(gaps(times, bounds)) or any(map(is_shuffled, np.split(times, bounds[1:-1])))
-    return tuple(lengths), times if uneven else None
+    shuffled = any(map(is_shuffled, np.split(times, bounds[1:-1])))
+    return tuple(lengths), times if shuffled else None

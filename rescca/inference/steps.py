@@ -74,16 +74,15 @@ def steps(levels: Array, memory: Array, bounds: Array, frames: int) -> Array:
 def accumulate(
     stream: Stream, components: Components, chunks: Sequence[range], threads: int = 1
 ) -> Sums:
-    """The `Sums` of some chunks of frames. No step is taken across a known gap in time."""
+    """The `Sums` of some chunks of frames."""
     replicas, frames = stream.dihedrals.replica_bounds, stream.dihedrals.n_frames
-    memory, real, gaps = components.joined("memory"), components.real, stream.dihedrals.gaps
+    memory, real = components.joined("memory"), components.real
     edges, references = Blocks.of(stream.probabilities, replicas).edges, components.references
 
     def run(chunk: range) -> tuple[Array, Array, Array, dict[int, Array]]:
         bounds = np.unique(np.clip(replicas - chunk.start, 0, len(chunk)))
         timeline = Timeline(stream.probabilities[chunk.start : chunk.stop] * frames, bounds)
         series = steps(components.read(stream, chunk), memory, bounds, frames)
-        series[:, gaps[(gaps >= chunk.start) & (gaps < chunk.stop)] - chunk.start] = 0
         power = timeline.power(timeline.cosines(timeline.centre(series)))
         rooted = timeline.rooted(series)
         parts = block_products(rooted[:real], references, edges - chunk.start)

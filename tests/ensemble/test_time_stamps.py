@@ -88,10 +88,3 @@ def test_each_file_of_a_chained_universe_is_a_replica(run, tmp_path):
     listed = rescca.load(files, TOPOLOGY, frames=frames)
     assert chained.replicas == listed.replicas == (50, 50, 50)
     np.testing.assert_allclose(chained.degrees, listed.degrees, atol=0.01)
-
-
-def test_cuts_and_weights_of_zero_leave_the_same_gaps(run):
-    whole, kept = rescca.load(run), np.arange(480) % 100 < 60
-    weighted = arrange(whole, kept / kept.sum()).dihedrals
-    assert weighted.gaps.tolist() == whole.cut(kept).gaps.tolist() == [60, 120, 180, 240]
-    assert not len(whole.cut(slice(None, None, 5)).gaps)
