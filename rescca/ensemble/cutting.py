@@ -68,7 +68,7 @@ def cut(dihedrals: Dihedrals, frames: Any, residues: Any) -> Dihedrals:
         )
     replica = replica_of(bounds, rows)
     lengths = np.unique(replica, return_counts=True)[1]
-    starts = np.cumsum([0, *(len(origin.kept) for origin in dihedrals.origins)])
+    starts = dihedrals.origin_bounds
     parts = zip(
         dihedrals.origins, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
     )

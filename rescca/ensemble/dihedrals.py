@@ -187,9 +187,14 @@ class Dihedrals:
         """The `times` of some frames."""
         return None if self.times is None else np.asarray(self.times)[frames]
 
+    @property
+    def origin_bounds(self) -> NDArray[np.int64]:
+        """As `replica_bounds`, for the `origins`."""
+        return np.cumsum([0, *(len(origin.kept) for origin in self.origins)])
+
     def origin_of(self, frame: int) -> tuple[Origin, int]:
         """The origin of a frame, and the frame's number in its files."""
-        bounds = np.cumsum([0, *(len(origin.kept) for origin in self.origins)])
+        bounds = self.origin_bounds
         number = int(replica_of(bounds, [frame])[0])
         return self.origins[number], self.origins[number].kept[frame - bounds[number]]
 

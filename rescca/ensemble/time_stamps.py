@@ -21,7 +21,8 @@ def run_lengths(times: Array) -> list[int]:
     """
     bounds = np.r_[0, np.flatnonzero(np.diff(times) < 0) + 1, len(times)]
     runs = 1 < len(bounds) - 1 <= min(len(times) / SHORTEST_RUNS, LIMITS["replicas"][0])
-    if runs and (len(np.unique(times)) < len(times) or not len(gaps(times, bounds))):
+    stretches = (times[start:stop] for start, stop in pairwise(bounds))
+    if runs and (len(np.unique(times)) < len(times) or not any(map(_has_gap, stretches))):
         return np.diff(bounds).tolist()
     return [len(times)]
 
@@ -31,14 +32,10 @@ def is_shuffled(times: Array) -> bool:
     return bool((np.diff(times) < 0).any() and len(np.unique(times)) > len(times) / 2)
 
 
-def gaps(times: Array, bounds: Array) -> Array:
-    """The frames, of replicas with these `bounds`, that come long after the one before."""
-    found = [np.empty(0, int)]
-    for start, stop in pairwise(bounds):
-        steps = np.diff(times[start:stop])
-        if len(steps) and steps.min() >= 0 < steps.max():
-            found.append(start + 1 + np.flatnonzero(steps > GAP * np.median(steps[steps > 0])))
-    return np.concatenate(found)
+def _has_gap(times: Array) -> bool:
+    """Whether any of some rising stamps comes long after the one before."""
+    steps = np.diff(times)
+    return bool(len(steps) and steps.max() > GAP * np.median(steps))
 
 
 def read_clocks(stamps: list[Array]) -> tuple[tuple[int, ...], Array | None]:

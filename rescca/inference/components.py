@@ -22,7 +22,7 @@ from rescca.inference.go_betweens import (
 )
 from rescca.inference.timeline import Sample
 from rescca.kernel.basis import label_rng, strong
-from rescca.kernel.moments import Stream, shifted_frames, shifted_runs
+from rescca.kernel.moments import Stream, shifted_runs
 from rescca.parallel import parallel_list
 
 # Each of `shifts` makes this many decoys of residues. Those of a site hold as many members.
@@ -64,12 +64,11 @@ class Unit(NamedTuple):
         return Unit(self.members, transform, memory, strength, self.by_rotamer[:count, :0])
 
     def at(self, stream: Stream, frames: range | Array, turn: float = 0.0) -> Array:
-        """Shape (k, frames): the components, rotated in time by `turn`. A rigid unit has none."""
+        """Shape (k, frames): the components. Only decoys, with no `by_rotamer`, take a `turn`."""
         parts = [stream.residue(member, frames, turn) for member in self.members]
         values = self.transform @ (np.concatenate(parts) if parts[1:] else parts[0])
         if self.by_rotamer.size:
-            rows = shifted_frames(stream.dihedrals.replica_bounds, frames, turn)
-            values += self.by_rotamer[:, rotamers(stream.dihedrals, self.members[0], rows)]
+            values += self.by_rotamer[:, rotamers(stream.dihedrals, self.members[0], frames)]
         return values
 
 

@@ -27,8 +27,8 @@ def rotamer_count(dihedrals: Dihedrals, residue: int) -> int:
     return 3 ** len(_chi_columns(dihedrals, residue))
 
 
-def rotamers(dihedrals: Dihedrals, residue: int, frames: Array) -> Array:
-    """The number of the residue's rotamer in each of `frames`, in any order."""
+def rotamers(dihedrals: Dihedrals, residue: int, frames: range | Array) -> Array:
+    """The number of the residue's rotamer in each of `frames`, which may repeat."""
     if not len(columns := _chi_columns(dihedrals, residue)):
         return np.zeros(len(frames), int)
     rising, where = np.unique(frames, return_inverse=True)

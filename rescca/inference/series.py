@@ -12,7 +12,7 @@ from rescca.inference.findings import direct_p_values
 from rescca.inference.pairs import run_tests
 from rescca.inference.rates import corrected, failure
 from rescca.inference.transitions import FEWEST_TRANSITIONS
-from rescca.kernel.moments import Stream, shifted_frames
+from rescca.kernel.moments import Stream, shifted_runs
 
 
 class _WithSeries(Stream):
@@ -25,7 +25,10 @@ class _WithSeries(Stream):
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
         if index < len(self.model.bases):
             return super().residue(index, frames, turn)
-        return self._values[None, shifted_frames(self.dihedrals.replica_bounds, frames, turn)]
+        if not isinstance(frames, range):
+            return self._values[None, frames]
+        runs = shifted_runs(self.dihedrals.replica_bounds, frames, turn)
+        return np.concatenate([self._values[run] for run in runs])[None]
 
 
 class Following(NamedTuple):

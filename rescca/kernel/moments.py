@@ -116,16 +116,8 @@ def chunks_of(frames: range) -> list[range]:
     return list(filter(None, between(np.linspace(frames.start, frames.stop, count + 1, dtype=int))))
 
 
-def shifted_frames(bounds: Array, frames: range | Array, turn: float) -> Array:
-    """Where `frames` come from, once each replica of length m is rotated in time by ⌊turn · m⌋."""
-    frames = np.arange(frames.start, frames.stop) if isinstance(frames, range) else frames
-    replica = replica_of(bounds, frames)
-    low, length = bounds[replica], np.diff(bounds)[replica]
-    return low + (frames - low + (turn * length).astype(int)) % length
-
-
 def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
-    """`shifted_frames` of a range, as a few slices."""
+    """Where `frames` come from, once each replica of length m is rotated in time by ⌊turn · m⌋."""
     if turn == 0:
         return [slice(frames.start, frames.stop)]
     first, last = replica_of(bounds, [frames.start, frames.stop - 1])
