@@ -133,6 +133,7 @@ class Tests:
         """For (m, 2) pairs of units, the transitions of the motion that sets the score.
 
         Where that is slow, and not `SHARED`, those of the motion that holds the evidence count.
+        Failing that too, its `joint_quivers` do.
         """
         components, real, timeline = self.components, self.components.real, self._timeline
         replica = replica_of(self._sample.bounds, np.arange(len(timeline.p)))
@@ -146,10 +147,11 @@ class Tests:
 
         mean = self._series @ timeline.p[:, None] / len(timeline.p)
         plain = products(timeline.rooted(self._series - mean), real)
-        counts, product = count(pairs, plain, np.ones_like(plain)).T
-        few = (counts < FEWEST_TRANSITIONS) & (product < SHARED * len(timeline.p))
+        counts, product, _ = count(pairs, plain, np.ones_like(plain)).T
+        few = counts < FEWEST_TRANSITIONS
         faster = count(pairs[few], self._levels.products, np.sqrt(self._levels.variance[:real]))
-        counts[few] = np.maximum(counts[few], faster[:, 0])
+        own = np.maximum(counts[few], faster[:, 0] * (product[few] < SHARED * len(timeline.p)))
+        counts[few] = np.where(own < FEWEST_TRANSITIONS, np.maximum(own, faster[:, 2]), own)
         return counts.astype(int)
 
     def thinned(self, share: float, rng: np.random.Generator) -> Array:

@@ -11,6 +11,9 @@ FEWEST_TRANSITIONS = 5
 # A slow motion with this correlation is shared. It then shows in the faster motions as well.
 SHARED = 0.8
 
+# Two series quiver together if the signs of their second differences agree by this z-score.
+IN_STEP = 6.0
+
 
 @compiled
 def two_states(values: Array) -> tuple[float, float, float]:
@@ -53,6 +56,16 @@ def switches(values: Array, replica: Array, witnesses: bool = False) -> int:
 
 
 @compiled
+def joint_quivers(first: Array, second: Array) -> float:
+    """How many more of two (n,) series' turns agree than differ, if they are `IN_STEP`; else 0.
+
+    A shared jump adds two to that count, and a shared smooth drift nothing.
+    """
+    excess = np.sign(np.diff(first, 2) * np.diff(second, 2)).sum()
+    return excess if excess > IN_STEP * np.sqrt(len(first)) else 0.0
+
+
+@compiled
 def leading_directions(cross: Array) -> tuple[Array, Array]:
     """The leading left and right singular vectors of a small matrix, up to a factor."""
     power = np.dot(cross, cross.T)
@@ -74,21 +87,20 @@ def pair_transitions(
     replica: Array,
     witnesses: bool,
 ) -> Array:
-    """Shape (m, 2): for (m, 2) `pairs` of units, the fewer of their `switches`, and their product.
+    """Shape (m, 3): for (m, 2) `pairs`, their fewer `switches`, product and `joint_quivers`.
 
-    Both are taken along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
+    All are taken along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
     component's mean noise, at a length of 1. `levels` has the shape (K, n), and `say` holds s.
     """
-    found, tiny = np.zeros((len(pairs), 2)), np.float32(1e-12)
+    found, tiny = np.zeros((len(pairs), 3)), np.float32(1e-12)
     for number, (a, b) in enumerate(pairs):
         i, j = slice(offsets[a], offsets[a + 1]), slice(offsets[b], offsets[b + 1])
         cross, own = products[i, j].copy(), noise[i, j] + tiny
         left, right = leading_directions(np.outer(say[i], say[j]) * cross / own)
         left, right = left * say[i] / own.sum(axis=1), right * say[j] / own.sum(axis=0)
-        found[number, 0] = min(
-            switches(np.dot(left, levels[i]), replica, witnesses),
-            switches(np.dot(right, levels[j]), replica, witnesses),
-        )
+        x, y = np.dot(left, levels[i]), np.dot(right, levels[j])
+        found[number, 0] = min(switches(x, replica, witnesses), switches(y, replica, witnesses))
+        found[number, 2] = joint_quivers(x, y)
         size = np.linalg.norm(left) * np.linalg.norm(right)
         found[number, 1] = np.dot(left, np.dot(cross, right)) / size if size else 0
     return found

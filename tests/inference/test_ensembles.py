@@ -158,6 +158,16 @@ def test_a_few_shared_transitions_are_labelled_and_named(count):
     assert f"{count} transition" in summary
 
 
+@pytest.mark.parametrize("width", [1, 300])
+@pytest.mark.parametrize(("quiver", "evidence"), [(0, "few transitions"), (3, "direct")])
+def test_one_shared_move_hides_no_coupling_of_every_frame(width, quiver, evidence):
+    rng = np.random.default_rng(width)
+    shared = 60 * np.tanh((np.arange(3000) - 1200) / width) + rng.normal(0, quiver, 3000)
+    others = [synthetic.in_wells(synthetic.hopping(3000, 5, rng), rng) for _ in range(6)]
+    run = synthetic.table([*(shared + rng.normal(0, 2, 3000) for _ in range(2)), *others])
+    assert rescca.analyze(run).pairs.nlargest(1, "dependence").evidence.item() == evidence
+
+
 def test_replicas_from_one_start_are_one_witness_but_show_a_real_shift():
     rng = np.random.default_rng(9)
     dwells = np.vstack([[5, 5], 2 * 1500 ** rng.random((11, 2))])
