@@ -16,8 +16,8 @@ from sklearn.metrics import average_precision_score
 import rescca
 from benchmarks import baselines, synthetic
 from benchmarks.shared import REFERENCE_DATA, ROOT
-from rescca.ensemble.protein.distances import side_chain_distances
-from rescca.ensemble.series.weights import default_zero, inverse_energy
+from rescca.protein.distances import side_chain_distances
+from rescca.series.schemes import default_zero, inverse_energy
 
 KNOWN = REFERENCE_DATA / "known-couplings"
 RIDGES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)

@@ -14,10 +14,10 @@ import rescca
 from benchmarks import synthetic
 from benchmarks.accuracy import KNOWN
 from benchmarks.shared import ROOT
-from rescca.analysis.scores.solving import Scores, solve
 from rescca.kernel.basis import fit_basis
 from rescca.kernel.model import Model
 from rescca.kernel.moments import Stream, chunks_of
+from rescca.scores.all_pairs import Scores, score_pairs
 
 SLACK = 0.1**0.5
 
@@ -39,8 +39,8 @@ def reference(result: rescca.Result) -> Scores:
         for basis, span in zip(result.model.bases, dihedrals.spans.values(), strict=True)
     )
     model = Model(bases, regularization)
-    moments = Stream(dihedrals, p, model).moments(chunks_of(range(len(p))), quiet=True)
-    return solve(moments, model, result.settings["direct_regularization"])
+    moments = Stream(dihedrals, model).moments(chunks_of(range(len(p))), quiet=True)
+    return score_pairs(moments, model, result.settings["direct_regularization"])
 
 
 def errors(result: rescca.Result) -> dict[str, float]:

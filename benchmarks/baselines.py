@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from rescca import Dihedrals
-from rescca.analysis.scores.solving import dependence_scores
+from rescca.scores.all_pairs import dependence_scores
 
 
 def wells(dihedrals: Dihedrals) -> NDArray[np.int16]:

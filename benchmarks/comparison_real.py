@@ -3,19 +3,21 @@
 python -m benchmarks.comparison_real
 """
 
+from dataclasses import replace
+
 from benchmarks.shared import OUTPUT, shared_data
 from rescca import Dihedrals, compare, load
-from rescca.config.settings import Sampling, Source
-from rescca.ensemble.protein.distances import side_chain_distances
+from rescca.api.ensembles import sample
+from rescca.protein.distances import side_chain_distances
 from rescca.report.files.comparison import comparison_summary, write_comparison
-from rescca.sampling.sample import sample
 
 
 def report(first: Dihedrals, second: Dihedrals, names: tuple[str, str]) -> None:
     """Print the summary, and how near the differing residues lie to any unmatched ones."""
     result = compare(first, second)
-    write_comparison(result, names, OUTPUT / f"comparison-{names[1]}")
-    print(comparison_summary(result, names))
+    result = replace(result, names=names)
+    write_comparison(result, names[1], OUTPUT)
+    print(comparison_summary(result))
     print(f"  All residues together: accuracy {result.summary['accuracy']:.2f}")
     residues = result.residues.dropna(subset="separation")
     partner = [label for label in first.spans if label not in result.labels]
@@ -35,8 +37,7 @@ def main() -> None:
     report(first, second, ("psi-run-1", "psi-run-2"))
 
     def pdz3(seed: int, *drop: str) -> Dihedrals:
-        source = Source((reference / "pdz3" / "1be9.pdb",))
-        return sample(source, Sampling(drop=drop), seed).dihedrals
+        return sample(reference / "pdz3" / "1be9.pdb", drop=drop, seed=seed)
 
     bound = pdz3(0)
     report(bound, pdz3(1, "chain B"), ("pdz3-bound", "pdz3-free"))

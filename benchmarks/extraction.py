@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.shared import OUTPUT, ROOT
-from rescca.config.settings import Source
-from rescca.ensemble.extraction.load import load
-from rescca.ensemble.extraction.store import extract_part, merge_parts
+from rescca.extraction.in_memory import load
+from rescca.extraction.store import extract_part, merge_parts
+from rescca.settings.definitions import Source
 
 TOPOLOGY = ROOT / "data" / "trp-cage-md" / "trp-cage.pdb"
 EXAMPLE_FRAMES, ANGLES, REPEATS = 4999, 36, 5
@@ -45,8 +45,8 @@ def in_memory(path: Path) -> None:
 
 
 def stored(path: Path) -> None:
-    extract_part(Source((path,), TOPOLOGY), 0, 0, 1, path.with_suffix(".npz"))
-    merge_parts([path.with_suffix(".npz")], path.parent / "stored")
+    extract_part(Source((path,), TOPOLOGY), 0, 0, 1, path.with_suffix(".part"))
+    merge_parts([path.with_suffix(".part")], path.parent / "stored")
 
 
 def cpu_seconds(method: Callable[[Path], None], path: Path) -> float:

@@ -17,9 +17,9 @@ from scipy.special import ive
 from benchmarks.shared import OUTPUT
 from benchmarks.synthetic import table
 from rescca import regress, sample_error_bounds
-from rescca.analysis.regression.bounds import smallest_penalty
 from rescca.report import palette
 from rescca.report.figures.style import figure_files
+from rescca.studies.observables.bounds import smallest_penalty
 
 KAPPA = 8.0
 HARMONICS = np.arange(1, 25)

@@ -17,13 +17,13 @@ import pandas as pd
 import rescca
 from benchmarks.sampling_couplings import chi1_entropies
 from benchmarks.shared import OUTPUT, ROOT, shared_data
-from rescca.analysis.dynamics.measured import read_measured
-from rescca.analysis.dynamics.methyls import order_table
-from rescca.config.settings import Sampling, Selection, Source
-from rescca.sampling.flexible.drawing import draw
+from rescca.sampling.ensembles import assemble
 from rescca.sampling.flexible.parameters import Parameters
+from rescca.sampling.flexible_backbone import draw
 from rescca.sampling.plan import make_plan
-from rescca.sampling.sample import assemble
+from rescca.settings.definitions import Protein, Sampling, Selection, Source
+from rescca.studies.nmr.measured import read_measured
+from rescca.studies.nmr.methyls import order_table
 
 PROTEINS = ("a-lbp", "a3d", "fnfn10")
 GRID = {"prior": (0.25, 0.4), "memory": (1.7, 2.1, 2.6), "attraction": (1.0, 2.5)}
@@ -38,8 +38,8 @@ def structure_of(protein: str) -> Path:
     return shared_data() / "reference" / "methyl-order" / f"{protein}.pdb"
 
 
-def agreement(protein: str, dihedrals: rescca.Dihedrals, p: np.ndarray | None = None) -> pd.Series:
-    table = order_table(dihedrals, p, read_measured(structure_of(protein).with_suffix(".csv")))
+def agreement(protein: str, dihedrals: rescca.Dihedrals) -> pd.Series:
+    table = order_table(dihedrals, read_measured(structure_of(protein).with_suffix(".csv")))
     both = table.dropna()
     error = np.sqrt(np.mean((both.s2 - both.measured) ** 2))
     found = {"methyls": len(both), "r": both.s2.corr(both.measured), "rms": error}
@@ -51,7 +51,7 @@ def trial(task: tuple[str, dict]) -> pd.Series:
     path, parameters = structure_of(protein), replace(Parameters(), **values)
     plan = make_plan(path, Selection(), ())
     draws = draw(plan, Sampling("gibbs", 2500, chains=1), 0, 1, parameters)
-    return agreement(protein, assemble(Source((path,)), [plan], [draws]).dihedrals)
+    return agreement(protein, assemble(Protein(source=Source((path,))), [plan], [draws]))
 
 
 def fit() -> None:
@@ -78,7 +78,7 @@ def main() -> None:
         samples = {
             a: rescca.sample(structure_of(a), conformations=4000, **keywords) for a in PROTEINS
         }
-        table = pd.DataFrame({a: agreement(a, d, rescca.weigh(d)) for a, d in samples.items()})
+        table = pd.DataFrame({a: agreement(a, d) for a, d in samples.items()})
         print(name, table.assign(mean=table.mean(axis=1)).T.round(3), sep="\n")
         found = rescca.sample(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", conformations=4000, **keywords)
         own = chi1_entropies(found, rescca.weigh(found))

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.shared import OUTPUT, ROOT, shared_data, tool_python
-from rescca.ensemble.protein.chemistry import CHI_ATOMS
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.protein.structure_files import read_structure
-from rescca.ensemble.protein.writing import as_gemmi, pdb_text
-from rescca.sampling.prepare import complete, keep_atoms
-from rescca.sampling.rotamers.geometry import SIDE_CHAINS, dihedral
+from rescca.protein.chemistry import CHI_ATOMS
+from rescca.protein.export import as_gemmi, pdb_text
+from rescca.protein.geometry import dihedral
+from rescca.protein.structure import Structure
+from rescca.protein.structure_files import read_structure
+from rescca.sampling.repairs import complete
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.sites import positions
 
 FOLDER = OUTPUT / "packing"
@@ -43,7 +44,7 @@ def structures() -> dict[str, Path]:
 def stripped(crystal: Structure, names: tuple[str, ...], ligands: bool) -> Structure:
     """The protein's atoms called `names`, with or without the other molecules."""
     is_protein = (np.array(crystal.parents) != "")[crystal.atom_residue]
-    return keep_atoms(crystal, np.where(is_protein, np.isin(crystal.atom_names, names), ligands))
+    return crystal.take(np.where(is_protein, np.isin(crystal.atom_names, names), ligands))
 
 
 def pack_with_faspr(backbone: Structure, python: Path) -> Structure:

@@ -14,9 +14,8 @@ from playwright.sync_api import sync_playwright
 import rescca
 from benchmarks.shared import ROOT
 from rescca import Dihedrals
-from rescca.config.settings import Sampling, Source
-from rescca.ensemble.protein.structure import Structure
-from rescca.sampling.sample import sample
+from rescca.api.ensembles import sample
+from rescca.protein.structure import Structure
 from tests.report.browser import launch
 
 CHAINS = "ABCDEFGHIJKLMNO"
@@ -32,9 +31,8 @@ NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)
 
 def assembly() -> Dihedrals:
     """The copies as the chains of one protein, on a grid."""
-    source = Source((ROOT / "data" / "ubiquitin-1ubi" / "1ubi.pdb",))
-    settings = Sampling("gibbs", FRAMES, chains=1)
-    copies = [sample(source, settings, seed).dihedrals for seed in range(len(CHAINS))]
+    path, settings = ROOT / "data/ubiquitin-1ubi/1ubi.pdb", {"conformations": FRAMES, "chains": 1}
+    copies = [sample(path, protocol="gibbs", seed=seed, **settings) for seed in range(len(CHAINS))]
     one, count = copies[0].structure, len(CHAINS)
     places = SPACING * np.array([(i % 5, i // 5, 0) for i in range(count)], np.float32)
     structure = Structure(

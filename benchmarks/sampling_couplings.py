@@ -12,30 +12,20 @@ from scipy import stats
 
 import rescca
 from benchmarks.shared import OUTPUT, shared_data
-from rescca.config.settings import Sampling, Source
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.series.weights import default_zero, inverse_energy
-from rescca.sampling.sample import sample
+from rescca.protein.structure import Residue
 
 TOP = 50
 FAR = 10.0
 Q = 0.05
 
 
-def ensemble(structure: Path, protocol: str, seed: int = 0) -> tuple[Dihedrals, np.ndarray | None]:
-    """A sample with the default settings, and its protocol's default probabilities."""
-    sampled = sample(Source((structure,)), Sampling(protocol), seed, threads=2)
-    for warning in sampled.dihedrals.warnings:
-        print(f"  {structure.name}, {protocol}: {warning}")
-    weights = inverse_energy(sampled.energies, default_zero(sampled.energies))
-    return sampled.dihedrals, weights if protocol == "clamp" else None
-
-
 def ranked_pairs(structure: Path, protocol: str, seed: int) -> pd.DataFrame:
     """The pairs, strongest direct coupling first, indexed by their two residue numbers."""
-    dihedrals, probabilities = ensemble(structure, protocol, seed)
-    pairs = rescca.analyze(dihedrals, probabilities=probabilities, seed=seed).pairs
+    sampled = rescca.sample(structure, protocol=protocol, seed=seed)
+    for warning in sampled.warnings:
+        print(f"  {structure.name}, {protocol}: {warning}")
+    pairs = rescca.analyze(sampled, seed=seed).pairs
     pairs.to_csv(OUTPUT / f"hras-{protocol}-{seed}.csv", index=False)
     ends = pairs[["residue_a", "residue_b"]].map(lambda label: Residue.parse(label).number)
     return pairs.set_axis(pd.MultiIndex.from_arrays(np.sort(ends.to_numpy(), axis=1).T))

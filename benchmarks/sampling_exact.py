@@ -6,20 +6,20 @@ import numpy as np
 from scipy import optimize, sparse
 
 from benchmarks.shared import ROOT
-from rescca.config.settings import Sampling, Selection
 from rescca.sampling.fixed import protocols
 from rescca.sampling.fixed.blocks import grow_blocks
-from rescca.sampling.fixed.model import Model
+from rescca.sampling.fixed.model import EnergyTables
 from rescca.sampling.fixed.tables import tabulate
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
+from rescca.settings.definitions import Sampling, Selection
 
 # Neighbours in the hydrophobic core and around it, by residue number.
 CLUSTER = (3, 5, 13, 15, 26, 30, 43, 67, 69)
 CLAMPS = 50
 
 
-def ubiquitin(numbers: tuple[int, ...] | None = None) -> Model:
+def ubiquitin(numbers: tuple[int, ...] | None = None) -> EnergyTables:
     """The model in which the residues `numbers` move, or all do."""
     plan = make_plan(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", Selection(), ())
     residues = plan.structure.residues
@@ -37,7 +37,7 @@ def population_error(sample: np.ndarray, states: np.ndarray, probabilities: np.n
     return max(errors)
 
 
-def exact_minimum(model: Model, single: np.ndarray) -> np.ndarray:
+def exact_minimum(model: EnergyTables, single: np.ndarray) -> np.ndarray:
     """The best state, by integer programming with a variable per rotamer and per rotamer pair."""
     sizes, variables = model.sizes, sparse.eye_array(len(single), format="csr")
     of_site = [variables[a:b] for a, b in zip(model.first[:-1], model.first[1:], strict=True)]

@@ -17,12 +17,10 @@ from benchmarks.shared import ROOT, shared_data
 
 RUN = """
 import sys
-from pathlib import Path
-from rescca.sampling.sample import sample
-from rescca.config.settings import Sampling, Source
-SETTINGS = {name: Sampling(name) for name in ("clamp", "gibbs")}
-SETTINGS["flexible"] = Sampling("gibbs", backbone="flexible")
-sample(Source((Path(sys.argv[1]),)), SETTINGS[sys.argv[2]], threads=2).save(sys.argv[3])
+import rescca
+from rescca.tables import write_table
+keywords = {"backbone": "flexible"} if sys.argv[2] == "flexible" else {"protocol": sys.argv[2]}
+write_table(rescca.sample(sys.argv[1], **keywords), sys.argv[3])
 """
 
 

@@ -10,21 +10,25 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from rescca.errors import InputError
-
 if TYPE_CHECKING:
-    from rescca.analysis.analyze import analyze
-    from rescca.analysis.regression.bounds import sample_error_bounds
-    from rescca.analysis.regression.fitting import Predictor, regress
-    from rescca.analysis.regression.observables import Explanation, explain
-    from rescca.analysis.result import Result
-    from rescca.analysis.states.classification import classify, tsybakov
-    from rescca.analysis.states.compare import Comparison, compare
-    from rescca.api.reading import read_result
-    from rescca.api.sampling import sample
-    from rescca.api.series import read_column, weigh
-    from rescca.ensemble.dihedrals import Dihedrals
-    from rescca.ensemble.extraction.load import load
+    from rescca.api import (
+        Comparison,
+        Explanation,
+        Result,
+        analyze,
+        classify,
+        compare,
+        explain,
+        read_column,
+        read_result,
+        regress,
+        sample,
+        weigh,
+    )
+    from rescca.ensemble import Dihedrals
+    from rescca.extraction import load
+    from rescca.studies import Predictor, sample_error_bounds, tsybakov
+    from rescca.support import InputError
 
 __all__ = [
     "Comparison",
@@ -48,32 +52,13 @@ __all__ = [
 ]
 __version__ = version("rescca")
 
-# Imported on first use, so that a workflow job pays only for the libraries of its own stage.
-_MODULES = {
-    "Comparison": "rescca.analysis.states.compare",
-    "Dihedrals": "rescca.ensemble.dihedrals",
-    "Explanation": "rescca.analysis.regression.observables",
-    "Predictor": "rescca.analysis.regression.fitting",
-    "Result": "rescca.analysis.result",
-    "analyze": "rescca.analysis.analyze",
-    "classify": "rescca.analysis.states.classification",
-    "compare": "rescca.analysis.states.compare",
-    "explain": "rescca.analysis.regression.observables",
-    "load": "rescca.ensemble.extraction.load",
-    "read_column": "rescca.api.series",
-    "read_result": "rescca.api.reading",
-    "regress": "rescca.analysis.regression.fitting",
-    "sample": "rescca.api.sampling",
-    "sample_error_bounds": "rescca.analysis.regression.bounds",
-    "tsybakov": "rescca.analysis.states.classification",
-    "weigh": "rescca.api.series",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'rescca' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    """Import no more layers than a name needs: the last ones take seconds."""
+    for layer in ("support", "ensemble", "extraction", "studies", "api") * (name in __all__):
+        if found := getattr(import_module(f"rescca.{layer}"), name, None):
+            return found
+    raise AttributeError(f"module 'rescca' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.shared import run_studies
 from benchmarks.speed.inputs import angle_table, tiled_trajectory
 from benchmarks.speed.runner import measure
-from rescca.config.settings import Analysis
+from rescca.settings.definitions import Analysis
 
 PAIRS = 146 * 145 // 2
 SHIFTS = Analysis.shifts

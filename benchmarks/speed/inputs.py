@@ -6,7 +6,7 @@ import mdtraj
 import numpy as np
 
 from benchmarks.shared import OUTPUT, ROOT, shared_data
-from rescca.files import atomic
+from rescca.support.files import atomic
 
 FOLDER = OUTPUT / "speed"
 JITTER = 2.0

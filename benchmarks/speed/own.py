@@ -17,10 +17,10 @@ import psutil
 import rescca
 from benchmarks import synthetic
 from benchmarks.speed.timing import best_seconds, serve
-from rescca.config.settings import Analysis
 from rescca.kernel.model import fit_model
 from rescca.kernel.moments import Stream, chunks_of
-from rescca.parallel import available_threads
+from rescca.settings.definitions import Analysis
+from rescca.support.parallel import available_threads
 
 POLL_SECONDS = 0.2
 
@@ -48,8 +48,7 @@ def stages(path: str) -> dict:
     _warm_up()
     dihedrals, threads = rescca.load(path), available_threads()
     frames = dihedrals.n_frames
-    p = np.full(frames, 1 / frames)
-    stream = Stream(dihedrals, p, fit_model(dihedrals, p, Analysis(), threads))
+    stream = Stream(dihedrals, fit_model(dihedrals, Analysis(), threads))
     seconds = best_seconds(lambda: stream.moments(chunks_of(range(frames)), threads))
     square, features = np.ones((4096, 4096), dtype=np.float32), int(stream.model.offsets[-1])
     other = square.copy()

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rescca import __version__
-from rescca.errors import InputError
-from rescca.wording import counted, listing
+from rescca.support import InputError, counted, listing
 
 
 def _positive(text: str) -> int:
@@ -67,8 +66,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _write_dihedrals(arguments: argparse.Namespace) -> None:
-    from rescca.ensemble.extraction.load import load
-    from rescca.ensemble.tables.angle_table import is_npz, write_table
+    from rescca.extraction import load
+    from rescca.tables import is_npz, write_table
 
     output = arguments.output
     if output.exists() and any(path.exists() and path.samefile(output) for path in arguments.files):
@@ -87,6 +86,7 @@ def _write_dihedrals(arguments: argparse.Namespace) -> None:
     unsaid = {
         "where replicas end": dihedrals.replicas[1:],
         "which acids are protonated": dihedrals.protonated,
+        "how the frames are weighted": dihedrals.weights,
     }
     if not is_npz(output) and (lost := [what for what, there in unsaid.items() if there]):
         warnings.append(f"A text table cannot say {' or '.join(lost)}. To analyse it, write .npz.")

@@ -14,21 +14,22 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from rescca.cli.survey import Survey, clock_note, one_for_each, survey
-from rescca.config.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
-from rescca.ensemble.dihedrals import Origin
-from rescca.ensemble.extraction.load import read
-from rescca.ensemble.formats.file_kinds import STRUCTURES, TABLE, kind_of, stem
-from rescca.ensemble.formats.models import has_several_models
-from rescca.ensemble.formats.opening import open_reader, read_atoms
-from rescca.ensemble.formats.sources import replica_files
-from rescca.ensemble.protein.chemistry import C_CAPS, N_CAPS, is_nucleotide
-from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.protein.selection import describe_chains
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.series.table import Table
-from rescca.errors import InputError
-from rescca.files import atomic
-from rescca.wording import listing
+from rescca.ensemble import Origin
+from rescca.extraction import read
+from rescca.formats import (
+    STRUCTURES,
+    TABLE,
+    has_several_models,
+    kind_of,
+    open_reader,
+    read_atoms,
+    replica_files,
+    stem,
+)
+from rescca.protein import C_CAPS, N_CAPS, Residue, Structure, describe_chains, is_nucleotide
+from rescca.series import Table
+from rescca.settings import Analysis, AngleSet, Frames, Sampling, Selection, Source
+from rescca.support import InputError, atomic, listing
 
 _LISTED_FILES = 5
 _SPOT_CHECKS = 8
@@ -109,7 +110,7 @@ def _is_one_structure(found: Survey) -> bool:
 def _to_sample(path: Path) -> _Contents:
     """One structure, checked as sampling will check it, so its side chains may be missing."""
     # Imported here, as sampling brings a compiler that an ensemble does not need.
-    from rescca.sampling.plan import make_plan
+    from rescca.sampling import make_plan
 
     plan = make_plan(path, Selection(), ())
     return _Contents(plan.residues, len(plan.moving), plan.warnings, others=_others(plan.structure))

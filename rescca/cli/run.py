@@ -16,11 +16,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from rescca.errors import InputError
-from rescca.files import workflow_folder, write_text
-from rescca.pipeline.job import FAILURE, PROGRESS
-from rescca.pipeline.sizing import extraction_jobs
-from rescca.pipeline.study import Study, closing_lines, read_study
+from rescca.project import Project, closing_lines, read_project
+from rescca.support import FAILURE, PROGRESS, InputError, workflow_folder, write_text
 
 # With one of these, Snakemake's own output is what the user asked for.
 _INFORMATIVE = re.compile(
@@ -31,10 +28,10 @@ _ELSEWHERE = "-e|--executor|--profile"
 _STEPS = re.compile(r"\d+ of \d+ steps .* done")
 
 
-def _command(arguments: argparse.Namespace, study: Study, others: Sequence[str]) -> list[str]:
+def _command(arguments: argparse.Namespace, project: Project, others: Sequence[str]) -> list[str]:
     """The Snakemake call. It works in the results folder, so no wildcard meets that path."""
     config: dict[str, object] = {
-        "proteins": [str(study.proteins[name].path) for name in study.listed],
+        "proteins": [str(project.proteins[name].path) for name in project.listed],
         "results": ".",
     }
     if arguments.scatter_frames:
@@ -114,9 +111,11 @@ def _relay(command: list[str], log: Path, mark: IO[str], remote: bool) -> int:
     return process.returncode
 
 
-def _failure(study: Study, folder: Path, since: float, log: Path) -> str:
+def _failure(project: Project, folder: Path, since: float, log: Path) -> str:
     """The messages of the jobs that failed, or else the end of what Snakemake said."""
-    logs = [path for name in [*study.proteins, "."] for path in (folder / name).glob("logs/*.log")]
+    logs = [
+        path for name in [*project.proteins, "."] for path in (folder / name).glob("logs/*.log")
+    ]
     recent = [
         p.read_text("utf-8", "replace") for p in logs if p != log and p.stat().st_mtime >= since
     ]
@@ -139,17 +138,19 @@ def _failure(study: Study, folder: Path, since: float, log: Path) -> str:
 
 def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
     """Check the configs, run the workflow, and print its summary. Returns the exit status."""
-    study, folder = read_study(arguments.configs), arguments.out
+    project, folder = read_project(arguments.configs), arguments.out
     if arguments.scatter_frames:
+        from rescca.pipeline import extraction_jobs
+
         # Snakemake counts the frames as it plans, and would bury a bad file's message.
-        for protein in study.proteins.values():
+        for protein in project.proteins.values():
             if not protein.sampling:
                 extraction_jobs(protein.source, arguments.scatter_frames)
-    command = _command(arguments, study, others)
+    command = _command(arguments, project, others)
     with _occupying(folder) as (mark, busy):
         if arguments.report or any(map(_INFORMATIVE.fullmatch, others)):
             return subprocess.run(command, check=False, pass_fds=[mark.fileno()]).returncode
-        logs = (folder / study.listed[0] if len(study.listed) == 1 else folder) / "logs"
+        logs = (folder / project.listed[0] if len(project.listed) == 1 else folder) / "logs"
         # The other run may be writing the usual log.
         log = logs / (f"snakemake-{os.getpid()}.log" if busy else "snakemake.log")
         write_text(log, "")
@@ -157,7 +158,7 @@ def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
         remote = arguments.slurm or any(re.match(_ELSEWHERE, a) for a in others)
         status = _relay(command, log, mark, remote)
     if status:
-        print(f"Error: {_failure(study, folder, since, log)}", file=sys.stderr)
+        print(f"Error: {_failure(project, folder, since, log)}", file=sys.stderr)
         return 1
-    print(closing_lines(study, folder))
+    print(closing_lines(project, folder))
     return 0

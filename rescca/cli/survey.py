@@ -9,28 +9,26 @@ from pathlib import Path
 import numpy as np
 from natsort import natsorted
 
-from rescca.arrays import Array
-from rescca.ensemble.dihedrals import Origin
-from rescca.ensemble.formats.base import Atoms
-from rescca.ensemble.formats.file_kinds import (
+from rescca.ensemble import Origin, is_shuffled, run_lengths
+from rescca.formats import (
+    FORMATS,
     STRUCTURES,
     TABLE,
     TOPOLOGIES,
     TRAJECTORIES,
+    Atoms,
+    first_model,
     kind_of,
+    missing_topology,
+    open_reader,
+    read_atoms,
+    replica_files,
     stem,
 )
-from rescca.ensemble.formats.opening import first_model, missing_topology, open_reader, read_atoms
-from rescca.ensemble.formats.sources import FORMATS, replica_files
-from rescca.ensemble.protein.structure_files import atoms_of
-from rescca.ensemble.series.columns import own_table
-from rescca.ensemble.series.formats import open_table
-from rescca.ensemble.series.table import Table
-from rescca.ensemble.tables.angle_table import holds_angles, table_chunks
-from rescca.ensemble.time_stamps import is_shuffled, run_lengths
-from rescca.errors import InputError
-from rescca.progress import track
-from rescca.wording import counted, listing
+from rescca.protein import atoms_of
+from rescca.series import Table, open_table, own_table
+from rescca.support import Array, InputError, counted, listing, track
+from rescca.tables import holds_angles, table_chunks
 
 # Of the files that lie beside the ensemble, at most this many of a kind are opened.
 MOST_NEIGHBOURS = 20

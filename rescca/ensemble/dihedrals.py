@@ -1,38 +1,23 @@
-"""The dihedral angles of an ensemble, with what is known of its residues and frames."""
+"""An ensemble: the values of its residues' variables, with all that belongs to its frames."""
 
 import reprlib
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.blocks import replica_of
-from rescca.ensemble.protein.chemistry import parent_name
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.variables import Variable, check_values, describe, standard_order
-from rescca.errors import InputError
-from rescca.wording import counted
-
-
-class Unread:
-    """A (frames, angles) table that is kept elsewhere, and was checked there.
-
-    In a subclass, ``table[rows, columns]`` takes a slice or a sorted index array for the rows and a
-    slice for the columns, and returns an array. Reading is safe from several threads.
-    """
-
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape = shape
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        return np.asarray(self[:, :], dtype)
-
-    def __getitem__(self, key: Any, /) -> Any:
-        raise TypeError("these angles are not at hand")
+from rescca.ensemble.frames import between, replica_of, stretches
+from rescca.ensemble.views import Joined, Unread
+from rescca.ensemble.weights import Weights, uniform
+from rescca.protein import Structure, find_members, parent_name
+from rescca.settings import keyword_settings
+from rescca.support import Array, InputError, Note, counted
+from rescca.variables import NOT_SELECTED, Variable, check_values, standard_order, variables_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +40,15 @@ class Origin:
     total: int
     kept: range
     times: NDArray[np.float64] | None = None
+
+    def cut(self, rows: Array) -> "Origin | None":
+        """Where some of the kept frames came from, if they are evenly spaced."""
+        if len(steps := np.unique(np.diff(rows))) > 1:
+            return None
+        own = slice(int(rows[0]), int(rows[-1]) + 1, int(steps.max(initial=1)))
+        return replace(
+            self, kept=self.kept[own], times=None if self.times is None else self.times[own]
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,6 +87,12 @@ class Dihedrals:
         By key, shape (frames,): the distances, RMSDs and dihedrals that were measured.
     times
         Shape (frames,), in any unit, where a replica's frames are out of order.
+    periods
+        By key, for those of the `observables` that are angles: 360.
+    energies
+        Shape (frames,), in kT, for an ensemble that rescca sampled.
+    weights
+        What the frames count for unless a function is given probabilities. None is equally.
 
     Examples
     --------
@@ -113,6 +113,9 @@ class Dihedrals:
     origins: tuple[Origin, ...] = ()
     observables: dict[str, NDArray] = field(default_factory=dict)
     times: NDArray | None = None
+    periods: dict[str, float] = field(default_factory=dict)
+    energies: Array | None = None
+    weights: Weights | None = None
 
     def __post_init__(self) -> None:
         degrees, columns = self.degrees, tuple(map(str, self.columns))
@@ -125,9 +128,14 @@ class Dihedrals:
             cause = f"`replicas` is {reprlib.repr(runs.tolist())}, but there are {frames:,} rows"
             remedy = "Let it list the number of rows of each replica, or leave it out."
             raise InputError(self.source, cause, remedy)
-        if self.times is not None and np.shape(self.times) != (frames,):
-            cause = f"`times` has the shape {np.shape(self.times)}, but there are {frames:,} rows"
-            raise InputError(self.source, cause, "Give one time for each row, or None.")
+        each: dict[str, Any] = {
+            "times": self.times,
+            "weights": self.weights and self.weights.probabilities,
+        }
+        for name, own in each.items():
+            if own is not None and np.shape(own) != (frames,):
+                cause = f"`{name}` has the shape {np.shape(own)}, but there are {frames:,} rows"
+                raise InputError(self.source, cause, "Give one for each row, or None.")
         columns = tuple(columns[i] for i in order)
         vars(self).update(degrees=degrees, columns=columns, replicas=tuple(runs.tolist()))
         if self.residues and (unlisted := sorted(self.spans.keys() - set(self.residues))):
@@ -135,12 +143,8 @@ class Dihedrals:
             raise InputError(self.source, cause, "List every residue, or leave `residues` out.")
 
     def __repr__(self) -> str:
-        sizes = zip(
-            (len(self.spans), self.n_frames, len(self.replicas) or 1),
-            ("residue", "conformation", "replica"),
-            strict=True,
-        )
-        return f"<Dihedrals: {', '.join(counted(*size) for size in sizes)}>"
+        sizes = (counted(self.sizes[f"{a}s"], a) for a in ("residue", "conformation", "replica"))
+        return f"<Dihedrals: {', '.join(sizes)}>"
 
     def cut(self, frames: Any = None, residues: Any = None) -> "Dihedrals":
         """A copy with some of the frames and residues. Each frame stays in its replica.
@@ -160,9 +164,70 @@ class Dihedrals:
         >>> both.cut(slice(3, None)).replicas, both.cut({"start": 1}, residues=[2]).columns
         ((1, 2), ('A:SER:2:chi1',))
         """
-        from rescca.ensemble.cutting import cut
+        rows, labels = _rows(self, slice(None) if frames is None else frames), list(self.spans)
+        if residues is not None:
+            items = keyword_settings(sites={"residues": residues}).sites["residues"]
+            labels = find_members(self.parents, items, "`residues`", self.source)
+        columns = [c for a in labels if a in self.spans for c in self.columns[self.spans[a]]]
+        if not columns:
+            cause = "none of `residues` has an angle or a position"
+            raise InputError(self.source, cause, "Name others.")
+        view, starts = self.view(rows, columns), self.origin_bounds
+        parts = zip(
+            self.origins, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
+        )
+        origins = [origin.cut(own - start) for origin, start, own in parts if len(own)]
+        return replace(
+            view,
+            degrees=np.asfortranarray(view.degrees),
+            notes=self.notes | dict.fromkeys(self.spans.keys() - set(labels), NOT_SELECTED),
+            origins=tuple(filter(None, origins)) if all(origins) else (),
+        )
 
-        return cut(self, frames, residues)
+    def view(self, rows: Array | None = None, columns: Sequence[str] = ()) -> Self:
+        """Some frames, replica by replica, and some columns, without a copy of their values."""
+        rows, columns = np.arange(self.n_frames) if rows is None else rows, columns or self.columns
+        return replace(
+            self,
+            degrees=Joined([self.degrees], [self.places(columns)], rows),
+            columns=tuple(columns),
+            replicas=tuple(np.diff(stretches(self.replica_bounds, rows))),
+            origins=(),
+            observables={key: values[rows] for key, values in self.observables.items()},
+            times=self.times_of(rows),
+            energies=None if self.energies is None else self.energies[rows],
+            weights=self.weights and self.weights.changed(self.probabilities[rows]),
+        )
+
+    def reweighted(self, probabilities: Array, *notes: Note) -> Self:
+        """The same frames with other (n,) probabilities, up to a factor."""
+        own = self.weights or Weights(self.probabilities)
+        return replace(self, weights=own.changed(probabilities, *notes))
+
+    def values(self, rows: slice | Array, label: str | None = None) -> Array:
+        """Shape (rows, variables), of one residue or of all: each in the unit of its `Variable`."""
+        return self.degrees[rows, slice(None) if label is None else self.spans[label]]
+
+    def places(self, columns: Sequence[str]) -> Array:
+        """Where each of `columns` lies among the ensemble's."""
+        place = {column: index for index, column in enumerate(self.columns)}
+        return np.array([place[column] for column in columns])
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """Shape (frames,), with a sum of 1."""
+        return self.weights.probabilities if self.weights else uniform(self.n_frames)
+
+    @property
+    def all_warnings(self) -> tuple[str, ...]:
+        """Those of the input, and of its weights."""
+        return self.warnings + (self.weights.warnings if self.weights else ())
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The numbers of ``conformations``, ``replicas`` and ``residues`` with variables."""
+        replicas, residues = len(self.replicas) or 1, len(self.spans)
+        return {"conformations": self.n_frames, "replicas": replicas, "residues": residues}
 
     @property
     def n_frames(self) -> int:
@@ -203,9 +268,9 @@ class Dihedrals:
         return tuple(column.rpartition(":")[2] for column in self.columns[self.spans[label]])
 
     def variables(self, label: str) -> tuple[Variable, ...]:
-        """The name, kind, width, period and fold of each of a residue's columns."""
+        """The name, kind, unit, period and fold of each of a residue's columns."""
         names = self.angle_names(label)
-        return describe(label, names, self.parents[label], label in self.protonated)
+        return variables_of(label, names, self.parents[label], label in self.protonated)
 
     @cached_property
     def parents(self) -> dict[str, str]:
@@ -238,3 +303,28 @@ def _table(values: Any, columns: tuple[str, ...], source: str | None) -> NDArray
         raise InputError(source, cause, remedy)
     check_values(table, columns, source)
     return table
+
+
+def _rows(dihedrals: Dihedrals, frames: Any) -> Array:
+    """The rising indices of the frames to keep."""
+    count = dihedrals.n_frames
+    remedy = "Give a slice, one True or False per frame, or rising indices."
+    if isinstance(frames, Mapping):
+        own = keyword_settings(frames=dict(frames)).source.frames
+        frames = [
+            i
+            for run in between(dihedrals.replica_bounds)
+            for i in run[own.start : own.stop : own.stride]
+        ]
+    try:
+        rows = np.arange(count)[
+            frames if isinstance(frames, slice) or not np.size(frames) else np.asarray(frames)
+        ]
+    except (IndexError, TypeError, ValueError):
+        raise InputError(
+            dihedrals.source, f"`frames` does not index these {count:,} frames", remedy
+        ) from None
+    if rows.ndim != 1 or not len(rows) or (np.diff(rows) <= 0).any():
+        cause = "`frames` must keep some frames, each once, in their order in time"
+        raise InputError(dihedrals.source, cause, remedy)
+    return rows

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from rescca.arrays import Array
-from rescca.ensemble.blocks import replica_of
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.variables import as_degrees
-from rescca.wording import counted, listing
+from rescca.ensemble.frames import replica_of
+from rescca.support import Array, Concern, counted, listing
+from rescca.variables import as_degrees
 
 # Frames are told apart by this many variables, and are twins if none differs by more degrees.
 PROBES, TOLERANCE = 12, 3.0
@@ -21,13 +20,8 @@ def _twins(dihedrals: Dihedrals, frames: Array, replica: Array) -> Array:
 
     factor = np.concatenate([as_degrees(dihedrals.variables(label)) for label in dihedrals.spans])
     columns = np.unique(np.linspace(0, len(factor) - 1, PROBES).astype(int)).tolist()
-    points = (
-        np.hstack([dihedrals.degrees[:, c : c + 1][frames] * factor[c] for c in columns]).astype(
-            float
-        )
-        % 360
-        % 360
-    )
+    points = np.hstack([dihedrals.degrees[:, c : c + 1][frames] * factor[c] for c in columns])
+    points = points.astype(float) % 360 % 360  # the first gives 360 for a tiny negative value
     points = points[:, np.ptp(points, axis=0) > 0]
     # Where a replica itself repeats a conformation exactly, meeting it in another says nothing.
     _, own, counts = np.unique(
@@ -51,18 +45,18 @@ def _in_step(ours: Array, theirs: Array) -> Array:
     return np.append(long, False) | np.append(False, long)
 
 
-def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[str]]:
-    """Probabilities with 0 for the shorter replica's copy of each shared frame, and a warning."""
-    bounds, frames = dihedrals.replica_bounds, np.flatnonzero(probabilities)
+def use_once(dihedrals: Dihedrals) -> Dihedrals:
+    """With no weight on the shorter replica's copy of each shared frame, and a warning."""
+    bounds, frames = dihedrals.replica_bounds, np.flatnonzero(dihedrals.probabilities)
     if len(bounds) < 3:
-        return probabilities, []
+        return dihedrals
     replica = replica_of(bounds, frames)
     rank = np.argsort(np.argsort(-np.diff(bounds), kind="stable"))
     twins = _twins(dihedrals, frames, replica)
     twins = twins[rank[replica[twins[:, 0]]] > rank[replica[twins[:, 1]]]]
     order = np.lexsort(replica[twins].T)
     couples, starts = np.unique(replica[twins[order]] @ [1, len(bounds)], return_index=True)
-    p, named = probabilities.copy(), []
+    p, named = dihedrals.probabilities.copy(), []
 
     def name(number: int) -> str:
         files = dihedrals.origin_of(bounds[number])[0].files if dihedrals.origins else ()
@@ -85,6 +79,5 @@ def use_once(dihedrals: Dihedrals, probabilities: Array) -> tuple[Array, list[st
                 f"{counted(len(copies), 'frame')} of {name(copy)}, {first} to {last}, are also "
                 f"in {name(original)}"
             )
-    if not named:
-        return probabilities, []
-    return p / p.sum(), [f"Shared frames: {listing(named, 3)}. Each is used once."]
+    note = Concern.SHARED.note(f"{listing(named, 3)}. Each is used once.")
+    return dihedrals.reweighted(p, note) if named else dihedrals

@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescca.arrays import Array
-from rescca.ensemble.limits import LIMITS
+from rescca.support import LIMITS, Array
 
 # Shuffled frames rise for two at a time. Stretches of this mean length are runs.
 SHORTEST_RUNS = 4

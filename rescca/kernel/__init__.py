@@ -1,1 +1,25 @@
-"""Dihedrals to kernels, features and moments: arrays in, arrays out."""
+"""Takes an ensemble; gives each residue's features as a `Model`, and their `Moments`."""
+
+from rescca.kernel.basis import (
+    MOST_STRONG,
+    Basis,
+    label_rng,
+    leading_directions,
+    strong,
+    subsample,
+    whitener,
+)
+from rescca.kernel.features import FeatureMap
+from rescca.kernel.model import Model, automatic_regularization, fit_model
+from rescca.kernel.moments import (
+    CHUNK_FRAMES,
+    KEPT_BYTES,
+    MANY_FEATURES,
+    WORKSPACE_BYTES,
+    Moments,
+    Stream,
+    chunks_of,
+    shifted_runs,
+)
+from rescca.kernel.panels import add_products
+from rescca.kernel.von_mises import angle_folds, centred_gram, compiled

@@ -8,10 +8,10 @@ import numba
 import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
-from rescca.arrays import Array
 from rescca.kernel.landmarks import pivoted_cholesky
 from rescca.kernel.linear import Linear
-from rescca.kernel.von_mises import Kernel, centred_gram
+from rescca.kernel.von_mises import Kernel, centred_gram, compiled
+from rescca.support import Array
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
 CUTOFF = 0.2
@@ -233,3 +233,14 @@ def truncate(bases: Sequence[Basis], slack: float) -> list[Basis]:
         )
         for basis in bases
     ]
+
+
+@compiled
+def leading_directions(cross: Array) -> tuple[Array, Array]:
+    """The leading left and right singular vectors of a small matrix, up to a factor."""
+    power = np.dot(cross, cross.T)
+    for _ in range(10):
+        power /= np.float32(np.trace(power) + 1e-30)
+        power = np.dot(power, power)
+    left = power[np.diag(power).argmax()]
+    return left, np.dot(left, cross)

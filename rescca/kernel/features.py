@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rescca.arrays import Array
 from rescca.kernel.basis import Basis
 from rescca.kernel.von_mises import compiled
+from rescca.support import Array
 
 # Interpolating over steps of h = 2° is off by at most κh²/8, which is 0.001 at κ = 8.
 TABLE_STEPS = 180

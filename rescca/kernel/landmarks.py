@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from rescca.arrays import Array
 from rescca.kernel.von_mises import Kernel, add_kernel, compiled
+from rescca.support import Array
 
 MOST_LANDMARKS = 1024
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rescca.arrays import Array
-from rescca.ensemble.variables import VARIABLES
+from rescca.support import Array
+from rescca.variables import VARIABLES
 
 # A ligand counts as wholly bound up to the first distance from its usual place, in Å, and as gone
 # from the second.

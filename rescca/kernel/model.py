@@ -2,30 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
-from rescca.archive import read_archive, write_archive
-from rescca.arrays import Array
-from rescca.config.settings import Analysis
-from rescca.ensemble.blocks import kish_size
-from rescca.ensemble.dihedrals import Dihedrals
-from rescca.errors import InputError
+from rescca.ensemble import Dihedrals, kish_size
 from rescca.kernel import basis as bases
 from rescca.kernel.basis import Basis, strong
-from rescca.kernel.linear import Linear, fit_linear
-from rescca.kernel.von_mises import Kernel, residue_kernel
-from rescca.parallel import parallel_list
+from rescca.kernel.linear import fit_linear
+from rescca.kernel.von_mises import residue_kernel
+from rescca.settings import Analysis
+from rescca.support import Array, InputError, parallel_list
 
 # LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
 MOST_FEATURES = 45_000
 
 # Work that is repeated keeps at least this many features.
 LEADING = 640
-
-_ARRAYS = ("landmarks", "projection", "mean", "spectrum")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,44 +68,15 @@ class Model:
             kept.append(basis.truncated(max(needed, int(np.sum(f > cutoff)))))
         return Model(tuple(kept), self.regularization)
 
-    def save(self, path: str | Path) -> None:
-        """Write an ``.npz`` file."""
-        arrays = {
-            f"{name}{index}": getattr(basis, name)
-            for index, basis in enumerate(self.bases)
-            for name in _ARRAYS
-        }
-        kernels = [dict(vars(basis.kernel)) for basis in self.bases]
-        for kernel, basis in zip(kernels, self.bases, strict=True):
-            if linear := basis.linear:
-                kernel["linear"] = [np.asarray(part).tolist() for part in vars(linear).values()]
-        write_archive(path, {"kernels": kernels, "regularization": self.regularization}, arrays)
-
-    @classmethod
-    def open(cls, path: str | Path) -> Self:
-        """Read what `save` wrote."""
-        facts, arrays = read_archive(path)
-        stored = (
-            Basis(
-                Kernel(kernel["name"], tuple(kernel["kappa"]), tuple(kernel["folds"])),
-                **{name: arrays[f"{name}{index}"] for name in _ARRAYS},
-                linear=(own := kernel.get("linear"))
-                and Linear(tuple(own[0]), np.array(own[1]), np.array(own[2]), own[3]),
-            )
-            for index, kernel in enumerate(facts["kernels"])
-        )
-        return cls(tuple(stored), facts["regularization"])
-
 
 def automatic_regularization(kish: float) -> float:
     """λ = 10/nₖ, kept between 10⁻³ and 10⁻², so that √λ falls as n^(-1/2)."""
     return float(np.clip(10 / kish, 1e-3, 1e-2))
 
 
-def fit_model(
-    dihedrals: Dihedrals, probabilities: Array, settings: Analysis, threads: int = 1
-) -> Model:
-    """Fit every residue's basis. `probabilities` has shape (n,) and sums to 1."""
+def fit_model(dihedrals: Dihedrals, settings: Analysis, threads: int = 1) -> Model:
+    """Fit every residue's basis."""
+    probabilities = dihedrals.probabilities
     kish = kish_size(probabilities)
     chosen = settings.regularization
     regularization = automatic_regularization(kish) if chosen == "auto" else float(chosen)
@@ -122,7 +85,7 @@ def fit_model(
     cover = (probabilities + 1 / len(probabilities)) / 2
     size = len(cover) if dense else bases.sample_size(regularization)
     frames, weights = bases.subsample(cover, size, settings.seed)
-    sample = dihedrals.degrees[frames, :]
+    sample = dihedrals.values(frames)
 
     def fit(label: str) -> Basis:
         kernel = residue_kernel(dihedrals, label, settings.kernel, settings.kappa)

@@ -2,28 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import pairwise
-from operator import iadd
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from rescca.archive import read_archive, write_archive
-from rescca.arrays import Array
-from rescca.ensemble.blocks import (
-    between,
-    kish_size,
-    replica_of,
-)
-from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble import Dihedrals, between, kish_size, replica_of
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
 from rescca.kernel.panels import add_products
-from rescca.parallel import ordered_map, parallel_list
-from rescca.progress import track
+from rescca.support import Array, ordered_map, parallel_list, track
 
 # Sums within a chunk are in the basis's precision; sums of chunks are in double precision.
 CHUNK_FRAMES = 8192
@@ -98,17 +87,6 @@ class Moments:
             self.second - other.second,
         )
 
-    def save(self, path: str | Path) -> None:
-        """Write an ``.npz`` file."""
-        facts = {"weight": self.weight, "squared_weight": self.squared_weight}
-        write_archive(path, facts, {"first": self.first, "second": self.second})
-
-    @classmethod
-    def open(cls, *paths: str | Path) -> Self:
-        """The sum of the moments in files that `save` wrote."""
-        parts = (cls(**facts, **arrays) for facts, arrays in map(read_archive, paths))
-        return reduce(iadd, parts)
-
 
 def chunks_of(frames: range) -> list[range]:
     """Cut frames into equal chunks: an even number of them, unless they are very few."""
@@ -135,8 +113,8 @@ def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
 class Stream:
     """The features of an ensemble's frames, recomputed on demand: they outsize the angles."""
 
-    def __init__(self, dihedrals: Dihedrals, probabilities: Array, model: Model) -> None:
-        self.dihedrals, self.probabilities, self.model = dihedrals, probabilities, model
+    def __init__(self, dihedrals: Dihedrals, model: Model) -> None:
+        self.dihedrals, self.probabilities, self.model = dihedrals, dihedrals.probabilities, model
         self._maps = [FeatureMap(basis) for basis in model.bases]
         self._size = int(model.offsets[-1])
         self._dtype = model.bases[0].projection.dtype
@@ -145,7 +123,7 @@ class Stream:
 
     def narrowed(self, model: Model) -> "Stream":
         """The stream of a model that has the first features of this one's, on the same tables."""
-        other = Stream(self.dihedrals, self.probabilities, model)
+        other = Stream(self.dihedrals, model)
         other._maps = [
             FeatureMap(basis, wide) for basis, wide in zip(model.bases, self._maps, strict=True)
         ]
@@ -178,7 +156,7 @@ class Stream:
         if self._kept is not None:
             return self._kept[:, rows].copy()
         out = np.empty((self._size, len(frames)), self._dtype)
-        degrees = self.dihedrals.degrees[rows, :]
+        degrees = self.dihedrals.values(rows)
 
         def fill(i: int) -> None:
             self._maps[i].fill(degrees[:, self._spans[i]], out[self.model.blocks[i]])

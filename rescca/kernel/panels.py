@@ -3,8 +3,7 @@
 OpenBLAS's threaded `syrk` crashes on tens of thousands of rows. A general product does not.
 """
 
-from rescca.arrays import Array
-from rescca.parallel import blas_threads, parallel_list
+from rescca.support import Array, blas_threads, parallel_list
 
 PANEL = 512
 

@@ -7,10 +7,10 @@ from typing import Any
 import numba
 import numpy as np
 
-from rescca.arrays import Array
-from rescca.config.settings import KernelName
-from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.protein.residue import ANGLE_NAMES
+from rescca.ensemble import Dihedrals
+from rescca.protein import ANGLE_NAMES
+from rescca.settings import KernelName
+from rescca.support import Array
 
 compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 

@@ -1,1 +1,12 @@
-"""Results in, what people read out. Imports point one way: figures < files < page."""
+"""Takes the records of the studies; gives what people read: figures, files and the page."""
+
+from rescca.report.figures.plots import plot_matrix, plot_pair, plot_profile, styled
+from rescca.report.figures.residue_bars import draw_prediction, draw_separation
+from rescca.report.files.comparison import comparison_summary, write_comparison
+from rescca.report.files.observable import observable_summary, write_observable
+from rescca.report.files.provenance import Outputs, checksums, provenance
+from rescca.report.files.stored import read_couplings
+from rescca.report.outputs import WRITERS, closing_summary, write_all, write_page, write_sampled
+from rescca.report.page.build import report_html
+from rescca.report.page.index import write_index
+from rescca.report.summary import result_html

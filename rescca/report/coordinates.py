@@ -9,17 +9,14 @@ from string import ascii_lowercase, ascii_uppercase
 import gemmi
 import numpy as np
 
-from rescca.analysis.result import Result
-from rescca.ensemble.protein.naming import unused_chain_names
-from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.protein.writing import as_gemmi, pdb_text
+from rescca.protein import Residue, Structure, as_gemmi, pdb_text, unused_chain_names
+from rescca.studies import Couplings
 
 # In Å. Successive alpha carbons lie 3.8 apart.
 LONGEST_STEP = 4.5
 
 
-def structure_of(result: Result) -> Structure | None:
+def structure_of(result: Couplings) -> Structure | None:
     """None for an angle table, and for a result that was read back from its files."""
     return result.dihedrals.structure if result.dihedrals else None
 

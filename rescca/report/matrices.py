@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rescca.analysis.result import Result
+from rescca.studies import Couplings
 
 SCORE_NAMES = {"direct": "Direct coupling", "dependence": "Dependence"}
 MATRIX_NAMES = SCORE_NAMES | {"cross_correlation": "Cross-correlation"}
@@ -26,7 +26,7 @@ def pair_matrix(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> NDAr
     return matrix
 
 
-def partners(result: Result, subject: str) -> pd.DataFrame:
+def partners(result: Couplings, subject: str) -> pd.DataFrame:
     """A row for each `residue` that a site or a residue was scored against."""
     if subject in result.sites:
         return result.sites[subject]

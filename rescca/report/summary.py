@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT, FEW_SAMPLES
-from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.inference.findings import STRIKING
-from rescca.wording import counted, listing
+from rescca.checks import FEW_INDEPENDENT, FEW_SAMPLES, top_count
+from rescca.significance import STRIKING, SUPPORTED_Q
+from rescca.studies import Couplings
+from rescca.support import Concern, Note, counted, listing
 
 TOP_PAIRS = 5
 WIDTH = 100
@@ -20,7 +19,7 @@ WIDTH = 100
 AGREEING = 0.7
 
 
-class Findings(NamedTuple):
+class Headline(NamedTuple):
     """A sentence, and the pairs to list under it, ranked by `score`."""
 
     sentence: str
@@ -42,7 +41,7 @@ def q_text(q: float) -> str:
 
 
 def analysed(summary: Mapping[str, Any]) -> str:
-    """What was analysed, from `Result.summary`."""
+    """What was analysed, from `Couplings.summary`."""
     frames = summary["conformations"]
     text = f"{counted(summary['residues'], 'residue')} in {counted(frames, 'conformation')}"
     if summary["replicas"] > 1:
@@ -65,13 +64,13 @@ def too_rare(pairs: pd.DataFrame) -> str:
     return f"{text}{listing(names, 3)}." if names else ""
 
 
-def findings(result: Result) -> Findings:
+def findings(result: Couplings) -> Headline:
     """The strongest pairs that the data supports, or that there is none."""
     pairs = result.pairs
     if pairs.direct_q.isna().all():
         why = "as the warning explains" if result.settings["shifts"] else "with shifts: 0"
         sentence = f"Significance was not tested, {why}, so even the top scores may be chance."
-        return Findings(sentence, "direct", pairs.head(TOP_PAIRS))
+        return Headline(sentence, "direct", pairs.head(TOP_PAIRS))
     direct = pairs[pairs.direct_q < SUPPORTED_Q]
     dependent = pairs[pairs.evidence == "dependent"]
     level, total = f"at q < {SUPPORTED_Q}", counted(len(pairs), "pair")
@@ -82,20 +81,20 @@ def findings(result: Result) -> Findings:
             sentence += (
                 f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
             )
-        return Findings(f"{sentence}.{too_rare(pairs)}", "direct", direct.head(TOP_PAIRS))
+        return Headline(f"{sentence}.{too_rare(pairs)}", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
         verb = "is" if len(dependent) == 1 else "are"
         sentence = f"No direct coupling is significant {level}, but {len(dependent):,} of {total}"
         top = dependent.nlargest(TOP_PAIRS, "dependence")
-        return Findings(f"{sentence} {verb} dependent.{too_rare(pairs)}", "dependence", top)
+        return Headline(f"{sentence} {verb} dependent.{too_rare(pairs)}", "dependence", top)
     rest = (
         f".{rare}" if (rare := too_rare(pairs)) else ": chance can explain even the highest scores."
     )
     sentence = f"No pair is significant {level}{rest}"
-    return Findings(sentence, "direct", pairs.head(0))
+    return Headline(sentence, "direct", pairs.head(0))
 
 
-def site_finding(result: Result, site: str) -> str:
+def site_finding(result: Couplings, site: str) -> str:
     """What is coupled to a site."""
     table = result.sites[site]
     if table.direct_q.isna().all():
@@ -107,7 +106,7 @@ def site_finding(result: Result, site: str) -> str:
     return f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
 
 
-def methyl_agreement(result: Result) -> str:
+def methyl_agreement(result: Couplings) -> str:
     """How the ensemble's order parameters agree with measured ones, if any were given."""
     table = result.order_parameters
     if table is None or "measured" not in table:
@@ -123,7 +122,7 @@ def methyl_agreement(result: Result) -> str:
     )
 
 
-def forecast(result: Result) -> str:
+def forecast(result: Couplings) -> str:
     """What doubling the run would likely add, as a sentence after a space, or nothing."""
     growth = result.summary.get("growth")
     if not growth or not growth["now"]:
@@ -133,7 +132,7 @@ def forecast(result: Result) -> str:
     return f" Twice the data would likely add about {counted(gain, 'direct pair')}."
 
 
-def adequacy(result: Result) -> Adequacy:
+def adequacy(result: Couplings) -> Adequacy:
     """Judge the sampling by the effective sample sizes and by whether its parts agree."""
     samples = result.residues.effective_samples.dropna()
     slow = int((samples < FEW_INDEPENDENT).sum())
@@ -152,7 +151,7 @@ def adequacy(result: Result) -> Adequacy:
     few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
     if few:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
-    if set(result.warnings) - set(result.dihedrals.warnings if result.dihedrals else ()):
+    if {Note(text).kind for text in result.warnings} - {Concern.INPUT, Concern.SHARED}:
         return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
     if not len(agreement):
         return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
@@ -186,12 +185,12 @@ def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str
     return "\n".join([heading, *map(_wrapped, body)])
 
 
-def _closing(result: Result, enough: Adequacy) -> list[str]:
+def _closing(result: Couplings, enough: Adequacy) -> list[str]:
     sites = [f"Site {name}. {site_finding(result, name)}" for name in result.sites]
     return [*sites, f"{enough.verdict} {enough.detail}", *filter(None, [methyl_agreement(result)])]
 
 
-def terminal_summary(result: Result, name: str) -> str:
+def terminal_summary(result: Couplings, name: str) -> str:
     """The lines that a run ends with, without a final line break."""
     found, enough = findings(result), adequacy(result)
     lines = [f"{name}: {analysed(result.summary)}.", _wrapped(found.sentence)]
@@ -201,7 +200,7 @@ def terminal_summary(result: Result, name: str) -> str:
     return indented("\n".join(lines), _closing(result, enough), result.warnings)
 
 
-def result_html(result: Result) -> str:
+def result_html(result: Couplings) -> str:
     """The same for a notebook."""
     found, enough = findings(result), adequacy(result)
 

@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from rescca.arrays import Array
-from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.variables import Variable
+from rescca.ensemble import Dihedrals
+from rescca.support import Array
+from rescca.variables import Variable
 
 # Torsions next to a flat group, which have no three staggered wells.
 _PLANAR = dict.fromkeys(("ASN", "ASP", "HIS", "PHE", "TRP", "TYR"), "chi2") | dict.fromkeys(

@@ -1,1 +1,5 @@
-"""One structure to an ensemble: `sample.sample` takes a file and settings, and gives dihedrals."""
+"""Takes a config's structures; gives a `Sampled` ensemble, on a fixed or a flexible backbone."""
+
+from rescca.sampling.ensembles import Sampled, sample_ensemble
+from rescca.sampling.plan import make_plan
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Atom

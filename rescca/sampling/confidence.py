@@ -7,8 +7,8 @@ from pathlib import Path
 import gemmi
 import numpy as np
 
-from rescca.ensemble.formats.file_kinds import kind_of, open_text
-from rescca.wording import counted, listing
+from rescca.formats import kind_of, open_text
+from rescca.support import counted, listing
 
 LOW_PLDDT = 70
 

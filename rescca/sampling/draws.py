@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rescca.arrays import Array
+from rescca.support import Array
 
 
 class Draws(NamedTuple):

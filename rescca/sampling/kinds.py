@@ -8,7 +8,7 @@ import gemmi
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.protein.structure import Structure
+from rescca.protein import Structure
 
 ATTRACTION = 0.05
 

@@ -6,19 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from rescca.config.settings import Selection
-from rescca.ensemble.formats.file_kinds import STRUCTURES, kind_of
-from rescca.ensemble.formats.opening import Models
-from rescca.ensemble.limits import check_limit
-from rescca.ensemble.protein.selection import select_labels
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.protein.structure_files import structure_of
-from rescca.ensemble.protein.superposition import fit
-from rescca.errors import InputError
+from rescca.formats import STRUCTURES, Models, kind_of
+from rescca.protein import Structure, select_labels, structure_of, superpose
 from rescca.sampling.confidence import confidence_warnings
-from rescca.sampling.prepare import complete, drop
+from rescca.sampling.repairs import complete, drop
 from rescca.sampling.rotamers.sites import linked, unbuildable
-from rescca.wording import listing
+from rescca.settings import Selection
+from rescca.support import InputError, check_limit, listing
 
 MOST_NAMED = 12
 MOST_STARTS = 256
@@ -105,7 +99,7 @@ def _like(first: Plan, plan: Plan, path: Path) -> Plan:
     index = {atom: i for i, atom in enumerate(theirs)}
     xyz = plan.structure.xyz[:, [index[atom] for atom in ours]]
     alpha = first.structure.atom_names == "CA"
-    xyz = fit(xyz[:, alpha], first.structure.xyz[0, alpha])(xyz).astype(np.float32)
+    xyz = superpose(xyz[:, alpha], first.structure.xyz[0, alpha])(xyz).astype(np.float32)
     return replace(plan, structure=replace(first.structure, xyz=xyz))
 
 

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 import rescca
 from benchmarks.shared import ROOT
 from rescca import InputError
-from tests.ensemble.molecules import TRP_CAGE, assert_angles, by_column, trp_cage
+from tests.molecules import TRP_CAGE, assert_angles, by_column, trp_cage
 from tests.report import planted
 
 matplotlib.use("Agg")

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from rescca.cli.init import write_config
-from rescca.config.reading import read_protein
-from rescca.config.settings import Weights
-from rescca.ensemble.extraction.load import read
-from rescca.ensemble.series.columns import read_column
-from rescca.ensemble.series.weights import frame_probabilities
-from rescca.errors import InputError
+from rescca.extraction.in_memory import read
+from rescca.series.columns import read_column
+from rescca.series.schemes import frame_weights
+from rescca.settings.config import read_protein
+from rescca.settings.definitions import Weighting
+from rescca.support.messages import InputError
 
 
 @pytest.fixture(scope="module")
@@ -80,10 +80,10 @@ def test_energies_are_offered_and_every_comment_can_be_switched_on(md, run):
         )
     text, protein = init(md)
     assert "run.xvg: Potential" in text and "24 in 2 replicas" in text
-    assert protein.weights == Weights()
+    assert protein.weights == Weighting()
     protein = uncommented()
-    weighting = frame_probabilities(protein.weights, read(protein.source))
-    assert weighting.resolved["matched_by"] == "time"
+    weighting = frame_weights(protein.weights, read(protein.source))
+    assert weighting.settings["matched_by"] == "time"
     assert weighting.probabilities[:12].argmax() == 11
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from rescca.cli import _parser, main
 from rescca.cli import run as module
-from rescca.pipeline.study import read_study
+from rescca.project import read_project
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def config(tmp_path, monkeypatch):
 )
 def test_all_cores_are_asked_for_only_where_the_user_names_none(config, given, adds):
     arguments, others = _parser().parse_known_args(["run", str(config), *given.split()])
-    assert ("--cores" in module._command(arguments, read_study([config]), others)) == adds
+    assert ("--cores" in module._command(arguments, read_project([config]), others)) == adds
 
 
 def test_a_second_run_leaves_the_first_one_s_log(config, tmp_path):
@@ -44,7 +44,7 @@ def test_a_second_run_leaves_the_first_one_s_log(config, tmp_path):
 def test_a_read_only_folder_is_named(config, tmp_path):
     log = tmp_path / "snakemake.log"
     log.write_text("Traceback\nPermissionError: [Errno 13] Permission denied: 'p/residues.csv'\n")
-    message = module._failure(read_study([config]), tmp_path, 0, log)
+    message = module._failure(read_project([config]), tmp_path, 0, log)
     assert message.startswith(f"{tmp_path / 'p'}: this folder is read-only")
 
 

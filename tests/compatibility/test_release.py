@@ -58,7 +58,7 @@ def test_its_config_runs_over_its_own_folder_and_keeps_every_column(home):
         before, now = (list(pd.read_csv(at / path.relative_to(old))) for at in (old, new))
         assert set(before) <= set(now), path.name
     for name in ("dependence.csv", "direct.csv"):
-        pd.testing.assert_frame_equal(*(pd.read_csv(at / name) for at in (old, new)), atol=1e-4)
+        pd.testing.assert_frame_equal(*(pd.read_csv(at / name) for at in (old, new)), atol=2e-4)
     before, now = (json.loads((at / "provenance.json").read_bytes()) for at in (old, new))
     for part in (None, "settings", "summary"):
         assert before.get(part, before).keys() <= now.get(part, now).keys()

@@ -9,8 +9,8 @@ import pytest
 import rescca
 from rescca.cli.init import write_config
 from rescca.ensemble.arrangement import arrange
-from rescca.ensemble.extraction.store import open_stored, save_stored
-from tests.ensemble.molecules import TRP_CAGE
+from rescca.extraction.store import open_stored, save_stored
+from tests.molecules import TRP_CAGE
 
 TOPOLOGY = TRP_CAGE / "trp-cage.pdb"
 
@@ -70,7 +70,7 @@ def test_frames_grouped_by_a_label_or_with_a_repeat_are_one_run_in_order(run, ki
     rng = np.random.default_rng(1)
     grouped = np.argsort(rng.integers(10, size=480), kind="stable")
     found = rescca.load(run[grouped if kind == "grouped" else np.append(rng.permutation(480), 7)])
-    ordered = arrange(found, np.full(found.n_frames, 1 / found.n_frames)).dihedrals
+    ordered = arrange(found).dihedrals
     assert len(found.replicas) == 1
     assert (np.diff(ordered.times) >= 0).all()
 

@@ -8,8 +8,7 @@ import rescca
 from benchmarks.shared import ROOT
 from benchmarks.synthetic import copying, hopping, in_wells
 from rescca import Dihedrals
-from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.protein.structure import Structure
+from rescca.protein.structure import Residue, Structure
 
 FRAMES = 1500
 PLACES = [

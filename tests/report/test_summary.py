@@ -5,7 +5,7 @@ import numpy as np
 import rescca
 from benchmarks import synthetic
 from benchmarks.discoveries import real
-from rescca.report.explain import Explainer
+from rescca.report.pair_details import Explainer
 from rescca.report.summary import adequacy, terminal_summary
 from tests.report import planted
 from tests.report.planted import labels_at

@@ -1,6 +1,6 @@
 import pytest
 
-from rescca.ensemble.protein.structure_files import read_structure
+from rescca.protein.structure_files import read_structure
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from benchmarks import packing
-from rescca.sampling.prepare import complete, keep_atoms
+from rescca.sampling.repairs import complete
 from rescca.sampling.rotamers.sites import positions
 
 
@@ -15,7 +15,7 @@ def test_rebuilding_keeps_the_atoms_that_are_present(crystal):
     lost = {(6, "CE"), (6, "NZ"), (45, "CZ"), (45, "CE1"), (67, "CD2"), (46, "CB"), (19, "CD")}
     numbers = [crystal.residues[index].number for index in crystal.atom_residue]
     keep = np.array([key not in lost for key in zip(numbers, crystal.atom_names, strict=True)])
-    whole, rebuilt = complete(keep_atoms(crystal, keep))
+    whole, rebuilt = complete(crystal.take(keep))
     assert [whole.residues[index].number for index in rebuilt] == [6, 19, 45, 46, 67]
     for residue, old, new in zip(
         crystal.residues, positions(crystal), positions(whole), strict=True

@@ -1,17 +1,17 @@
 import re
-from dataclasses import replace
 
 import mdtraj
 import numpy as np
 import pytest
 
 from rescca import load
-from rescca.config.settings import Sampling, Selection, Source
-from rescca.errors import InputError
-from rescca.sampling import mixing
-from rescca.sampling import sample as module
+from rescca.sampling import ensembles as module
+from rescca.sampling import rhat
+from rescca.sampling.ensembles import sample_ensemble
 from rescca.sampling.rotamers.sites import positions
-from rescca.sampling.sample import sample
+from rescca.settings.definitions import Analysis, Protein, Sampling, Selection, Source
+from rescca.support.messages import InputError
+from rescca.tables.angle_table import write_table
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,10 @@ def write(tmp_path):
 
 def run(path, seed=0, threads=1, select=None, **settings):
     source = Source((path,), select=select or Selection())
-    return sample(source, Sampling(**{"conformations": 10} | settings), seed, threads)
+    sampling = Sampling(**{"conformations": 10} | settings)
+    return sample_ensemble(
+        Protein(source=source, sampling=sampling, analysis=Analysis(seed=seed)), threads
+    )
 
 
 def hetero(name, residue, number, xyz, chain="A"):
@@ -65,7 +68,7 @@ def residue_at(structure, label):
 
 
 def test_a_sample_describes_every_residue(clamped, ubiquitin):
-    dihedrals = clamped.dihedrals
+    dihedrals = clamped
     assert dihedrals.degrees.shape == (120, 157)
     assert dihedrals.angle_names("A:LYS:6") == ("chi1", "chi2", "chi3", "chi4")
     assert len(dihedrals.residues) == 76
@@ -76,7 +79,7 @@ def test_a_sample_describes_every_residue(clamped, ubiquitin):
 
 
 def test_only_side_chains_move_and_proline_stays_closed(clamped):
-    structure = clamped.dihedrals.structure
+    structure = clamped.structure
     moves = np.ptp(structure.xyz, axis=0).any(axis=1)
     np.testing.assert_array_equal(
         moves, ~np.isin(structure.atom_names, ["N", "CA", "C", "O", "OXT", "CB"])
@@ -92,10 +95,10 @@ def test_the_seed_decides_the_ensemble_and_the_threads_do_not(ubiquitin, protoco
         run(ubiquitin, seed, threads, protocol=protocol, conformations=131, chains=2)
         for seed, threads in ((5, 1), (5, 3), (6, 1))
     )
-    np.testing.assert_array_equal(one.dihedrals.degrees, three.dihedrals.degrees)
+    np.testing.assert_array_equal(one.degrees, three.degrees)
     np.testing.assert_array_equal(one.energies, three.energies)
     assert (one.energies != other.energies).mean() > 0.9
-    assert one.dihedrals.replicas == ((66, 65) if protocol == "gibbs" else ())
+    assert one.replicas == ((66, 65) if protocol == "gibbs" else ())
 
 
 def test_fixing_more_and_heating_raise_the_energy(ubiquitin, clamped):
@@ -106,11 +109,9 @@ def test_fixing_more_and_heating_raise_the_energy(ubiquitin, clamped):
 
 def test_stuck_residues_are_named_in_the_warning_and_in_their_notes(ubiquitin, monkeypatch):
     # Chains this short and this strict a limit leave some residues on either side of it.
-    monkeypatch.setattr(mixing, "LARGEST_RHAT", 1.0)
+    monkeypatch.setattr(rhat, "LARGEST_RHAT", 1.0)
     select = Selection(residues=("1-40",))
-    dihedrals = run(
-        ubiquitin, select=select, protocol="gibbs", conformations=60, chains=1
-    ).dihedrals
+    dihedrals = run(ubiquitin, select=select, protocol="gibbs", conformations=60, chains=1)
     (warning,) = dihedrals.warnings
     stuck = {label: note for label, note in dihedrals.notes.items() if "stuck" in note}
     assert set(stuck) == set(re.findall(r"A:\w+:\d+", warning))
@@ -121,7 +122,7 @@ def test_stuck_residues_are_named_in_the_warning_and_in_their_notes(ubiquitin, m
 
 def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, monkeypatch):
     monkeypatch.setattr(module, "CHUNK_ATOMS", 1500)
-    clamped.save(tmp_path / "sampled.npz")
+    write_table(clamped, tmp_path / "sampled.npz")
     clamped.write_trajectory(tmp_path / "sampled.pdb", tmp_path / "sampled.dcd")
     frames = mdtraj.load(tmp_path / "sampled.dcd", top=tmp_path / "sampled.pdb")
     measured = {}
@@ -140,42 +141,42 @@ def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, m
 
 
 def test_selecting_residues_keeps_their_angles_as_they_were(ubiquitin, clamped):
-    part = run(ubiquitin, select=Selection(residues=("5-8",)), conformations=120).dihedrals
+    part = run(ubiquitin, select=Selection(residues=("5-8",)), conformations=120)
     assert list(part.spans) == ["A:VAL:5", "A:LYS:6", "A:THR:7", "A:LEU:8"]
-    columns = [clamped.dihedrals.columns.index(column) for column in part.columns]
-    np.testing.assert_array_equal(part.degrees, clamped.dihedrals.degrees[:, columns])
+    columns = [clamped.columns.index(column) for column in part.columns]
+    np.testing.assert_array_equal(part.degrees, clamped.degrees[:, columns])
     assert part.notes["A:MET:1"] == "not selected"
 
 
 def test_a_ligand_displaces_a_side_chain_until_it_is_dropped(lines, write, clamped):
-    free = run(write(lines), protocol="gibbs", conformations=100, chains=1).dihedrals
+    free = run(write(lines), protocol="gibbs", conformations=100, chains=1)
     is_tip = np.array([r.number for r in free.structure.residues])[free.structure.atom_residue] == 4
     tips = free.structure.xyz[1:, is_tip & (free.structure.atom_names == "CZ")][:, 0]
     spot = tips[np.linalg.norm(tips - np.median(tips, axis=0), axis=1).argmin()]
     ligand = [hetero(f"C{k}", "LIG", 101, spot + 0.8 * np.eye(3)[k]) for k in range(3)]
     path = write([*lines, *ligand, hetero("MG", "MG", 102, (90, 90, 90))])
 
-    bound = run(path, protocol="gibbs", conformations=100, chains=1, drop=("ions",)).dihedrals
+    bound = run(path, protocol="gibbs", conformations=100, chains=1, drop=("ions",))
     assert [residue.name for residue in bound.structure.residues[76:]] == ["LIG"]
     chi1 = free.columns.index("A:PHE:4:chi1")
     usual = np.median(free.degrees[:, chi1])
     assert (np.abs(free.degrees[:, chi1] - usual) < 40).mean() > 0.7
     assert (np.abs(bound.degrees[:, chi1] - usual) < 40).mean() < 0.3
     for drop in (("ligands", "Ions"), ("lig", "MG")):
-        dropped = run(path, conformations=120, drop=drop).dihedrals
-        np.testing.assert_array_equal(dropped.degrees, clamped.dihedrals.degrees)
+        dropped = run(path, conformations=120, drop=drop)
+        np.testing.assert_array_equal(dropped.degrees, clamped.degrees)
 
 
 def test_another_chain_moves_stays_fixed_or_is_dropped(lines, write):
     path = write([x[:21] + "B" + x[22:] if int(x[22:26]) > 60 else x for x in lines])
-    assert "B:LEU:67" in run(path).dihedrals.spans
+    assert "B:LEU:67" in run(path).spans
     fixed, dropped = run(path, select=Selection(chains=("A",))), run(path, drop=("chain B",))
-    assert fixed.dihedrals.columns == dropped.dihedrals.columns
-    assert fixed.dihedrals.notes["B:LEU:67"] == "held fixed: its chain is not selected"
-    assert dropped.dihedrals.notes["B:LEU:67"] == "dropped before sampling"
-    structure = fixed.dihedrals.structure
+    assert fixed.columns == dropped.columns
+    assert fixed.notes["B:LEU:67"] == "held fixed: its chain is not selected"
+    assert dropped.notes["B:LEU:67"] == "dropped before sampling"
+    structure = fixed.structure
     assert not np.ptp(structure.xyz[:, structure.atom_residue >= 60], axis=0).any()
-    assert len(dropped.dihedrals.structure.residues) == 60
+    assert len(dropped.structure.residues) == 60
     assert not np.allclose(fixed.energies, dropped.energies)
 
 
@@ -184,7 +185,7 @@ def test_unusual_residues_stay_fixed_and_are_listed(lines, write):
     adduct = [hetero(f"C{k}", "LIG", 101, located(lines, 63, "NZ") + k * outward) for k in (1, 2)]
     edited = renamed(renamed(renamed(lines, 65, "SEP"), 68, "HID"), 1, "MSE")
     edited = [x for x in edited if (int(x[22:26]), x[12:16].strip()) not in {(2, "N"), (1, "SD")}]
-    dihedrals = run(write([*edited, *adduct])).dihedrals
+    dihedrals = run(write([*edited, *adduct]))
     assert dihedrals.notes["A:SEP:65"] == "held fixed: the rotamer library lacks SEP"
     assert dihedrals.notes["A:LYS:63"] == "held fixed: covalent bond to A:LIG:101"
     assert dihedrals.notes["A:GLN:2"] == "held fixed: its backbone lacks N"
@@ -205,7 +206,7 @@ def test_disulfides_hold_even_if_their_atoms_were_missing(data, write, without):
         for x in receptor
         if x.startswith("ATOM") and min(abs(int(x[22:26]) - n) for n in (122, 199)) < 6
     ]
-    dihedrals = run(write([x for x in near if x[12:16].strip() != without])).dihedrals
+    dihedrals = run(write([x for x in near if x[12:16].strip() != without]))
     rebuilt = "; missing atoms were rebuilt" if without else ""
     assert dihedrals.notes["A:CYS:122"] == f"held fixed: disulfide with A:CYS:199{rebuilt}"
     first, second = (residue_at(dihedrals.structure, f"A:CYS:{n}")["SG"] for n in (122, 199))
@@ -215,8 +216,8 @@ def test_disulfides_hold_even_if_their_atoms_were_missing(data, write, without):
 
 def test_only_the_first_model_is_used(lines, write, clamped):
     models = ["MODEL        1", *lines, "ENDMDL", "MODEL        2", *lines[:100], "ENDMDL"]
-    dihedrals = run(write(models), conformations=120).dihedrals
-    np.testing.assert_array_equal(dihedrals.degrees, clamped.dihedrals.degrees)
+    dihedrals = run(write(models), conformations=120)
+    np.testing.assert_array_equal(dihedrals.degrees, clamped.degrees)
     assert "only the first" in dihedrals.warnings[0]
 
 
@@ -243,4 +244,6 @@ def test_structures_that_cannot_be_sampled_are_refused(lines, write):
 )
 def test_settings_that_make_no_sense_are_refused(ubiquitin, source, settings, message):
     with pytest.raises(InputError, match=message):
-        sample(replace(Source((ubiquitin,)), **source), Sampling(**settings))
+        sample_ensemble(
+            Protein(source=Source((ubiquitin,), **source), sampling=Sampling(**settings))
+        )

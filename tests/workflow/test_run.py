@@ -14,8 +14,8 @@ import pytest
 
 import rescca
 from benchmarks.shared import ROOT
-from rescca.config.reading import read_protein
-from rescca.pipeline.study import leftovers
+from rescca.project import leftovers
+from rescca.settings.config import read_protein
 from tests.workflow.commands import assert_same_numbers, rules_in, run
 
 ENERGIES = np.random.default_rng(0).normal(-500, 20, 4999).round(3)

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import rescca
-from rescca.config.schema import protein_schema
-from rescca.config.settings import Analysis
-from tests.ensemble.molecules import TRP_CAGE
+from rescca.settings.definitions import Analysis
+from rescca.settings.schema import protein_schema
+from tests.molecules import TRP_CAGE
 from tests.workflow.commands import run
 
 FILES = {"ensemble": str(TRP_CAGE / "trp-cage.xtc"), "topology": str(TRP_CAGE / "trp-cage.pdb")}

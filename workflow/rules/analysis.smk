@@ -1,132 +1,82 @@
-# From stored angles to scores and their evidence.
+# A rule for each of the analysis's `STAGES`.
+
+
+def stage_file(stage, protein="{protein}", part="{part}", parts="{parts}"):
+    return out(f"work/{stage.name}{f'/{part}-of-{parts}' if stage.cut else ''}.npz", protein)
+
+
+def stage_inputs(stage):
+    """The ensemble, the basis, and all parts of the stages that this one needs."""
+
+    def inputs(wildcards):
+        size = restore(checkpoints.basis.get(protein=wildcards.protein).output.size)
+        files = ensemble_inputs(wildcards)
+        for own in (STAGES[0], *stage.needs(protein_of(wildcards).analysis)):
+            parts = size.jobs(own.cut, SCATTER_FRAMES) if own.cut else 1
+            files[own.name] = [stage_file(own, wildcards.protein, i, parts) for i in range(parts)]
+        return files
+
+    return inputs
+
+
+def stage_trigger(stage):
+    def read(protein, _):
+        measured = stamp(*filter(None, [protein.order_parameters]))
+        settings = vars(protein.analysis) | {"sites": protein.sites, "order_parameters": measured}
+        return {key: value for key, value in settings.items() if key not in stage.ignores}
+
+    return trigger(read)
+
+
+def stage_seconds(stage):
+    return lambda size, wildcards: size.seconds(stage.cut, int(wildcards.get("parts", 1)))
+
+
+def threads_for(seconds):
+    """One thread for each second of work, so that small jobs run side by side."""
+    return lambda w: max(1, min(ceil(seconds(size_of(w), w)), MOST_THREADS))
+
+
+def basis_seconds(_, wildcards):
+    """A second for each megabyte of a short ensemble. Of a long one, the fit reads a sample."""
+    return min(bytes_of([header_of(wildcards.protein)]) / 1e6, 900)
 
 
 checkpoint basis:
     input:
         unpack(ensemble_inputs),
     output:
-        model=out("work/model.npz"),
-        dimensions=out("work/size.json"),
+        stored=stage_file(STAGES[0]),
+        size=out("work/size.npz"),
     log:
-        log_file("basis"),
-    threads: basis_threads
+        out("logs/basis.log"),
+    threads: threads_for(basis_seconds)
     resources:
-        mem_mb=basis_memory,
-        runtime=basis_minutes,
+        mem_mb=lambda w, threads: 2 * BASE_MB
+        + threads * (1000 if protein_of(w).analysis.solver == "dense" else 100),
+        runtime=time_by_size(basis_seconds),
     params:
-        **settings("model"),
+        stage_trigger(STAGES[0]),
     run:
-        perform("analysis.basis", "fitting kernels", locals())
+        start(rule, input, output, wildcards, threads, resources, log)
 
 
-rule moments:
-    input:
-        unpack(model_inputs),
-    output:
-        moments=out("work/moments/{part}-of-{parts}.npz"),
-    log:
-        log_file("moments-{part}-of-{parts}"),
-    threads: threads_for(moment_flops)
-    resources:
-        mem_mb=sized(lambda size, threads, _: size.memory_mb(1, chunks=threads)),
-        runtime=minutes_for(moment_flops),
-    params:
-        **settings("model"),
-    run:
-        perform("analysis.moments", "accumulating moments", locals())
+for stage in STAGES[1:]:
 
-
-rule solve:
-    input:
-        unpack(model_inputs),
-        moments=moment_parts,
-    output:
-        scores=out("work/scores.npz"),
-    log:
-        log_file("solve"),
-    threads: threads_for(solve_flops)
-    resources:
-        mem_mb=sized(solve_memory),
-        runtime=minutes_for(solve_flops),
-    params:
-        **settings("scores", "sites"),
-    run:
-        perform("analysis.solve", "scoring pairs", locals())
-
-
-rule components:
-    input:
-        unpack(model_inputs),
-    output:
-        components=out("work/components.npz"),
-    log:
-        log_file("components"),
-    threads: threads_for(component_flops)
-    resources:
-        mem_mb=sized(lambda size, *_: size.component_mb()),
-        runtime=minutes_for(component_flops),
-    params:
-        **settings("evidence", "sites"),
-    run:
-        perform("analysis.components", "parting slow motions from fast ones", locals())
-
-
-rule resample:
-    input:
-        unpack(model_inputs),
-        components=out("work/components.npz"),
-    output:
-        sums=out("work/sums/{part}-of-{parts}.npz"),
-    log:
-        log_file("resample-{part}-of-{parts}"),
-    threads: threads_for(test_flops)
-    resources:
-        mem_mb=sized(lambda size, threads, w: size.test_mb(shifts_of(w), threads)),
-        runtime=minutes_for(test_flops),
-    params:
-        **settings("evidence"),
-    run:
-        perform("analysis.resample", "testing significance", locals())
-
-
-rule subsets:
-    input:
-        unpack(model_inputs),
-    output:
-        scores=out("work/subsets/{part}-of-{parts}.npz"),
-    log:
-        log_file("subsets-{part}-of-{parts}"),
-    threads: threads_for(subset_flops)
-    resources:
-        mem_mb=sized(lambda size, threads, _: size.subset_mb(threads)),
-        runtime=minutes_for(subset_flops),
-    params:
-        **settings("scores"),
-    run:
-        perform("analysis.subsets", "finding error bars", locals())
-
-
-rule tables:
-    input:
-        unpack(model_inputs),
-        unpack(evidence_inputs),
-        scores=out("work/scores.npz"),
-        measured=measured_table,
-    output:
-        result=out("work/result.npz"),
-        pairs=table("pairs"),
-        residues=table("residues"),
-        dependence=table("dependence"),
-        direct=table("direct"),
-        convergence=table("convergence"),
-        agreement=table("agreement"),
-    log:
-        log_file("tables"),
-    threads: threads_for(summary_flops)
-    resources:
-        mem_mb=sized(lambda size, _, w: size.test_mb(shifts_of(w), 1)),
-        runtime=minutes_for(summary_flops),
-    params:
-        **settings("files", "sites", "order_parameters", stamp=measured_stamp),
-    run:
-        perform("analysis.tables", "weighing the evidence", locals())
+    rule:
+        name:
+            stage.name
+        input:
+            unpack(stage_inputs(stage)),
+        output:
+            stored=stage_file(stage),
+        log:
+            out(f"logs/{stage.name}{'-{part}-of-{parts}' if stage.cut else ''}.log"),
+        threads: threads_for(stage_seconds(stage))
+        resources:
+            mem_mb=memory_by_size(1),
+            runtime=time_by_size(stage_seconds(stage)),
+        params:
+            stage_trigger(stage),
+        run:
+            start(rule, input, output, wildcards, threads, resources, log)

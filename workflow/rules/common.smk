@@ -1,20 +1,22 @@
-# The validated configs, the paths of each stage, and the input functions.
+# The validated configs, and what all rules share: paths, triggers, resources and the call of a job.
 
 import shlex
 import sys
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
-from rescca.config.settings import Column, Condition
-from rescca.ensemble.series.columns import input_files
-from rescca.errors import InputError
-from rescca.pipeline.job import perform
-from rescca.pipeline.study import by_file_name, closing_lines
-from rescca.pipeline.study import read_study, source_files, without_braces
-from rescca.pipeline.triggers import analysis_read_by, code_version, stamp
+from rescca.extraction import HEADER, VALUES
+from rescca.formats import input_files, source_files
+from rescca.pipeline import BASE_MB, BYTES_PER_SECOND, JOB_BYTES, MOST_THREADS
+from rescca.pipeline import Job, Size, extraction_jobs, minutes, perform
+from rescca.project import closing_lines, code_version, read_project, stamp, without_braces
+from rescca.settings import Column, Condition
+from rescca.studies import STAGES
+from rescca.support import InputError, by_file_name, restore
 
 # Snakemake puts this path in shell commands without quoting it.
 if Path(sys.executable).exists():
@@ -23,13 +25,13 @@ if Path(sys.executable).exists():
 if isinstance(config.get("scatter_frames"), str) and config["scatter_frames"].isdigit():
     config["scatter_frames"] = int(config["scatter_frames"])
 validate(config, "../schemas/config.schema.yaml")
+
 try:
-    STUDY = read_study(config["proteins"])
+    PROJECT = read_project(config["proteins"])
 except InputError as error:
     raise WorkflowError(str(error)) from None
 
-RESULTS = Path(config["results"])
-SCATTER_FRAMES = config.get("scatter_frames")
+RESULTS, SCATTER_FRAMES = Path(config["results"]), config.get("scatter_frames")
 
 
 wildcard_constraints:
@@ -40,152 +42,84 @@ wildcard_constraints:
     parts=r"\d+",
 
 
+def start(rule, input, output, wildcards, threads, resources, log):
+    """Hand a job to the function of its rule."""
+    files = (
+        {name: list(map(Path, [x] if isinstance(x, str) else x)) for name, x in side.items()}
+        for side in (input, output)
+    )
+    job = Job(rule, PROJECT, *files, dict(wildcards.items()), threads, Path(log[0]))
+    perform(job, resources.runtime)
+
+
 def out(name, protein="{protein}"):
     return str(RESULTS / protein / name)
 
 
-def log_file(stage):
-    return out(f"logs/{stage}.log")
-
-
 def protein_of(wildcards):
-    return STUDY.proteins[wildcards.protein]
+    return PROJECT.proteins[wildcards.protein]
 
 
-def settings(stage, *names, **derived):
-    """The params of a rule: the whole analysis, and the named settings of its protein.
+def trigger(read):
+    """A param that repeats a rule when the code changes, or what `read` takes from its config.
 
-    Snakemake compares only plain values between runs, so `trigger` repeats them as text.
+    Snakemake compares only plain values between runs, hence the text.
     """
-    getters = {name: lambda p, w, name=name: getattr(p, name) for name in names} | derived
-
-    def param(getter):
-        return lambda wildcards: getter(protein_of(wildcards), wildcards)
-
-    def trigger(protein, wildcards):
-        own = [get(protein, wildcards) for get in getters.values()]
-        return repr([code_version(stage), analysis_read_by(stage, protein.analysis), *own])
-
-    whole = {"analysis": lambda p, w: p.analysis, "trigger": trigger}
-    return {name: param(get) for name, get in (getters | whole).items()}
+    return lambda wildcards: repr([code_version(), read(protein_of(wildcards), wildcards)])
 
 
 def user_files(paths):
     return [str(without_braces(path, RESULTS)) for path in paths]
 
 
-def source_stamp(protein, _):
-    return stamp(*source_files(protein.source))
+def header_of(folder):
+    return out(
+        f"work/{'sampled' if PROJECT.proteins[folder].sampling else 'dihedrals'}/{HEADER}", folder
+    )
 
 
-def dihedrals_of(folder):
-    return out("work/sampled" if STUDY.proteins[folder].sampling else "work/dihedrals", folder)
+def ensembles(folders, prefix=""):
+    weights = [out("work/weighting.npz", folder) for folder in folders]
+    return {f"{prefix}ensemble": list(map(header_of, folders)), f"{prefix}weights": weights}
 
 
 def ensemble_inputs(wildcards):
-    folder = wildcards.protein
-    return {"dihedrals": dihedrals_of(folder), "weights": out("work/weights.npz", folder)}
+    return ensembles([wildcards.protein])
 
 
-def model_inputs(wildcards):
-    return ensemble_inputs(wildcards) | {"model": out("work/model.npz", wildcards.protein)}
+def bytes_of(files):
+    """Their size, with the values of a stored ensemble for its header."""
+    paths = [path.with_name(VALUES) if path.name == HEADER else path for path in map(Path, files)]
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
-def result_inputs(wildcards):
-    return model_inputs(wildcards) | {"result": out("work/result.npz", wildcards.protein)}
+def memory_by_input(share):
+    """A multiple of the input's size, for a stage that streams beyond 3 GB. It grows with retries."""
+    return lambda _, input, attempt: attempt * (
+        BASE_MB + ceil(min(share * bytes_of(input) / 1e6, 3000))
+    )
 
 
-def keys_of(protein, section):
-    """The keys of `observables` or `compare`, by their file names."""
-    return by_file_name(getattr(protein, section), protein.path)
+def time_by_input(share):
+    return lambda _, input, attempt: attempt * minutes(share * bytes_of(input) / BYTES_PER_SECOND)
 
 
-def tables_of(observable):
-    return input_files(observable) if isinstance(observable, Column) else []
+def size_of(wildcards):
+    """The `Size`, once the basis is fitted. Snakemake asks again before it starts a job."""
+    path = Path(out("work/size.npz", wildcards.protein))
+    return restore(path) if path.exists() else Size()
 
 
-def measured_table(wildcards):
-    return user_files(filter(None, [protein_of(wildcards).order_parameters]))
+def memory_by_size(share):
+    def megabytes(wildcards, threads, attempt):
+        size = size_of(wildcards)
+        return attempt * ceil(BASE_MB + share * size.megabytes + threads * size.per_thread)
+
+    return megabytes
 
 
-def measured_stamp(protein, _):
-    return stamp(*filter(None, [protein.order_parameters]))
-
-
-def reading_part(wildcards):
-    replica, part = int(wildcards.replica) + 1, int(wildcards.part) + 1
-    return f"reading replica {replica}, part {part} of {wildcards.parts}"
-
-
-def column_inputs(column, wildcards):
-    """The tables that a column is read from. A sampled ensemble brings its own."""
-    if protein_of(wildcards).sampling and isinstance(column, Column) and not column.file:
-        return {"sampled": out("sampled.npz", wildcards.protein)}
-    return {"tables": user_files(tables_of(column))}
-
-
-def weights_inputs(wildcards):
-    inputs = column_inputs(protein_of(wildcards).weights, wildcards)
-    return inputs | {"dihedrals": dihedrals_of(wildcards.protein)}
-
-
-def observable_of(wildcards):
-    protein = protein_of(wildcards)
-    return protein.observables[keys_of(protein, "observables")[wildcards.key]]
-
-
-def other_states(wildcards):
-    """The folder of each state that the protein is compared with, by key."""
-    return {key: STUDY.folder_of(path) for key, path in protein_of(wildcards).other_states.items()}
-
-
-def compared_with(wildcards):
-    """The name of the other state, or the condition."""
-    protein = protein_of(wildcards)
-    other = protein.compare[keys_of(protein, "compare")[wildcards.key]]
-    return other if isinstance(other, Condition) else STUDY.proteins[STUDY.folder_of(other)].name
-
-
-def condition_observable(wildcards):
-    if isinstance(other := compared_with(wildcards), Condition):
-        return protein_of(wildcards).observables[other.observable]
-
-
-def other_inputs(wildcards):
-    if observable := condition_observable(wildcards):
-        return column_inputs(observable, wildcards)
-    folder = other_states(wildcards)[keys_of(protein_of(wildcards), "compare")[wildcards.key]]
-    return {
-        "other_dihedrals": dihedrals_of(folder),
-        "other_weights": out("work/weights.npz", folder),
-    }
-
-
-def section_summaries(section, rule):
-    return lambda wildcards: [
-        out(f"work/{rule}-{key}.txt", wildcards.protein)
-        for key in keys_of(protein_of(wildcards), section)
-    ]
-
-
-def outputs_of(rule, **wildcards):
-    return [str(path).format(**wildcards) for path in rule.output]
-
-
-def state_outputs(folder):
-    """Every file of a protein's observables and comparisons."""
-    return [
-        path
-        for section, rule in (("observables", rules.observable), ("compare", rules.compare))
-        for key in keys_of(STUDY.proteins[folder], section)
-        for path in outputs_of(rule, protein=folder, key=key)
-    ]
-
-
-def checked_pathways(wildcards):
-    protein = protein_of(wildcards)
-    asked = protein.network.pathways or protein.sites or protein.order_parameters
-    return [out("work/pathways.checked", wildcards.protein)] if asked else []
+def time_by_size(seconds):
+    return lambda w, threads, attempt: attempt * minutes(seconds(size_of(w), w) / threads)
 
 
 def described(path, caption, category, content):
@@ -193,20 +127,30 @@ def described(path, caption, category, content):
     labels = {"protein": "{protein}", "content": content}
     if "{key}" in path:
         labels["key"] = "{key}"
-    return report(path, caption=f"../report/{caption}.rst", category=category, labels=labels)
+    return report(out(path), caption=f"../report/{caption}.rst", category=category, labels=labels)
 
 
-def table(name):
-    captions = {"convergence": "sampling", "agreement": "sampling"}
-    return described(out(f"{name}.csv"), captions.get(name, name), "Tables", name)
+def outputs_of(name, **wildcards):
+    return [str(path).format(**wildcards) for path in getattr(rules, name).output]
+
+
+def state_outputs(folder):
+    """Every file of a protein's observables and comparisons."""
+    protein = PROJECT.proteins[folder]
+    return [
+        path
+        for name, keys in (("observable", protein.observables), ("compare", protein.compare))
+        for key in by_file_name(keys, None)
+        for path in outputs_of(name, protein=folder, key=key)
+    ]
 
 
 def final_outputs():
-    files = [str(RESULTS / "index.html")] if len(STUDY.listed) > 1 else []
-    for folder in STUDY.listed:
-        stages = [rules.tables, rules.figures, rules.network, rules.page]
-        if sampling := STUDY.proteins[folder].sampling:
-            stages += [rules.sample, *[rules.sampled_trajectory] * sampling.trajectory]
-        files += [path for rule in stages for path in outputs_of(rule, protein=folder)]
+    files = [str(RESULTS / "index.html")] if len(PROJECT.listed) > 1 else []
+    for folder in PROJECT.listed:
+        names = ["names", "evidence", *FILES, "page"]
+        if sampling := PROJECT.proteins[folder].sampling:
+            names += ["sample", *["sampled_trajectory"] * sampling.trajectory]
+        files += [path for name in names for path in outputs_of(name, protein=folder)]
         files += state_outputs(folder)
     return files

@@ -1,108 +1,133 @@
-# From the user's files to stored angles and weights.
+# From the user's files to stored values and weights.
+
+
+def source_inputs(wildcards):
+    return user_files(source_files(protein_of(wildcards).source))
+
+
+def stamped_source(protein, _):
+    return protein.source, stamp(*source_files(protein.source))
+
+
+def extracted_parts(wildcards):
+    """The scattered pieces of a large ensemble. A small one has none, and is read in one job."""
+    counts = extraction_jobs(protein_of(wildcards).source, SCATTER_FRAMES)
+    return [
+        out(f"work/extract/{replica}-{part}-of-{parts}", wildcards.protein)
+        for replica, parts in enumerate(counts)
+        for part in range(parts)
+    ]
+
+
+def atoms_in(files):
+    """About: a line of 80 bytes is an atom, and gzip leaves a fifth."""
+    return bytes_of(files) * (5 if files[0].endswith(".gz") else 1) / 80
+
+
+def sampling_memory(wildcards, input):
+    return BASE_MB + ceil(
+        atoms_in(input) * (0.08 + 4e-6 * protein_of(wildcards).sampling.conformations)
+    )
+
+
+def sampling_minutes(wildcards, input, threads):
+    own = protein_of(wildcards).sampling
+    seconds = (2e-6 if own.backbone == "fixed" else 12e-6) * atoms_in(input) * own.conformations
+    return minutes(seconds / min(threads, own.chains))
 
 
 rule extract:
     input:
-        lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+        source_inputs,
     output:
-        part=temp(out("work/parts/{replica}-{part}-of-{parts}")),
+        part=temp(directory(out("work/extract/{replica}-{part}-of-{parts}"))),
     log:
-        log_file("extract-{replica}-{part}-of-{parts}"),
-    threads: 1
+        out("logs/extract-{replica}-{part}-of-{parts}.log"),
     resources:
-        mem_mb=memory_by_input(20, 3000),
-        runtime=lambda _, attempt: attempt * sizing.reading_minutes(4 * sizing.JOB_BYTES),
+        mem_mb=memory_by_input(20),
+        runtime=lambda _, attempt: attempt * minutes(4 * JOB_BYTES / BYTES_PER_SECOND),
     params:
-        **settings("ensemble", "source", stamp=source_stamp),
+        trigger(stamped_source),
     run:
-        perform("ensemble.extract", reading_part(wildcards), locals())
+        start(rule, input, output, wildcards, threads, resources, log)
 
 
-rule dihedrals:
+use rule extract as dihedrals with:
     input:
-        files=lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+        source_inputs,
         parts=extracted_parts,
     output:
-        folder=directory(out("work/dihedrals")),
+        out(f"work/dihedrals/{VALUES}"),
+        header=out(f"work/dihedrals/{HEADER}"),
     log:
-        log_file("dihedrals"),
-    threads: 1
+        out("logs/dihedrals.log"),
     resources:
-        mem_mb=memory_by_input(20, 3000),
-        runtime=time_by_input(),
-    params:
-        **settings("ensemble", "source", stamp=source_stamp),
-    run:
-        perform("ensemble.dihedrals", "reading the frames", locals())
+        runtime=time_by_input(1),
 
 
-rule sample:
-    input:
-        lambda wildcards: user_files(source_files(protein_of(wildcards).source)),
+use rule extract as sample with:
     output:
-        dihedrals=directory(out("work/sampled")),
-        table=out("sampled.npz"),
+        out("sampled.npz"),
+        out(f"work/sampled/{VALUES}"),
+        header=out(f"work/sampled/{HEADER}"),
     log:
-        log_file("sample"),
-    threads: sizing.MOST_THREADS
+        out("logs/sample.log"),
+    threads: MOST_THREADS
     resources:
         mem_mb=sampling_memory,
         runtime=sampling_minutes,
     params:
-        **settings(
-            "sampling",
-            "source",
-            stamp=source_stamp,
-            sampling=lambda protein, _: replace(protein.sampling, trajectory=False),
+        trigger(
+            lambda p, w: (
+                stamped_source(p, w),
+                replace(p.sampling, trajectory=False),
+                p.analysis.seed,
+            )
         ),
-    run:
-        perform("ensemble.sample", "sampling", locals())
 
 
 # The seed gives the same ensemble again, so asking for a trajectory reruns no analysis.
 use rule sample as sampled_trajectory with:
     output:
-        topology=out("sampled.pdb"),
-        trajectory=out("sampled.dcd"),
+        multiext(out("sampled"), ".pdb", ".dcd"),
     log:
-        log_file("sampled_trajectory"),
+        out("logs/sampled_trajectory.log"),
 
 
-rule weights:
+use rule extract as weights with:
     input:
-        unpack(weights_inputs),
+        lambda wildcards: user_files(input_files(protein_of(wildcards).weights)),
+        ensemble=lambda wildcards: header_of(wildcards.protein),
     output:
-        weights=out("work/weights.npz"),
+        stored=out("work/weighting.npz"),
     log:
-        log_file("weights"),
-    threads: 1
+        out("logs/weights.log"),
     resources:
-        mem_mb=memory_by_input(10, 3000),
         runtime=time_by_input(0.1),
     params:
-        **settings(
-            "ensemble", "weights", stamp=lambda protein, _: stamp(*input_files(protein.weights))
-        ),
-    run:
-        perform("ensemble.weights", "weighting conformations", locals())
+        trigger(lambda protein, _: (protein.weights, stamp(*input_files(protein.weights)))),
 
 
-rule checksums:
+use rule weights as checksums with:
     input:
-        lambda wildcards: user_files(STUDY.recorded_files(protein_of(wildcards))),
+        lambda wildcards: user_files(PROJECT.recorded_files(protein_of(wildcards))),
     output:
-        checksums=out("work/checksums.json"),
+        stored=out("work/checksums.npz"),
     log:
-        log_file("checksums"),
-    threads: 1
-    resources:
-        mem_mb=sizing.BASE_MB,
-        runtime=time_by_input(0.1),
+        out("logs/checksums.log"),
     params:
-        **settings(
-            "ensemble",
-            files=lambda protein, _: STUDY.recorded_files(protein),
-            stamp=lambda protein, _: stamp(*STUDY.recorded_files(protein)),
-        ),
-    run:
-        perform("ensemble.checksums", "taking checksums", locals())
+        trigger(lambda protein, _: stamp(*PROJECT.recorded_files(protein))),
+
+
+# A residue that does not exist is refused before the analysis, and not after it.
+use rule weights as names with:
+    input:
+        ensemble=lambda wildcards: header_of(wildcards.protein),
+    output:
+        touch(out("work/names.checked")),
+    log:
+        out("logs/names.log"),
+    priority: 2
+    localrule: True
+    params:
+        trigger(lambda protein, _: (protein.network, protein.sites, protein.order_parameters)),

@@ -1,110 +1,94 @@
-# From the result to figures, networks, viewer scripts and pages.
+# From the result to tables, figures, networks, viewer scripts and pages.
+
+# For each writer, its files and the settings that it reads.
+FILES = {
+    "tables": (
+        [
+            described(f"{x}.csv", x, "Tables", x)
+            for x in ("pairs", "residues", "dependence", "direct")
+        ]
+        + [described(f"{x}.csv", "sampling", "Tables", x) for x in ("convergence", "agreement")],
+        lambda protein, _: None,
+    ),
+    "figures": (
+        [described(f"{x}.png", x, "Heatmaps", x) for x in ("dependence", "direct")]
+        + [described("sampling.png", "sampling", "Sampling", "figure")]
+        + [out(f"{x}.{end}") for x in ("dependence", "direct") for end in ("svg", "pdf")],
+        lambda protein, _: protein.name,
+    ),
+    "network": (
+        [
+            described(f"network/{x}.csv", "network", "Networks", x)
+            for x in ("hubs", "communities", "pathways")
+        ]
+        + [out("network/network.graphml"), directory(out("viewers"))],
+        lambda protein, _: (protein.name, protein.network),
+    ),
+}
 
 
-rule figures:
-    input:
-        unpack(result_inputs),
-    output:
-        dependence=described(out("dependence.png"), "dependence", "Heatmaps", "dependence"),
-        direct=described(out("direct.png"), "direct", "Heatmaps", "direct"),
-        sampling=described(out("sampling.png"), "sampling", "Sampling", "figure"),
-        vectors=[out(f"{n}.{end}") for n in ("dependence", "direct") for end in ("svg", "pdf")],
-    log:
-        log_file("figures"),
-    threads: 1
-    resources:
-        mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
-        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
-    params:
-        **settings("files", "name"),
-    run:
-        perform("report.figures", "drawing figures", locals())
+def result_inputs(wildcards):
+    stored = {name: out(f"work/{name}.npz", wildcards.protein) for name in ("basis", "evidence")}
+    return ensemble_inputs(wildcards) | stored
 
 
-# A residue that does not exist is refused before the analysis, and not after it.
-rule pathways:
-    input:
-        dihedrals=lambda wildcards: dihedrals_of(wildcards.protein),
-        measured=measured_table,
-    output:
-        touch(out("work/pathways.checked")),
-    log:
-        log_file("pathways"),
-    priority: 2
-    localrule: True
-    threads: 1
-    resources:
-        mem_mb=sizing.BASE_MB,
-        runtime=sizing.minutes(0),
-    params:
-        **settings("model", "path", "network", "sites", "order_parameters"),
-    run:
-        perform("analysis.names", "checking the residues that the config names", locals())
+def page_inputs(wildcards):
+    protein, folder = protein_of(wildcards), wildcards.protein
+    files = ensembles([PROJECT.folder_of(path) for path in protein.other_states.values()], "other_")
+    for section in ("observables", "compare"):
+        keys = by_file_name(getattr(protein, section), None)
+        files[section] = [out(f"work/{section}/{key}.npz", folder) for key in keys]
+    return result_inputs(wildcards) | files
 
 
-rule network:
-    input:
-        unpack(result_inputs),
-        checked=checked_pathways,
-    output:
-        hubs=described(out("network/hubs.csv"), "network", "Networks", "hubs"),
-        communities=described(out("network/communities.csv"), "network", "Networks", "communities"),
-        pathways=described(out("network/pathways.csv"), "network", "Networks", "pathways"),
-        graph=out("network/network.graphml"),
-        viewers=directory(out("viewers")),
-    log:
-        log_file("network"),
-    threads: 1
-    resources:
-        mem_mb=sized(lambda size, *_: size.memory_mb(0, pair_values=200)),
-        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
-    params:
-        **settings("files", "name", "network"),
-    run:
-        perform("report.network", "tracing the network", locals())
+for writer, (files, read) in FILES.items():
+
+    rule:
+        name:
+            writer
+        input:
+            unpack(result_inputs),
+        output:
+            files,
+        log:
+            out(f"logs/{writer}.log"),
+        resources:
+            mem_mb=memory_by_size(0.5),
+            runtime=time_by_size(lambda size, _: size.writing),
+        params:
+            trigger(read),
+        run:
+            start(rule, input, output, wildcards, threads, resources, log)
 
 
 rule page:
     input:
-        unpack(result_inputs),
-        checked=checked_pathways,
-        checksums=out("work/checksums.json"),
-        states=lambda wildcards: state_outputs(wildcards.protein),
-        other_dihedrals=lambda wildcards: list(map(dihedrals_of, other_states(wildcards).values())),
-        other_weights=lambda w: [out("work/weights.npz", f) for f in other_states(w).values()],
-        observables=section_summaries("observables", "observable"),
-        comparisons=section_summaries("compare", "compare"),
+        unpack(page_inputs),
+        checksums=out("work/checksums.npz"),
     output:
-        page=described(out("report.html"), "page", "Report", "page"),
-        provenance=out("provenance.json"),
+        described("report.html", "page", "Report", "page"),
+        out("provenance.json"),
         summary=out("work/summary.txt"),
     log:
-        log_file("page"),
-    threads: 1
+        out("logs/page.log"),
     resources:
-        mem_mb=sized(lambda size, *_: size.memory_mb(0, 3, 200)),
-        runtime=sized(lambda size, *_: sizing.minutes(size.summary_flops)),
+        mem_mb=memory_by_size(1),
+        runtime=time_by_size(lambda size, _: size.writing),
     params:
-        **settings(
-            "page",
-            protein=lambda protein, _: protein,
-            others=lambda _, w: {key: STUDY.proteins[f] for key, f in other_states(w).items()},
-        ),
+        trigger(lambda protein, _: protein),
     run:
-        perform("report.page", "writing the report", locals())
+        start(rule, input, output, wildcards, threads, resources, log)
 
 
 rule index:
     input:
-        [out("provenance.json", folder) for folder in STUDY.listed],
+        [out("provenance.json", folder) for folder in PROJECT.listed],
     output:
-        page=str(RESULTS / "index.html"),
+        str(RESULTS / "index.html"),
     log:
         str(RESULTS / "logs" / "index.log"),
     localrule: True
-    threads: 1
     resources:
-        mem_mb=sizing.BASE_MB,
-        runtime=sizing.minutes(0),
+        runtime=minutes(0),
     run:
-        perform("report.index", "writing the index", locals())
+        start(rule, input, output, wildcards, threads, resources, log)

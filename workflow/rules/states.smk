@@ -1,70 +1,80 @@
-# Explaining an observable, and comparing two states. Both start from the stored angles.
+# Explaining an observable, and comparing two states. Both start from the stored ensembles.
+
+
+def entry(wildcards, section):
+    """The key and the value under `observables` or `compare` that a job is for."""
+    entries = getattr(protein_of(wildcards), section)
+    key = by_file_name(entries, None)[wildcards.key]
+    return key, entries[key]
+
+
+def tables_of(observable):
+    return input_files(observable) if isinstance(observable, Column) else []
+
+
+def stamped(observable):
+    return observable, stamp(*tables_of(observable))
+
+
+def compare_inputs(wildcards):
+    if isinstance(other := entry(wildcards, "compare")[1], Condition):
+        return user_files(tables_of(protein_of(wildcards).observables[other.observable]))
+    return ensembles([PROJECT.folder_of(other)], "other_")
+
+
+def compare_settings(protein, wildcards):
+    key, other = entry(wildcards, "compare")
+    if isinstance(other, Condition):
+        return protein.analysis, key, other, stamped(protein.observables[other.observable])
+    return protein.analysis, key, protein.name, PROJECT.proteins[PROJECT.folder_of(other)].name
+
+
+def compare_seconds(size, wildcards):
+    """Six analyses of the larger state."""
+    own, other = bytes_of([header_of(wildcards.protein)]), compare_inputs(wildcards)
+    theirs = bytes_of(other["other_ensemble"]) if isinstance(other, dict) else 0
+    return 6 * size.total_seconds * max(1, theirs / max(own, 1))
 
 
 rule observable:
     input:
         unpack(ensemble_inputs),
-        unpack(lambda wildcards: column_inputs(observable_of(wildcards), wildcards)),
-        dimensions=out("work/size.json"),
+        lambda wildcards: user_files(tables_of(entry(wildcards, "observables")[1])),
+        out("work/size.npz"),
     output:
-        table=described(out("observables/{key}.csv"), "observable", "Observables", "table"),
-        figure=described(out("observables/{key}.png"), "observable", "Observables", "figure"),
-        facts=out("observables/{key}.json"),
-        summary=out("work/observable-{key}.txt"),
+        described("observables/{key}.csv", "observable", "Observables", "table"),
+        described("observables/{key}.png", "observable", "Observables", "figure"),
+        out("observables/{key}.json"),
+        stored=out("work/observables/{key}.npz"),
     log:
-        log_file("observable-{key}"),
+        out("logs/observable-{key}.log"),
     priority: 1
-    threads: sizing.MOST_THREADS
+    threads: MOST_THREADS
     resources:
-        mem_mb=sized(
-            lambda size, threads, w: size.memory_mb(12, threads)
-            + size.test_mb(shifts_of(w), threads)
-        ),
-        runtime=sized(
-            lambda size, threads, w: sizing.minutes(2 * size.total_flops(shifts_of(w)), threads)
-        ),
+        mem_mb=memory_by_size(4),
+        runtime=time_by_size(lambda size, _: 2 * size.total_seconds),
     params:
-        **settings(
-            "files",
-            key=lambda protein, w: keys_of(protein, "observables")[w.key],
-            observable=lambda _, w: observable_of(w),
-            stamp=lambda _, w: stamp(*tables_of(observable_of(w))),
-        ),
+        trigger(lambda p, w: (p.analysis, (own := entry(w, "observables")), stamped(own[1]))),
     run:
-        perform("states.observable", "explaining " + params.key, locals())
+        start(rule, input, output, wildcards, threads, resources, log)
 
 
-rule compare:
+use rule observable as compare with:
     input:
         unpack(ensemble_inputs),
-        unpack(other_inputs),
-        dimensions=out("work/size.json"),
+        unpack(compare_inputs),
+        out("work/size.npz"),
     output:
-        residues=described(out("compare/{key}/residues.csv"), "compare", "Comparisons", "residues"),
-        pairs=described(out("compare/{key}/pairs.csv"), "compare", "Comparisons", "pairs"),
-        figure=described(out("compare/{key}/difference.png"), "compare", "Comparisons", "figure"),
-        drawing=out("compare/{key}/difference.svg"),
-        separation=out("compare/{key}/separation.png"),
-        distributions=multiext(out("compare/{key}/distributions"), ".csv", ".png"),
-        tsybakov=multiext(out("compare/{key}/tsybakov"), ".csv", ".png"),
-        facts=out("compare/{key}/summary.json"),
-        summary=out("work/compare-{key}.txt"),
+        described("compare/{key}/residues.csv", "compare", "Comparisons", "residues"),
+        described("compare/{key}/pairs.csv", "compare", "Comparisons", "pairs"),
+        described("compare/{key}/difference.png", "compare", "Comparisons", "figure"),
+        multiext(out("compare/{key}/distributions"), ".csv", ".png"),
+        multiext(out("compare/{key}/tsybakov"), ".csv", ".png"),
+        [out(f"compare/{{key}}/{x}") for x in ("difference.svg", "separation.png", "summary.json")],
+        stored=out("work/compare/{key}.npz"),
     log:
-        log_file("compare-{key}"),
-    priority: 1
-    threads: sizing.MOST_THREADS
+        out("logs/compare-{key}.log"),
     resources:
-        mem_mb=sized(comparison_memory),
-        runtime=comparison_minutes,
+        runtime=time_by_size(compare_seconds),
     params:
-        **settings(
-            "files",
-            "name",
-            "path",
-            key=lambda protein, w: keys_of(protein, "compare")[w.key],
-            other=lambda _, w: compared_with(w),
-            observable=lambda _, w: condition_observable(w),
-            stamp=lambda _, w: stamp(*tables_of(condition_observable(w))),
-        ),
-    run:
-        perform("states.compare", "comparing with " + params.key, locals())
+        trigger(compare_settings),

@@ -7,10 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from rescca.analysis.result import SUPPORTED_Q
-from rescca.analysis.states.compare import Comparison
-from rescca.analysis.states.distributions import BIN_DEGREES, CENTRES
-from rescca.ensemble.variables import VARIABLES
 from rescca.report import palette
 from rescca.report.figures.heatmap import (
     draw_heatmap,
@@ -22,12 +18,15 @@ from rescca.report.figures.residue_bars import draw_separation
 from rescca.report.figures.style import figure_files, footnote, heading
 from rescca.report.matrices import pair_matrix
 from rescca.report.summary import q_text
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import BIN_DEGREES, CENTRES, Differences
+from rescca.variables import VARIABLES
 
 SHOWN_RESIDUES = 5
 EDGES = np.append(CENTRES, CENTRES[-1] + BIN_DEGREES) - BIN_DEGREES / 2
 
 
-def _difference(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
+def _difference(comparison: Differences, names: tuple[str, str], folder: Path) -> None:
     def draw(axes: Axes) -> str:
         pairs, labels = comparison.pairs, comparison.labels
         scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
@@ -39,13 +38,13 @@ def _difference(comparison: Comparison, names: tuple[str, str], folder: Path) ->
     write_heatmap(folder / "difference", f"{' → '.join(names)}: change in direct coupling", draw)
 
 
-def _separation(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
+def _separation(comparison: Differences, names: tuple[str, str], folder: Path) -> None:
     with figure_files((6.8, 3.2), folder / "separation") as figure:
         draw_separation(figure.subplots(), comparison)
         heading(figure, f"{' → '.join(names)}: how well each residue tells them apart")
 
 
-def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
+def _distributions(comparison: Differences, names: tuple[str, str], folder: Path) -> None:
     residues, table = comparison.residues.dropna(subset="separation"), comparison.distributions
     residues = residues[residues.residue.isin(table.residue)]
     if residues.empty:
@@ -88,7 +87,7 @@ def _distributions(comparison: Comparison, names: tuple[str, str], folder: Path)
         )
 
 
-def _tsybakov(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
+def _tsybakov(comparison: Differences, names: tuple[str, str], folder: Path) -> None:
     curve, right = comparison.tsybakov, comparison.summary["accuracy"]
     with figure_files((5.2, 3.6), folder / "tsybakov") as figure:
         axes = figure.subplots()
@@ -101,7 +100,7 @@ def _tsybakov(comparison: Comparison, names: tuple[str, str], folder: Path) -> N
         footnote(figure, note)
 
 
-def write_comparison_figures(comparison: Comparison, names: tuple[str, str], folder: Path) -> None:
+def write_comparison_figures(comparison: Differences, folder: Path) -> None:
     """Write ``difference``, ``separation``, ``distributions`` and ``tsybakov``."""
     for draw in (_difference, _separation, _distributions, _tsybakov):
-        draw(comparison, names, folder)
+        draw(comparison, comparison.names, folder)

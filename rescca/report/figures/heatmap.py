@@ -13,11 +13,12 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from numpy.typing import NDArray
 
-from rescca.analysis.result import SUPPORTED_Q, Result
 from rescca.report import palette
 from rescca.report.figures.style import figure_files, footnote, mark_sites, residue_axis
 from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES, colour_limit, pair_matrix
-from rescca.wording import counted
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Couplings
+from rescca.support import counted
 
 # Beyond this many residues a cell is too small to see, so supported pairs are drawn as dots.
 LARGEST_WITH_CELLS = 100
@@ -118,7 +119,7 @@ def supported_pairs(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> 
     return pair_matrix(pairs, column, labels) < SUPPORTED_Q
 
 
-def draw_matrix(axes: Axes, result: Result, score: str) -> str:
+def draw_matrix(axes: Axes, result: Couplings, score: str) -> str:
     """Draw one of a result's matrices with its sites, and return the caption."""
     matrix, signed = getattr(result, score), score not in SCORE_NAMES
     labels = list(matrix.index)

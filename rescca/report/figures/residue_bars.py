@@ -1,7 +1,7 @@
 """One value per residue along the sequence, with the supported ones marked."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.ensemble.protein.residue import Residue
+from rescca.protein import Residue
 from rescca.report import palette
 from rescca.report.figures.style import NAMED_RESIDUES, chain_spans, mark_sites, residue_axis
 from rescca.report.matrices import SCORE_NAMES, partners
-
-if TYPE_CHECKING:
-    from rescca.analysis.regression.observables import Explanation
-    from rescca.analysis.states.compare import Comparison
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Attribution, Couplings, Differences
 
 NAMED_BARS = 6
 
@@ -71,7 +68,7 @@ def draw_residue_bars(
     axes.legend(handles.values(), handles, loc="lower right", ncols=4, handlelength=1.2, **above)
 
 
-def draw_profile(axes: Axes, result: Result, subject: str, score: str) -> None:
+def draw_profile(axes: Axes, result: Couplings, subject: str, score: str) -> None:
     """Draw the score of every residue with one residue or site."""
     table = partners(result, subject).rename(columns={f"{score}_q": "q"})
     members = result.site_members.get(subject, [subject])
@@ -79,7 +76,7 @@ def draw_profile(axes: Axes, result: Result, subject: str, score: str) -> None:
     axes.set_ylabel(SCORE_NAMES[score])
 
 
-def draw_separation(axes: Axes, comparison: "Comparison") -> None:
+def draw_separation(axes: Axes, comparison: Differences) -> None:
     """Draw how well each residue tells two states apart."""
     tested = set(comparison.residues.dropna(subset="separation").residue)
     labels = [label for label in comparison.labels if label in tested]
@@ -87,7 +84,7 @@ def draw_separation(axes: Axes, comparison: "Comparison") -> None:
     axes.set_ylabel("Separation (held-out R²)")
 
 
-def draw_prediction(axes: Axes, explanation: "Explanation") -> None:
+def draw_prediction(axes: Axes, explanation: Attribution) -> None:
     """Draw how well each residue predicts an observable."""
     draw_residue_bars(axes, explanation.residues, "r2", explanation.labels)
     axes.set_ylabel("Held-out R² of one residue")

@@ -17,9 +17,9 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from rescca.ensemble.protein.residue import Residue
-from rescca.files import atomic
+from rescca.protein import Residue
 from rescca.report.palette import CATEGORICAL, INK, MUTED
+from rescca.support import atomic
 
 DPI = 300
 

@@ -1,24 +1,25 @@
 """The files of a comparison, and its lines for the terminal."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from rescca.analysis.result import SUPPORTED_Q
-from rescca.analysis.states.compare import Comparison
-from rescca.archive import FORMAT_VERSION
 from rescca.report.figures.comparison import write_comparison_figures
-from rescca.report.files.provenance import write_json
+from rescca.report.files.provenance import FORMAT_VERSION
 from rescca.report.files.tables import write_csv
 from rescca.report.summary import indented, q_text
-from rescca.wording import counted
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Differences
+from rescca.support import counted, file_name, write_json
 
 
-def write_comparison(comparison: Comparison, names: tuple[str, str], folder: str | Path) -> None:
+def write_comparison(comparison: Differences, key: str, folder: Path) -> None:
     """Write the tables, ``summary.json`` and the figures. ``docs/comparing.md`` lists them."""
-    folder, residues = Path(folder), comparison.residues
+    folder, residues, names = (
+        folder / "compare" / file_name(key),
+        comparison.residues,
+        comparison.names,
+    )
     write_csv(residues, folder / "residues.csv")
     write_csv(comparison.pairs, folder / "pairs.csv")
     write_csv(comparison.tsybakov, folder / "tsybakov.csv")
@@ -38,7 +39,7 @@ def write_comparison(comparison: Comparison, names: tuple[str, str], folder: str
         "warnings": comparison.warnings,
     }
     write_json(facts, folder / "summary.json")
-    write_comparison_figures(comparison, names, folder)
+    write_comparison_figures(comparison, folder)
 
 
 def _residue_line(residues: pd.DataFrame) -> str:
@@ -68,8 +69,9 @@ def _pair_line(pairs: pd.DataFrame) -> str:
     return f"{counted(len(found), 'direct coupling')} {verb}. Largest: {change}, {q_text(top.q)}."
 
 
-def coverage(residues: pd.DataFrame, summary: Mapping[str, Any]) -> str:
+def coverage(comparison: Differences) -> str:
     """How many residues were compared, how they were matched, and how many have no match."""
+    residues, summary = comparison.residues, comparison.summary
     compared, status = int(residues.separation.notna().sum()), residues.status.value_counts()
     words = [f"{counted(compared, 'residue')} compared"]
     if "visits" in summary:
@@ -78,8 +80,8 @@ def coverage(residues: pd.DataFrame, summary: Mapping[str, Any]) -> str:
     return f"{', '.join(words)} (matched by {summary['matched_by']})"
 
 
-def comparison_summary(comparison: Comparison, names: tuple[str, str]) -> str:
+def comparison_summary(comparison: Differences) -> str:
     """Three lines and any warnings, without a final line break."""
     lines = [_residue_line(comparison.residues), _pair_line(comparison.pairs)]
-    heading = f"{names[0]} → {names[1]}: {coverage(comparison.residues, comparison.summary)}."
+    heading = f"{' → '.join(comparison.names)}: {coverage(comparison)}."
     return indented(heading, lines, comparison.warnings)

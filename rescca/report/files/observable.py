@@ -2,19 +2,18 @@
 
 from pathlib import Path
 
-from rescca.analysis.regression.observables import Explanation
-from rescca.analysis.result import SUPPORTED_Q
-from rescca.archive import FORMAT_VERSION
 from rescca.report import palette
 from rescca.report.figures.residue_bars import draw_prediction
 from rescca.report.figures.style import figure_files, footnote, heading
-from rescca.report.files.provenance import write_json
+from rescca.report.files.provenance import FORMAT_VERSION
 from rescca.report.files.tables import write_csv
 from rescca.report.summary import indented
-from rescca.wording import counted
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Attribution
+from rescca.support import counted, file_name, write_json
 
 
-def _draw(explanation: Explanation, key: str, path: Path) -> None:
+def _draw(explanation: Attribution, key: str, path: Path) -> None:
     best, predictions = explanation.residues.iloc[0], explanation.predictions
     limits = predictions.min().min(), predictions.max().max()
     titles = {
@@ -36,9 +35,9 @@ def _draw(explanation: Explanation, key: str, path: Path) -> None:
         footnote(figure, note)
 
 
-def write_observable(explanation: Explanation, key: str, path: str | Path) -> None:
-    """Write the table to `path`, and a JSON summary and a figure beside it."""
-    path = Path(path)
+def write_observable(explanation: Attribution, key: str, folder: Path) -> None:
+    """Write the table, a JSON summary and a figure into ``observables/``."""
+    path = folder / "observables" / f"{file_name(key)}.csv"
     write_csv(explanation.residues.assign(r2_all=explanation.r2), path)
     facts = {
         "format_version": FORMAT_VERSION,
@@ -52,7 +51,7 @@ def write_observable(explanation: Explanation, key: str, path: str | Path) -> No
     _draw(explanation, key, path.with_suffix(""))
 
 
-def observable_summary(explanation: Explanation, key: str) -> str:
+def observable_summary(explanation: Attribution, key: str) -> str:
     """Two lines and any warnings, without a final line break."""
     residues = explanation.residues
     found = residues[(residues.q < SUPPORTED_Q) | residues.q.isna()]

@@ -3,19 +3,19 @@
 import hashlib
 import json
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from rescca.config.settings import Protein
-from rescca.files import write_text
-
-if TYPE_CHECKING:
-    from rescca.analysis.result import Result
-    from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble import Dihedrals, kish_size
+from rescca.formats import all_files
+from rescca.report.summary import adequacy, findings
+from rescca.settings import Protein
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Attribution, Couplings, Differences
 
 FORMAT_VERSION = 1
 
@@ -23,16 +23,6 @@ PACKAGES = (
     *("rescca", "biopython", "gemmi", "matplotlib", "mdtraj", "networkx", "numba", "numpy"),
     *("pandas", "scikit-learn", "scipy", "snakemake"),
 )
-
-
-def write_json(content: Any, path: str | Path) -> None:
-    """Write strict, indented JSON, with paths as text."""
-    write_text(path, json.dumps(content, indent=2, default=str, allow_nan=False) + "\n")
-
-
-def read_json(path: str | Path) -> Any:
-    """Read what `write_json` wrote."""
-    return json.loads(Path(path).read_bytes())
 
 
 def checksums(paths: Iterable[Path]) -> list[dict[str, Any]]:
@@ -53,99 +43,66 @@ def _versions() -> dict[str, str]:
     return found
 
 
-def _plain(content: Any) -> Any:
-    """As `read_json` would give it back."""
-    return json.loads(json.dumps(content, default=str))
+class Outputs(NamedTuple):
+    """All that is written for one protein. One that was analysed in Python has a bare `config`.
 
-
-def _stated(protein: Protein, weights: Mapping[str, Any] | None) -> dict[str, Any]:
-    """The settings that decide a protein's ensemble."""
-    stated = asdict(protein)
-    return stated["source"] | {
-        "weights": weights or stated["weights"],
-        "sampling": stated["sampling"],
-    }
-
-
-def state_record(
-    protein: Protein,
-    weights: Mapping[str, Any] | None,
-    inputs: Iterable[Mapping[str, Any]],
-    dihedrals: "Dihedrals",
-    comparison_settings: Mapping[str, Any],
-) -> dict[str, Any]:
-    """The record of a state that was compared with, and of the settings of that comparison."""
-    summary = {
-        "conformations": dihedrals.n_frames,
-        "replicas": len(dihedrals.replica_bounds) - 1,
-        "residues": len(dihedrals.spans),
-    }
-    return _plain(
-        {
-            "name": protein.name,
-            "config": protein.path,
-            "settings": _stated(protein, weights) | {"seed": protein.analysis.seed},
-            "comparison": dict(comparison_settings),
-            "summary": summary,
-            "inputs": list(inputs),
-            "warnings": dihedrals.warnings,
-        }
-    )
-
-
-def _settings(
-    result: "Result", protein: Protein | None, weights: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    if protein is None:
-        even = result.summary["kish_size"] > (1 - 1e-9) * result.summary["conformations"]
-        weights = weights or {"scheme": "uniform" if even else "given"}
-        return result.settings | {"weights": weights, "sites": result.site_members}
-    stated = asdict(protein)
-    keys = ("network", "observables", "compare", "sites", "order_parameters")
-    return _stated(protein, weights) | result.settings | {key: stated[key] for key in keys}
-
-
-def provenance(
-    result: "Result",
-    protein: Protein | None = None,
-    weights: Mapping[str, Any] | None = None,
-    inputs: Iterable[Mapping[str, Any]] = (),
-    name: str | None = None,
-    others: Mapping[str, Mapping[str, Any]] | None = None,
-) -> dict[str, Any]:
-    """The record of a result, in the types of JSON.
-
-    Parameters
-    ----------
-    protein
-        None for a result that was made in Python.
-    weights, inputs
-        The resolved settings of the weights, and `checksums`.
-    others
-        By key of `compare`: the `state_record` of the other state.
+    `others` holds the config and the ensemble of each state that it was compared with, if known.
     """
-    from rescca.analysis.result import SUPPORTED_Q
-    from rescca.report.summary import adequacy, findings
 
+    result: Couplings
+    config: Protein
+    observables: Mapping[str, Attribution] = {}
+    comparisons: Mapping[str, Differences] = {}
+    others: Mapping[str, tuple[Protein, Dihedrals]] = {}
+
+
+def _stated(config: Protein, dihedrals: Dihedrals) -> dict[str, Any]:
+    """The settings that decide a protein's ensemble, as far as they are known."""
+    stated, size = asdict(config), {"kish_size": kish_size(dihedrals.probabilities)}
+    known = stated["source"] | {"sampling": stated["sampling"]} if config.source.ensemble else {}
+    return known | {"weights": (dihedrals.weights.settings if dihedrals.weights else {}) | size}
+
+
+def _among(inputs: Sequence[Mapping[str, Any]], files: set[Path]) -> list[Mapping[str, Any]]:
+    return [own for own in inputs if Path(own["path"]) in files]
+
+
+def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The record of a result, in the types of JSON. `inputs` are `checksums`."""
+    result, config = outputs.result, outputs.config
+    if result.record is not None:
+        return result.record | {"name": config.name}
+    asked = {
+        k: asdict(config)[k] for k in ("network", "observables", "compare", "order_parameters")
+    }
     counts = {
-        key: int((q < SUPPORTED_Q).sum()) if q.notna().any() else None
-        for key, q in (
-            ("direct_pairs", result.pairs.direct_q),
-            ("dependent_pairs", result.pairs.dependence_q),
-        )
+        key: int((q < SUPPORTED_Q).sum()) if (q := result.pairs[column]).notna().any() else None
+        for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q"))
     }
     words = {"findings": findings(result).sentence, "adequacy": adequacy(result).verdict}
-    return _plain(
-        {
-            "format_version": FORMAT_VERSION,
-            "name": name or (protein.name if protein else "Protein"),
-            "config": protein and protein.path,
-            "settings": _settings(result, protein, weights),
-            "summary": result.summary | counts | words,
-            "site_members": result.site_members,
-            "compared": dict(others or {}),
-            "inputs": list(inputs),
-            "versions": {"python": platform.python_version()} | _versions(),
-            "warnings": result.warnings,
+    compared = {
+        key: {
+            "name": other.name,
+            "config": other.path,
+            "settings": _stated(other, dihedrals) | {"seed": other.analysis.seed},
+            "comparison": outputs.comparisons[key].settings,
+            "summary": dihedrals.sizes,
+            "inputs": _among(inputs, {other.path, *all_files(other)}),
+            "warnings": dihedrals.warnings,
         }
-    )
+        for key, (other, dihedrals) in outputs.others.items()
+    }
+    settings = _stated(config, result._frames()[0]) | result.settings | asked
+    record = {
+        "format_version": FORMAT_VERSION,
+        "name": config.name,
+        "config": config.path if config.path.name else None,
+        "settings": settings | {"sites": config.sites or result.site_members},
+        "summary": result.summary | counts | words,
+        "site_members": result.site_members,
+        "compared": compared,
+        "inputs": inputs,
+        "versions": {"python": platform.python_version()} | _versions(),
+        "warnings": result.warnings,
+    }
+    return json.loads(json.dumps(record, default=str))

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rescca.analysis.result import Result
-from rescca.files import atomic, file_name
 from rescca.report.matrices import MATRIX_NAMES
+from rescca.settings import Protein
+from rescca.studies import Couplings
+from rescca.support import atomic, file_name
 
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -58,7 +59,7 @@ def read_matrix(path: str | Path) -> pd.DataFrame:
     return pd.read_csv(path, index_col=0).rename(index=_unguarded, columns=_unguarded)
 
 
-def write_tables(result: Result, folder: str | Path) -> None:
+def write_tables(result: Couplings, config: Protein, folder: Path) -> None:
     """Write the matrices and the tables that a result has, and remove those of an earlier one."""
     names = ("pairs", "residues", "convergence", "agreement", "order_parameters", "rotamers")
     tables = {name: getattr(result, name) for name in (*MATRIX_NAMES, *names)}

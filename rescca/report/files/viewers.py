@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rescca.analysis.network import CouplingNetwork, find_network
-from rescca.analysis.result import Result
-from rescca.config.settings import Network
-from rescca.ensemble.protein.residue import Residue
-from rescca.ensemble.protein.structure import Structure
-from rescca.ensemble.protein.writing import as_gemmi, pdb_text
-from rescca.files import write_text
+from rescca.protein import Residue, Structure, as_gemmi, pdb_text
 from rescca.report import coordinates, palette
-from rescca.wording import counted
+from rescca.settings import Protein
+from rescca.studies import CouplingNetwork, Couplings
+from rescca.support import counted, write_text
 
 MOST_DRAWN = 300
 MOST_COMMUNITIES = 30
@@ -194,29 +190,30 @@ def chimerax_script(scene: Scene) -> str:
 
 
 def _viewer_files(
-    result: Result, structure: Structure, settings: Network, name: str
+    result: Couplings, structure: Structure, network: CouplingNetwork, config: Protein
 ) -> dict[str, str]:
-    network = find_network(result.pairs, result.residues, settings)
     names = coordinates.viewer_residues(structure.residues)
     coupling = dict(zip(network.hubs.residue, network.hubs.coupling, strict=True))
     model = as_gemmi(structure, names, coupling)
     files = {"coupling.cif": coordinates.mmcif_text(model)}
     if coordinates.fits_pdb(structure, names):
         files["coupling.pdb"] = pdb_text(model)
-    found = f"{counted(network.graph.number_of_edges(), 'direct coupling')} with q < {settings.q:g}"
+    found = f"{counted(len(network.graph.edges), 'direct coupling')} with q < {config.network.q:g}"
     if result.pairs.direct_q.isna().all():
         found = "no couplings, as significance was not tested"
     scene = _scene(
-        network, result.site_members, structure, names, f"{name}: {found}.", list(files)[-1]
+        network, result.site_members, structure, names, f"{config.name}: {found}.", list(files)[-1]
     )
     return files | {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
 
 
-def write_viewers(result: Result, settings: Network, name: str, folder: str | Path) -> None:
-    """Write the structure and both scripts into ``folder/viewers``, or a note if there is none."""
+def write_viewers(
+    result: Couplings, network: CouplingNetwork, config: Protein, folder: Path
+) -> None:
+    """Write the structure and both scripts into ``viewers/``, or a note if there is none."""
     structure, files = coordinates.structure_of(result), {"README.txt": _NO_COORDINATES}
     if structure is not None:
-        files = _viewer_files(result, structure, settings, name)
+        files = _viewer_files(result, structure, network, config)
     for file in _FILES:
         path = Path(folder, "viewers", file)
         if file in files:

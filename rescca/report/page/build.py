@@ -1,53 +1,34 @@
 """The report: one HTML file that holds its own data, scripts and styles."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from rescca.analysis.diagnostics.agreement import top_count
-from rescca.analysis.network import find_network
-from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.analysis.scores.canonical import SAMPLE_FRAMES
-from rescca.config.settings import Network
-from rescca.inference.rates import NEAR
-from rescca.inference.transitions import FEWEST_TRANSITIONS
+from rescca.checks import top_count
 from rescca.report import summary
 from rescca.report.coordinates import structure_of
+from rescca.report.files.provenance import Outputs
 from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
 from rescca.report.page.markup import render
 from rescca.report.page.methods import as_line, effective, variable_kinds
 from rescca.report.palette import CATEGORICAL
-from rescca.wording import counted
+from rescca.scores import SAMPLE_FRAMES
+from rescca.significance import FEWEST_TRANSITIONS, NEAR, SUPPORTED_Q
+from rescca.studies import find_network
+from rescca.support import counted
 
-_DEFAULT_NETWORK, _NONE = Network(), dict[str, Path]()
 
+def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False) -> str:
+    """The report; or if `compact`, only the linked heatmap and structure, for a notebook.
 
-def report_html(
-    result: Result,
-    record: dict[str, Any],
-    network: Network = _DEFAULT_NETWORK,
-    comparisons: Mapping[str, str | Path] = _NONE,
-    observables: Mapping[str, str | Path] = _NONE,
-    compact: bool = False,
-) -> str:
-    """The report.
-
-    Parameters
-    ----------
-    record
-        The result's provenance. It gains `other_findings`, the page's verdicts, for the index.
-    comparisons, observables
-        By key: the folder ``compare/KEY``, and the file ``observables/KEY.csv``.
-    compact
-        Only the linked heatmap and structure, for a frame in a notebook.
+    The provenance `record` gains `other_findings`, the page's verdicts, for the index.
     """
+    result, network = outputs.result, outputs.config.network
     graph, labels = find_network(result.pairs, result.residues, network), list(result.direct.index)
     kinds, has_distances = variable_kinds(result.residues), result.pairs.distance.notna().any()
     extras = {
         "name": record["name"],
-        "comparisons": [comparison_data(key, Path(at), labels) for key, at in comparisons.items()],
-        "observables": [observable_data(key, Path(at)) for key, at in observables.items()],
+        "comparisons": [comparison_data(*own, labels) for own in outputs.comparisons.items()],
+        "observables": [observable_data(*own) for own in outputs.observables.items()],
     }
     record["other_findings"] = [
         *(

@@ -7,18 +7,17 @@ import pandas as pd
 from Bio.SeqUtils import seq1
 from numpy.typing import NDArray
 
-from rescca.analysis.diagnostics.advice import FEW_INDEPENDENT
-from rescca.analysis.network import CouplingNetwork
-from rescca.analysis.result import SUPPORTED_Q, Result
-from rescca.ensemble.protein.chemistry import parent_name
-from rescca.ensemble.protein.residue import Residue
-from rescca.progress import track
+from rescca.checks import FEW_INDEPENDENT
+from rescca.protein import Residue, parent_name
 from rescca.report import palette
 from rescca.report.coordinates import page_model, structure_of
-from rescca.report.explain import Explainer
 from rescca.report.matrices import SCORE_NAMES, pair_positions
+from rescca.report.page.compact import pack_fixed, pack_floats, pack_json, pack_repeated, pack_table
 from rescca.report.page.layout import node_places
-from rescca.report.page.packing import pack_fixed, pack_floats, pack_json, pack_repeated, pack_table
+from rescca.report.pair_details import Explainer
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import CouplingNetwork, Couplings
+from rescca.support import track
 
 # How many pairs are in the page at all, have their chance level and interval, and are explained.
 MOST_PAIRS = 2_000_000
@@ -81,7 +80,7 @@ def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) 
     return packed
 
 
-def _states(result: Result) -> dict[str, Any]:
+def _states(result: Couplings) -> dict[str, Any]:
     """Each residue's state in a sample of frames, from which the page explains any pair."""
     explainer = Explainer(result, min(MOST_STATE_FRAMES, MOST_STATES // len(result.direct)))
     codes, names = zip(*map(explainer.own_states, result.direct.index), strict=True)
@@ -92,7 +91,7 @@ def _states(result: Result) -> dict[str, Any]:
     }
 
 
-def _amino_acids(result: Result) -> dict[str, list[str]]:
+def _amino_acids(result: Couplings) -> dict[str, list[str]]:
     """By residue name: the standard amino acid and its letter. A ligand has neither."""
     known = result.dihedrals.parents if result.dihedrals else {}
     names = {label: Residue.parse(label).name for label in result.residues.residue}
@@ -100,7 +99,7 @@ def _amino_acids(result: Result) -> dict[str, list[str]]:
     return {name: [parent, seq1(parent)] for name, parent in parents.items()}
 
 
-def page_data(result: Result, network: CouplingNetwork) -> dict[str, Any]:
+def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
     """What the scripts in ``static/`` draw. Pairs keep the order of ``pairs.csv``."""
     labels, structure = list(result.direct.index), structure_of(result)
     priority = pair_priority(result.pairs)

@@ -1,26 +1,24 @@
-"""Comparisons and observables, from their files to the data of their report sections."""
+"""Comparisons and observables, as the data of their sections of the report."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rescca.analysis.result import SUPPORTED_Q
-from rescca.ensemble.protein.chemistry import parent_name
+from rescca.protein import parent_name
 from rescca.report.files.comparison import coverage
-from rescca.report.files.provenance import read_json
-from rescca.report.files.tables import read_csv
+from rescca.report.page.compact import pack_fixed, pack_json, pack_repeated, pack_table
 from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_measure, pack_positions
-from rescca.report.page.packing import pack_fixed, pack_json, pack_repeated, pack_table
 from rescca.report.views import angle_start, angle_symbol
-from rescca.wording import counted
+from rescca.significance import SUPPORTED_Q
+from rescca.studies import Attribution, Differences
+from rescca.support import counted
 
 _RESIDUE_COLUMNS = ["residue", "other_residue", "separation", "q", "status", "shift"]
 
 
-def _distributions(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
+def _distributions(table: pd.DataFrame) -> dict[str, Any]:
     """By residue, a list of [angle, its axis's start, state, shares], with the bins' middles."""
     shares = table.drop(columns=["residue", "angle", "state"])
     found: dict[str, list] = {}
@@ -28,7 +26,7 @@ def _distributions(table: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
         table.residue, table.angle, table.state, shares.round(4).to_numpy().tolist(), strict=True
     ):
         start = angle_start(angle, parent_name(residue.split(":")[1]))
-        entry = [angle_symbol(angle), start, names.index(state), values]
+        entry = [angle_symbol(angle), start, int(state), values]
         found.setdefault(residue, []).append(entry)
     return pack_json({"centres": [float(name) for name in shares.columns], "residues": found})
 
@@ -43,55 +41,51 @@ def _some(q: pd.Series, noun: str, verb: str) -> str:
     return f"{counted(count, noun) if count else f'no {noun}'} {verb}{'s' * (count < 2)}"
 
 
-def _comparison_words(
-    facts: Mapping[str, Any], residues: pd.DataFrame, pairs: pd.DataFrame
-) -> dict[str, Any]:
+def _comparison_words(comparison: Differences) -> dict[str, Any]:
+    residues, pairs = comparison.residues, comparison.pairs
     verdict = "Significance was not tested, so any difference may be chance."
     if residues.q.notna().any():
         found = _some(residues.q, "residue", "differ"), _some(pairs.q, "direct coupling", "change")
         verdict = f"At q < {SUPPORTED_Q}, {found[0]} and {found[1]}."
     first, second = (
         f"{name} ({counted(frames, 'conformation')})"
-        for name, frames in zip(facts["names"], facts["conformations"], strict=True)
+        for name, frames in zip(comparison.names, comparison.summary["conformations"], strict=True)
     )
-    detail = f"From {first} to {second}: {coverage(residues, facts)}."
+    detail = f"From {first} to {second}: {coverage(comparison)}."
     if len(pairs) > MOST_PAIRS:
         detail += f" This page holds the top {MOST_PAIRS:,} pairs."
-    return {"verdict": verdict, "detail": detail, "warnings": facts["warnings"]}
+    return {"verdict": verdict, "detail": detail, "warnings": comparison.warnings}
 
 
-def comparison_data(key: str, folder: Path, labels: Sequence[str]) -> dict[str, Any]:
+def comparison_data(key: str, comparison: Differences, labels: Sequence[str]) -> dict[str, Any]:
     """One comparison. `labels` are the analysed residues of its first state, in order."""
-    facts = read_json(folder / "summary.json")
-    residues = read_csv(folder / "residues.csv", text=("residue", "other_residue", "status"))
-    pairs = read_csv(folder / "pairs.csv", text=("residue_a", "residue_b"))
-    distributions = read_csv(folder / "distributions.csv", text=("residue", "angle", "state"))
-    paired = {*pairs.residue_a, *pairs.residue_b}
-    labels = [label for label in labels if label in paired]
-    words, pairs = _comparison_words(facts, residues, pairs), pairs.head(MOST_PAIRS)
-    residues = _supported_first(residues)
+    paired = set(comparison.labels)
+    labels, pairs = (
+        [label for label in labels if label in paired],
+        comparison.pairs.head(MOST_PAIRS),
+    )
+    residues = _supported_first(comparison.residues).replace({"": None})
     detailed = np.arange(len(pairs)) < MOST_DETAILED
     return {
         "key": key,
         "subject": f"Compared with {key}",
-        **words,
-        "names": facts["names"],
+        **_comparison_words(comparison),
+        "names": comparison.names,
         "labels": labels,
         "residues": pack_table(residues.filter(_RESIDUE_COLUMNS)),
-        "settings": facts["settings"],
-        "visits": facts.get("visits"),
+        "settings": comparison.settings,
+        "visits": comparison.summary.get("visits"),
         "tested": bool(residues.q.notna().any()),
         "pairs": pack_positions(pairs, labels)
         | {"difference": pack_measure(pairs.difference, 4), "q": pack_repeated(pairs.q)}
         | {s: pack_fixed(pairs[f"direct_{s}"].where(detailed), 3) for s in ("first", "second")},
-        "distributions": _distributions(distributions, facts["names"]),
+        "distributions": _distributions(comparison.distributions),
     }
 
 
-def observable_data(key: str, path: Path) -> dict[str, Any]:
-    """One observable, from its CSV file and the JSON file beside it."""
-    facts = read_json(path.with_suffix(".json"))
-    residues = _supported_first(read_csv(path, text=("residue",)))
+def observable_data(key: str, explanation: Attribution) -> dict[str, Any]:
+    """One observable."""
+    residues = _supported_first(explanation.residues)
     verdict = f"At q < {SUPPORTED_Q}, {_some(residues.q, 'residue', 'follow')} it."
     if residues.q.isna().all():
         verdict = "Significance was not tested, so any link to it may be chance."
@@ -99,7 +93,7 @@ def observable_data(key: str, path: Path) -> dict[str, Any]:
         "key": key,
         "subject": f"Observable {key}",
         "verdict": verdict,
-        "detail": f"All residues together reach a held-out R² of {facts['r2_all']:.3f}.",
-        "warnings": facts["warnings"],
+        "detail": f"All residues together reach a held-out R² of {explanation.r2:.3f}.",
+        "warnings": explanation.warnings,
         "residues": pack_table(residues[["residue", "r2", "q", "transitions"]]),
     }

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from rescca.files import write_text
-from rescca.report.files.provenance import read_json
 from rescca.report.page.markup import render
 from rescca.report.summary import analysed
+from rescca.support import read_json, write_text
 
 
 def _entry(path: Path) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """Filling the HTML templates. Every value is escaped unless it is one of the package's files."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
-
-from rescca import __version__
 
 _FOLDER = Path(__file__).parent
 
@@ -26,5 +25,5 @@ def render(template: str, **values: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {}
     environment.filters["thousands"] = "{:,.0f}".format
-    environment.globals |= {"asset": _asset, "version": __version__}
+    environment.globals |= {"asset": _asset, "version": version("rescca")}
     return environment.get_template(template).render(values)

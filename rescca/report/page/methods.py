@@ -7,11 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from rescca.config.settings import Frames
-from rescca.ensemble.variables import PLACE, POSITION
+from rescca.settings import UNUSED_BY_PROTOCOL, Frames
+from rescca.variables import PLACE, POSITION
 
 _MARKERS = {"chi": "chi1", "backbone": "phi|psi", "positions": POSITION[0], "ligands": PLACE[0]}
-_OF_PROTOCOL = {"clamp": ("temperature", "chains"), "gibbs": ("fixed_fraction",)}
 
 
 def variable_kinds(residues: pd.DataFrame) -> list[str]:
@@ -34,7 +33,7 @@ def effective(settings: Mapping[str, Any], kinds: Collection[str], near: bool) -
     usual = asdict(Frames())
     kept["frames"] = {k: v for k, v in settings.get("frames", {}).items() if v != usual[k]}
     if sampling := settings.get("sampling"):
-        other = _OF_PROTOCOL[sampling["protocol"]]
+        other = UNUSED_BY_PROTOCOL[sampling["protocol"]]
         kept["sampling"] = {key: value for key, value in sampling.items() if key not in other}
         kept = {"structure": kept.pop("ensemble")} | kept
     kept["weights"] = {k: v for k, v in settings.get("weights", {}).items() if k != "kish_size"}

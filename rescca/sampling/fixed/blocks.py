@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.sampling.fixed.model import Model
+from rescca.sampling.fixed.model import EnergyTables
 
 MOST_SITES = 6
 MOST_STATES = 2500
@@ -14,7 +14,7 @@ STRONG = 5.0
 NEGLIGIBLE = 0.02
 
 
-class Blocks(NamedTuple):
+class Cliques(NamedTuple):
     """Groups of sites.
 
     Attributes
@@ -32,11 +32,11 @@ class Blocks(NamedTuple):
     lowest: NDArray[np.float64]
 
 
-def grow_blocks(model: Model, rng: np.random.Generator) -> Blocks:
+def grow_blocks(model: EnergyTables, rng: np.random.Generator) -> Cliques:
     """Grow `PER_SITE` blocks from every site, along edges drawn by their strength.
 
     Block ``k * sites + i`` is the k-th of site i. A block stops at `MOST_SITES` members or
-    `MOST_STATES` joint states, which bounds the cost of enumerating it. Blocks depend on the
+    `MOST_STATES` joint states, which bounds the cost of enumerating it. Cliques depend on the
     tables alone, never on a state, so a move within one keeps detailed balance.
     """
     sizes = model.sizes.tolist()
@@ -56,7 +56,7 @@ def grow_blocks(model: Model, rng: np.random.Generator) -> Blocks:
         edges[block, : len(group), : len(group)] = [
             [edge_to[i].get(j, -1) for j in group] for i in group
         ]
-    return Blocks(members, edges, lowest)
+    return Cliques(members, edges, lowest)
 
 
 def _grow(
@@ -78,7 +78,7 @@ def _grow(
     return group
 
 
-def _survey_edges(model: Model) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _survey_edges(model: EnergyTables) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The strength and the smallest entry of each edge's table.
 
     Strength is the standard deviation of the table, capped at `STRONG` and centred along both

@@ -22,7 +22,7 @@ ANGULAR_WIDTH = np.radians(60.0)
 CUTOFF = 1.6 * 2 * 1.80
 
 
-class Atoms(NamedTuple):
+class Cluster(NamedTuple):
     """A group of atoms in one or more conformations.
 
     Attributes
@@ -43,13 +43,13 @@ class Atoms(NamedTuple):
     angle: NDArray[np.float64]
     kind: NDArray[np.intp]
 
-    def take(self, atoms: NDArray[np.intp]) -> "Atoms":
+    def take(self, atoms: NDArray[np.intp]) -> "Cluster":
         """The atoms at the indices `atoms`."""
         xyz, stem = self.xyz.take(atoms, axis=1), self.stem.take(atoms, axis=1)
-        return Atoms(xyz, stem, self.angle[atoms], self.kind[atoms])
+        return Cluster(xyz, stem, self.angle[atoms], self.kind[atoms])
 
 
-def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Atoms:
+def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Cluster:
     """Give atoms their directions, from the covalent bonds seen in the first conformation.
 
     An atom with one neighbour prefers partners at 120° to that bond (104° for sulfur). One with
@@ -65,10 +65,10 @@ def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Atoms:
     count = np.bincount(atom, minlength=len(kind))
     thiol = np.isin(kind, list(THIOLS))
     angle = np.select([count == 0, thiol, count == 1], [np.nan, 104.0, 120.0], 180.0)
-    return Atoms(xyz, stem, np.radians(angle), kind)
+    return Cluster(xyz, stem, np.radians(angle), kind)
 
 
-def interaction(a: Atoms, b: Atoms) -> NDArray[np.float64]:
+def interaction(a: Cluster, b: Cluster) -> NDArray[np.float64]:
     """The energy between two groups, of shape (conformations of a, conformations of b), in kT."""
     energy = np.zeros((len(a.xyz), len(b.xyz)))
     _add_interaction(a, b, PAIRS, energy)
@@ -89,7 +89,7 @@ def _alignment(cosine: float, preferred: float) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _add_interaction(
-    a: Atoms, b: Atoms, parameters: NDArray[np.float64], energy: NDArray[np.float64]
+    a: Cluster, b: Cluster, parameters: NDArray[np.float64], energy: NDArray[np.float64]
 ) -> None:
     for i in range(len(a.kind)):
         for j in range(len(b.kind)):

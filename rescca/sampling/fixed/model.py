@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 State = NDArray[np.intp]
 
 
-class Model(NamedTuple):
+class EnergyTables(NamedTuple):
     """The energy tables, flat so that compiled code can read them.
 
     A site is a side chain that moves, and a state holds one rotamer index per site. Each

@@ -13,8 +13,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rescca.sampling.fixed.blocks import MOST_SITES, MOST_STATES, Blocks
-from rescca.sampling.fixed.model import Model, State
+from rescca.sampling.fixed.blocks import MOST_SITES, MOST_STATES, Cliques
+from rescca.sampling.fixed.model import EnergyTables, State
 
 Floats = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Scratch(NamedTuple):
     cumulative: Floats
 
     @classmethod
-    def of(cls, model: Model) -> "Scratch":
+    def of(cls, model: EnergyTables) -> "Scratch":
         """Arrays large enough for any block of `model`."""
         cavity, conditional = np.empty((2, MOST_SITES, model.sizes.max()))
         partial, bound = np.zeros((2, MOST_SITES + 1))
@@ -47,7 +47,7 @@ class Scratch(NamedTuple):
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def add_pairs(model: Model, state: State, field: Floats) -> None:
+def add_pairs(model: EnergyTables, state: State, field: Floats) -> None:
     """Turn single energies into the field of `state`."""
     for site in range(len(state)):
         for edge in range(model.first_edge[site], model.first_edge[site + 1]):
@@ -59,7 +59,7 @@ def add_pairs(model: Model, state: State, field: Floats) -> None:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _switch(model: Model, state: State, field: Floats, site: int, rotamer: int) -> None:
+def _switch(model: EnergyTables, state: State, field: Floats, site: int, rotamer: int) -> None:
     for edge in range(model.first_edge[site], model.first_edge[site + 1]):
         start = model.first[model.neighbour[edge]]
         size = model.first[model.neighbour[edge] + 1] - start
@@ -92,7 +92,12 @@ def _draw(energies: Floats, temperature: float, random: float, cumulative: Float
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def sweep_sites(
-    model: Model, state: State, field: Floats, temperatures: Floats, random: Floats, work: Scratch
+    model: EnergyTables,
+    state: State,
+    field: Floats,
+    temperatures: Floats,
+    random: Floats,
+    work: Scratch,
 ) -> None:
     """Redraw every site in turn, once per temperature.
 
@@ -108,8 +113,8 @@ def sweep_sites(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def sweep_blocks(
-    model: Model,
-    blocks: Blocks,
+    model: EnergyTables,
+    blocks: Cliques,
     order: NDArray[np.intp],
     state: State,
     field: Floats,
@@ -137,7 +142,13 @@ def sweep_blocks(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _open_block(
-    model: Model, blocks: Blocks, block: int, count: int, state: State, field: Floats, work: Scratch
+    model: EnergyTables,
+    blocks: Cliques,
+    block: int,
+    count: int,
+    state: State,
+    field: Floats,
+    work: Scratch,
 ) -> float:
     """Return the block's present energy, and prepare `work` for enumeration.
 
@@ -171,8 +182,8 @@ def _open_block(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _enumerate(
-    model: Model,
-    blocks: Blocks,
+    model: EnergyTables,
+    blocks: Cliques,
     block: int,
     count: int,
     best: float,

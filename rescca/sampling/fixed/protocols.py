@@ -1,4 +1,4 @@
-"""The packer and the two sampling protocols, on a `Model`."""
+"""The packer and the two sampling protocols, on a `EnergyTables`."""
 
 from enum import IntEnum
 from functools import partial
@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.parallel import ordered_map, parallel_list
-from rescca.progress import track
-from rescca.sampling.fixed.blocks import PER_SITE, Blocks, grow_blocks
-from rescca.sampling.fixed.model import Model, State
+from rescca.sampling.fixed.blocks import PER_SITE, Cliques, grow_blocks
+from rescca.sampling.fixed.model import EnergyTables, State
 from rescca.sampling.fixed.moves import Scratch, add_pairs, sweep_blocks, sweep_sites
+from rescca.support import ordered_map, parallel_list, track
 
 States = NDArray[np.uint8]
 
@@ -24,7 +23,7 @@ SITE_SWEEPS = 3
 FORBIDDEN = 1e5
 
 
-class Stream(IntEnum):
+class Purpose(IntEnum):
     """The uses of random numbers. Each task has its own generator, so threads change nothing."""
 
     BLOCKS = 0
@@ -42,7 +41,11 @@ class Walker:
     """A state that starts at random and moves, with `single` in place of the model's own."""
 
     def __init__(
-        self, model: Model, blocks: Blocks, single: NDArray[np.float64], rng: np.random.Generator
+        self,
+        model: EnergyTables,
+        blocks: Cliques,
+        single: NDArray[np.float64],
+        rng: np.random.Generator,
     ) -> None:
         self.model, self.blocks, self.rng = model, blocks, rng
         self.state: State = rng.integers(model.sizes)
@@ -70,15 +73,15 @@ class Walker:
         return self.state
 
 
-def pack(model: Model, seed: int = 0) -> State:
+def pack(model: EnergyTables, seed: int = 0) -> State:
     """The lowest-energy state that `RESTARTS` runs of the packer find."""
-    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
-    rng = Stream.PACK.generator(seed)
+    blocks = grow_blocks(model, Purpose.BLOCKS.generator(seed))
+    rng = Purpose.PACK.generator(seed)
     runs = np.array([Walker(model, blocks, model.single, rng).minimise() for _ in range(RESTARTS)])
     return runs[model.energies(runs).argmin()]
 
 
-def clamped(model: Model, share: float, rng: np.random.Generator) -> NDArray[np.float64]:
+def clamped(model: EnergyTables, share: float, rng: np.random.Generator) -> NDArray[np.float64]:
     """Single energies that hold each site, with probability `share`, at a uniformly drawn rotamer.
 
     Sites are chosen independently. With an exact count, fixing one site would make every other
@@ -91,17 +94,17 @@ def clamped(model: Model, share: float, rng: np.random.Generator) -> NDArray[np.
 
 
 def clamp(
-    model: Model, conformations: int, fixed_fraction: float, seed: int = 0, threads: int = 1
+    model: EnergyTables, conformations: int, fixed_fraction: float, seed: int = 0, threads: int = 1
 ) -> States:
     """Fix a random share of the sites at uniformly drawn rotamers, pack the rest, and repeat.
 
     Returns shape (conformations, sites).
     """
-    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
+    blocks = grow_blocks(model, Purpose.BLOCKS.generator(seed))
     states = np.empty((conformations, len(model.sizes)), dtype=np.uint8)
 
     def fill(batch: int) -> None:
-        rng = Stream.CLAMP.generator(seed, batch)
+        rng = Purpose.CLAMP.generator(seed, batch)
         for row in states[batch * BATCH : (batch + 1) * BATCH]:
             row[:] = Walker(model, blocks, clamped(model, fixed_fraction, rng), rng).minimise()
 
@@ -115,7 +118,11 @@ def clamp(
 
 
 def gibbs(
-    model: Model, lengths: tuple[int, ...], temperature: float, seed: int = 0, threads: int = 1
+    model: EnergyTables,
+    lengths: tuple[int, ...],
+    temperature: float,
+    seed: int = 0,
+    threads: int = 1,
 ) -> States:
     """Draw states with probability ∝ exp(−E / temperature), from independent Markov chains.
 
@@ -123,11 +130,11 @@ def gibbs(
     `SITE_SWEEPS` sweeps over the sites and one over blocks. Returns shape (sum of lengths, sites),
     chain after chain.
     """
-    blocks = grow_blocks(model, Stream.BLOCKS.generator(seed))
+    blocks = grow_blocks(model, Purpose.BLOCKS.generator(seed))
     states = np.empty((sum(lengths), len(model.sizes)), dtype=np.uint8)
     chains = np.split(states, np.cumsum(lengths)[:-1])
     walkers = [
-        Walker(model, blocks, model.single, Stream.GIBBS.generator(seed, chain))
+        Walker(model, blocks, model.single, Purpose.GIBBS.generator(seed, chain))
         for chain in range(len(lengths))
     ]
     burn_in = np.maximum(temperature, np.geomspace(3.0, temperature**2 / 3.0, BURN_IN))

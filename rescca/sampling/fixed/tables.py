@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from rescca.ensemble.protein.structure import Structure
-from rescca.progress import track
-from rescca.sampling.fixed.energy import CUTOFF, Atoms, describe, interaction
-from rescca.sampling.fixed.model import Model
+from rescca.protein import Structure
+from rescca.sampling.fixed.energy import CUTOFF, Cluster, describe, interaction
+from rescca.sampling.fixed.model import EnergyTables
 from rescca.sampling.kinds import Kind, atom_kinds
 from rescca.sampling.rotamers.sites import Site
+from rescca.support import track
 
 WINDOW = 15.0
 
 
 def tabulate(
     structure: Structure, sites: Sequence[Site], window: float = WINDOW
-) -> tuple[list[Site], Model]:
+) -> tuple[list[Site], EnergyTables]:
     """The model of `sites` among the other atoms of the structure's first snapshot.
 
     Rotamers whose single energy lies more than `window` kT above their site's best run into the
@@ -47,10 +47,10 @@ def tabulate(
         kept.append(replace(site, rotamers=site.rotamers.take(fits)))
         groups.append(group._replace(xyz=group.xyz[fits], stem=group.stem[fits]))
         singles.append(single[fits])
-    return kept, Model.from_tables(singles, _pair_tables(groups))
+    return kept, EnergyTables.from_tables(singles, _pair_tables(groups))
 
 
-def _rotamer_atoms(site: Site, kinds: NDArray[np.intp]) -> Atoms:
+def _rotamer_atoms(site: Site, kinds: NDArray[np.intp]) -> Cluster:
     """The site's atoms in every rotamer. CB is added only to give its neighbours a direction."""
     xyz = site.build(site.rotamers.chi)
     beta = np.broadcast_to(site.known["CB"], (len(xyz), 1, 3))
@@ -58,12 +58,12 @@ def _rotamer_atoms(site: Site, kinds: NDArray[np.intp]) -> Atoms:
     return whole.take(np.arange(len(site.atoms)))
 
 
-def _sphere(group: Atoms) -> tuple[NDArray[np.float64], float]:
+def _sphere(group: Cluster) -> tuple[NDArray[np.float64], float]:
     centre = group.xyz.mean(axis=(0, 1))
     return centre, np.linalg.norm(group.xyz - centre, axis=-1).max()
 
 
-def _pair_tables(groups: Sequence[Atoms]) -> dict[tuple[int, int], NDArray[np.float64]]:
+def _pair_tables(groups: Sequence[Cluster]) -> dict[tuple[int, int], NDArray[np.float64]]:
     """The tables that are not all zero. Only sites whose bounding spheres come close are tried."""
     centres, radii = map(np.array, zip(*map(_sphere, groups), strict=True))
     pairs = KDTree(centres).query_pairs(2 * radii.max() + CUTOFF, output_type="ndarray")

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.arrays import Array
 from rescca.sampling.flexible.forces import compiled, squared_distance
 from rescca.sampling.flexible.parameters import BINS, CUTOFF
 from rescca.sampling.flexible.terms import Contacts
+from rescca.support import Array
 
 PER_BIN = BINS / CUTOFF**2
 

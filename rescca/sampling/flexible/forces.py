@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from rescca.arrays import Array
 from rescca.sampling.flexible.terms import Springs, Torsions
+from rescca.support import Array
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 

@@ -9,8 +9,8 @@ heavy where bonded atoms move against each other, and light where they move toge
 import numpy as np
 from scipy import sparse
 
-from rescca.arrays import Array
 from rescca.sampling.flexible.terms import Inertia
+from rescca.support import Array
 
 
 def make_inertia(pairs: Array, stiffness: Array, mobile: Array, least: float) -> Inertia:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rescca.arrays import Array
 from rescca.sampling.flexible.contacts import Nearby, contact_energy, enclose, gather, touch
 from rescca.sampling.flexible.forces import (
     between,
@@ -14,6 +13,7 @@ from rescca.sampling.flexible.forces import (
     torsion_energy,
 )
 from rescca.sampling.flexible.terms import Choices, Contacts, Inertia, Springs, Torsions
+from rescca.support import Array
 
 # A symmetric splitting into three stages. For the same work, it keeps the energy of stiff bonds
 # far better than the leapfrog does, so that steps can be longer.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rescca.arrays import Array
 from rescca.sampling.kinds import PAIRS
+from rescca.support import Array
 
 CUTOFF = 5.6
 BINS = 128

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import special
 from scipy.spatial import KDTree
 
-from rescca.arrays import Array
-from rescca.ensemble.protein.chemistry import CHI_ATOMS
-from rescca.ensemble.protein.structure import Structure
+from rescca.protein import CHI_ATOMS, Structure, dihedral
 from rescca.sampling.flexible.parameters import Parameters
 from rescca.sampling.flexible.terms import Choices
-from rescca.sampling.rotamers.geometry import SIDE_CHAINS, dihedral
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.library import well_slopes
 from rescca.sampling.rotamers.sites import Site
+from rescca.support import Array
+from rescca.variables import staggered_well
 
 # The end groups that look the same after half a turn, with the index of that angle.
 SYMMETRIC = {"ASP": 1, "GLU": 2, "PHE": 1, "TYR": 1}
@@ -92,7 +92,7 @@ def make_choices(
         deviation = np.maximum(parameters.widening * site.rotamers.deviation, NARROWEST)
         chi[at, :count], own[at, 2 : 2 + count] = np.radians(means), well(means, deviation)
         slopes = well_slopes(structure.parents[site.residue], *site.phi_psi)
-        slopes = parameters.prior * slopes[(means[:, 0] % 360 // 120).astype(int)]
+        slopes = parameters.prior * slopes[staggered_well(means[:, 0])]
         for k in np.flatnonzero(torsions[:2] >= 0):
             cosine, sine, kappa = wells[torsions[k]]
             own[at, k] = wells[torsions[k]] + np.outer(slopes[:, k] / kappa, (sine, -cosine, 0))

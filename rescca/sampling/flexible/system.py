@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from rescca.arrays import Array
-from rescca.ensemble.protein.structure import Structure
-from rescca.sampling.flexible import bonding, side_chains
+from rescca.protein import Structure, dihedral
+from rescca.sampling.flexible import bonds, side_chains
 from rescca.sampling.flexible.inertia import make_inertia
 from rescca.sampling.flexible.parameters import (
     ANGLE,
@@ -22,8 +21,8 @@ from rescca.sampling.flexible.parameters import (
 )
 from rescca.sampling.flexible.terms import Contacts, Springs, System, Torsions
 from rescca.sampling.kinds import atom_kinds
-from rescca.sampling.rotamers.geometry import dihedral
 from rescca.sampling.rotamers.sites import Site
+from rescca.support import Array
 
 # A side chain starts at the structure's angles, but within so many degrees of its rotamer's.
 FARTHEST_START = 30.0
@@ -52,7 +51,7 @@ def make_system(
         xyz[site.atoms], turning[site.atoms] = site.build(chi[None])[0], True
         start.append(nearest)
     begun, mobile = replace(structure, xyz=xyz[None]), np.isin(structure.atom_residue, free)
-    graph = bonding.bond_graph(begun, turning)
+    graph = bonds.bond_graph(begun, turning)
 
     springs = _springs(begun, graph, mobile, parameters, temperature)
     torsions, rows = _torsions(begun, graph, mobile, sites, parameters.phi_psi)
@@ -80,9 +79,9 @@ def _springs(
 ) -> Springs:
     xyz = structure.xyz[0]
     groups = (
-        bonding.pairs_of(graph),
-        bonding.pairs_of(graph @ graph - 4 * graph),
-        *bonding.network(structure, mobile),
+        bonds.pairs_of(graph),
+        bonds.pairs_of(graph @ graph - 4 * graph),
+        *bonds.network(structure, mobile),
     )
     soft = np.array([parameters.network, parameters.hydrogen_bond]) / temperature
     stiffness = np.repeat([BOND, ANGLE, *soft], [len(group) for group in groups])
@@ -90,7 +89,7 @@ def _springs(
     keep = mobile[pairs].any(axis=1)
     pairs, tether = pairs[keep], TETHER / temperature * (mobile & (structure.atom_names == "CA"))
     atoms = np.ascontiguousarray(pairs, np.uint32)
-    return Springs(atoms, bonding.lengths(xyz, pairs), stiffness[keep], xyz, tether)
+    return Springs(atoms, bonds.lengths(xyz, pairs), stiffness[keep], xyz, tether)
 
 
 def _torsions(
@@ -105,7 +104,7 @@ def _torsions(
     Proline's ring has none but phi, as its bond angles alone give it two puckers.
     """
     xyz, names, owner = structure.xyz[0], structure.atom_names, structure.atom_residue
-    proper, improper = bonding.proper_torsions(graph, names), bonding.improper_torsions(graph)
+    proper, improper = bonds.proper_torsions(graph, names), bonds.improper_torsions(graph)
     proline = (np.array(structure.parents)[owner] == "PRO") & np.isin(names, ("CB", "CG", "CD"))
     proper = proper[mobile[proper].any(axis=1) & ~proline[proper[:, 1:3]].any(axis=1)]
     improper = improper[mobile[improper].any(axis=1)]
@@ -114,9 +113,9 @@ def _torsions(
     rows = np.full((len(sites), 6), -1)
     for site, own in zip(sites, rows, strict=True):
         index, chi = side_chains.site_atoms(structure, site), side_chains.chi_atoms(structure, site)
-        bonds = [(index["N"], index["CA"]), (index["CA"], index["C"]), *chi[:, 1:3].tolist()]
-        own[: len(bonds)] = [about.get(frozenset(bond), -1) for bond in bonds]
-        proper[own[2 : len(bonds)]] = chi
+        axes = [(index["N"], index["CA"]), (index["CA"], index["C"]), *chi[:, 1:3].tolist()]
+        own[: len(axes)] = [about.get(frozenset(bond), -1) for bond in axes]
+        proper[own[2 : len(axes)]] = chi
 
     axis = names[proper[:, 1:3]]
     is_backbone = (axis == "CA").any(axis=1) & np.isin(axis, ("N", "C")).any(axis=1)

@@ -5,7 +5,7 @@ Indices are unsigned, which spares that code a test for negative ones at every l
 
 from typing import NamedTuple
 
-from rescca.arrays import Array
+from rescca.support import Array
 
 
 class Springs(NamedTuple):

@@ -135,13 +135,6 @@ def place(
     return c + length * (np.sin(bend) * outward - np.cos(bend) * axis)
 
 
-def dihedral(a: Points, b: Points, c: Points, d: Points) -> Points:
-    """The dihedral angle abcd in degrees, for points of shape (..., 3)."""
-    first, second = np.cross(b - a, c - b), np.cross(c - b, d - c)
-    sine = np.vecdot(np.cross(first, second), _unit(c - b))
-    return np.degrees(np.arctan2(sine, np.vecdot(first, second)))
-
-
 def beta_carbon(kind: str, backbone: Mapping[str, Points]) -> Points:
     """Where the CB of an L-amino acid lies, given its N, CA and C."""
     angle, torsion = (103.2, -118.5) if kind == "PRO" else (110.5, -122.5)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rescca.variables import staggered_well
+
 TABLE = Path(__file__).parent / "bbdep2010.csv.gz"
 GRID = 10
 # The probability of the rotamers that the table leaves out of a bin.
@@ -56,7 +58,7 @@ def well_slopes(amino_acid: str, phi: float, psi: float) -> NDArray[np.float64]:
     shares = np.empty((len(steps), 3))
     for row, (across, up) in zip(shares, steps.tolist(), strict=True):
         there = rotamers(amino_acid, phi + across, psi + up)
-        row[:] = np.bincount((there.chi[:, 0] % 360 // 120).astype(int), np.exp(-there.prior), 3)
+        row[:] = np.bincount(staggered_well(there.chi[:, 0]), np.exp(-there.prior), 3)
     energies = -np.log(shares / shares.sum(axis=1, keepdims=True) + PRUNED)
     return np.linalg.lstsq(np.radians(steps), energies)[0].T
 

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from rescca.ensemble.protein.chemistry import MAIN_CHAIN
-from rescca.ensemble.protein.structure import Structure
+from rescca.protein import MAIN_CHAIN, Structure, dihedral
 from rescca.sampling.rotamers import geometry
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Points
 from rescca.sampling.rotamers.library import Rotamers, rotamers
@@ -135,9 +134,9 @@ def _phi_psi(
     n, ca, c = (at[name] for name in BACKBONE)
     phi, psi = TERMINAL_PHI, TERMINAL_PSI
     if "C" in before and np.linalg.norm(before["C"] - n) < LONGEST_PEPTIDE_BOND:
-        phi = float(geometry.dihedral(before["C"], n, ca, c))
+        phi = float(dihedral(before["C"], n, ca, c))
     if "N" in after and np.linalg.norm(after["N"] - c) < LONGEST_PEPTIDE_BOND:
-        psi = float(geometry.dihedral(n, ca, c, after["N"]))
+        psi = float(dihedral(n, ca, c, after["N"]))
     elif "O" in at:
-        psi = float(geometry.dihedral(n, ca, c, at["O"])) + 180.0
+        psi = float(dihedral(n, ca, c, at["O"])) + 180.0
     return phi, psi

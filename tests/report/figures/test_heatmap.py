@@ -10,10 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from rescca.report import palette
+from rescca.report.figures.convergence import write_sampling_plot
 from rescca.report.figures.files import write_figures
 from rescca.report.figures.heatmap import draw_heatmap
-from rescca.report.figures.sampling import write_sampling_plot
 from rescca.report.figures.style import DPI, house_style
+from rescca.settings.definitions import Protein
 from tests.report.planted import MARKUP
 
 # Projections of linear RGB, for a missing long or middle cone.
@@ -74,12 +75,12 @@ def test_readable_at_any_size(size, count):
 
 def test_figures_keep_names_as_text(hostile, untested, tmp_path):
     name = MARKUP + r" $\frac{$"
-    write_figures(hostile, name, tmp_path)
+    write_figures(hostile, Protein(name=name), tmp_path)
     text = " ".join(ElementTree.parse(tmp_path / "direct.svg").getroot().itertext())
     assert name in text
     assert f"the {(hostile.pairs.direct_q < 0.05).sum()} pairs with q < 0.05" in text
     assert (tmp_path / "direct.pdf").read_bytes().startswith(b"%PDF")
-    write_figures(untested, "example", tmp_path)
+    write_figures(untested, Protein(name="example"), tmp_path)
     assert "not tested" in (tmp_path / "direct.svg").read_text("utf-8")
 
 

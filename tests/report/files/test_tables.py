@@ -5,16 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rescca.config.reading import block_settings
-from rescca.config.settings import Network, Pathway
 from rescca.report.files.network import write_network
 from rescca.report.files.tables import read_csv, write_csv, write_tables
+from rescca.settings.config import keyword_settings
+from rescca.settings.definitions import Network, Pathway, Protein
 from tests.report import planted
 from tests.report.planted import FORMULA
 
 
 def test_files_hold_the_result(result, tmp_path):
-    write_tables(result, tmp_path)
+    write_tables(result, Protein(), tmp_path)
     for name in ("dependence", "direct"):
         matrix = pd.read_csv(tmp_path / f"{name}.csv", index_col=0)
         pd.testing.assert_frame_equal(matrix, getattr(result, name), rtol=0, atol=1e-9)
@@ -26,8 +26,10 @@ def test_files_hold_the_result(result, tmp_path):
 
 
 def test_no_cell_is_a_formula(hostile, tmp_path):
-    write_tables(hostile, tmp_path)
-    write_network(hostile, Network(pathways={"@gate": Pathway(("82A",), ("83",))}), tmp_path)
+    write_tables(hostile, Protein(), tmp_path)
+    write_network(
+        hostile, Protein(network=Network(pathways={"@gate": Pathway(("82A",), ("83",))})), tmp_path
+    )
     guarded = set()
     for path in tmp_path.rglob("*.csv"):
         with path.open(encoding="utf-8", newline="") as file:
@@ -57,7 +59,7 @@ def test_text_and_negative_numbers_come_back_as_written(tmp_path):
 
 
 def test_network_files_agree_with_the_pairs(result, tmp_path):
-    write_network(result, block_settings("network", planted.NETWORK), tmp_path)
+    write_network(result, keyword_settings(network=planted.NETWORK), tmp_path)
     graph = nx.read_graphml(tmp_path / "network/network.graphml")
     found = result.pairs[result.pairs.direct_q < 0.05]
     assert graph.number_of_edges() == len(found)
@@ -75,7 +77,7 @@ def test_network_files_agree_with_the_pairs(result, tmp_path):
 
 
 def test_an_empty_network_still_has_its_headers(untested, tmp_path):
-    write_network(untested, Network(), tmp_path)
+    write_network(untested, Protein(network=Network()), tmp_path)
     for name in ("hubs", "communities", "pathways"):
         table = pd.read_csv(tmp_path / "network" / f"{name}.csv")
         assert table.empty and len(table.columns) >= 3

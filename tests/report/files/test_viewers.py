@@ -11,10 +11,9 @@ import pandas as pd
 import pytest
 
 import rescca
-from rescca.config.reading import block_settings
-from rescca.config.settings import Network, Pathway
 from rescca.report.files.network import write_network
-from rescca.report.files.viewers import write_viewers
+from rescca.settings.config import keyword_settings
+from rescca.settings.definitions import Network, Pathway, Protein
 from tests.report import planted
 from tests.report.planted import MARKUP, QUOTES
 
@@ -72,8 +71,11 @@ def assert_draws_the_network(result, rods):
 @needs_pymol
 def test_pymol_selects_insertion_codes_negative_numbers_and_chains(result, tmp_path):
     folder = tmp_path / "a folder, with 'quotes'"
-    write_viewers(result, block_settings("network", planted.NETWORK), "example", folder)
-    write_network(result, block_settings("network", planted.NETWORK), folder)
+    write_network(
+        result,
+        Protein(name="example", network=keyword_settings(network=planted.NETWORK).network),
+        folder,
+    )
     found, rods, _ = run_pymol(folder)
     assert {tuple(atom[:2]) for atom in found["path_gate_1"]} == {
         *(("A", "-2"), ("H", "82A"), ("L", "1"), ("H", "83"))
@@ -88,7 +90,7 @@ def test_pymol_selects_insertion_codes_negative_numbers_and_chains(result, tmp_p
 @needs_pymol
 def test_pymol_tells_long_chain_names_and_their_cases_apart(tmp_path):
     result = rescca.analyze(planted.ensemble({"A": "PROA", "H": "h", "L": "H"}))
-    write_viewers(result, Network(), "example", tmp_path)
+    write_network(result, Protein(name="example", network=Network()), tmp_path)
     assert not (tmp_path / "viewers" / "coupling.pdb").exists()
     found, rods, _ = run_pymol(tmp_path)
     assert {atom[0] for atom in found["all"]} == {"PROA", "h", "H"}
@@ -98,7 +100,11 @@ def test_pymol_tells_long_chain_names_and_their_cases_apart(tmp_path):
 @needs_pymol
 def test_hostile_names_run_nothing_in_pymol(hostile, tmp_path):
     name = f"{QUOTES}\nprint('RAN')\r{MARKUP}"
-    write_viewers(hostile, Network(pathways={name: Pathway(("-2",), ("83",))}), name, tmp_path)
+    write_network(
+        hostile,
+        Protein(name=name, network=Network(pathways={name: Pathway(("-2",), ("83",))})),
+        tmp_path,
+    )
     found, rods, output = run_pymol(tmp_path)
     assert "RAN" not in output.splitlines()
     route = next(atoms for key, atoms in found.items() if key.startswith("path_"))
@@ -107,7 +113,7 @@ def test_hostile_names_run_nothing_in_pymol(hostile, tmp_path):
 
 
 def test_hostile_names_reach_the_scripts_only_as_comments(hostile, tmp_path):
-    write_viewers(hostile, Network(), f"x\n{QUOTES}", tmp_path)
+    write_network(hostile, Protein(name=f"x\n{QUOTES}", network=Network()), tmp_path)
     for suffix in ("pml", "cxc"):
         text = (tmp_path / "viewers" / f"coupling.{suffix}").read_text("utf-8")
         named = [line for line in text.splitlines() if re.search("RAN|SUM|img", line)]
@@ -116,7 +122,11 @@ def test_hostile_names_reach_the_scripts_only_as_comments(hostile, tmp_path):
 
 
 def test_chimerax_script_names_the_route_and_the_couplings(result, tmp_path):
-    write_viewers(result, block_settings("network", planted.NETWORK), "example", tmp_path)
+    write_network(
+        result,
+        Protein(name="example", network=keyword_settings(network=planted.NETWORK).network),
+        tmp_path,
+    )
     script = (tmp_path / "viewers" / "coupling.cxc").read_text("utf-8")
     assert "name frozen path_gate_1 #100/A:-2/H:82A,83/L:1\n" in script
     assert "pbond #100/A:-2@CA #100/H:82A@CA " in script
@@ -125,7 +135,7 @@ def test_chimerax_script_names_the_route_and_the_couplings(result, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["pdb", "cif"])
 def test_b_factors_are_sums_of_significant_direct_scores(result, tmp_path, suffix):
-    write_viewers(result, Network(), "example", tmp_path)
+    write_network(result, Protein(name="example", network=Network()), tmp_path)
     found = result.pairs[result.pairs.direct_q < 0.05]
     model = gemmi.read_structure(str(tmp_path / "viewers" / f"coupling.{suffix}"))[0]
     assert model.count_atom_sites() == len(result.dihedrals.structure.atom_names)
@@ -136,6 +146,8 @@ def test_b_factors_are_sums_of_significant_direct_scores(result, tmp_path, suffi
 
 
 def test_an_angle_table_leaves_a_note_and_no_stale_script(result, tmp_path):
-    write_viewers(result, Network(), "example", tmp_path)
-    write_viewers(planted.without_structure(result), Network(), "example", tmp_path)
+    write_network(result, Protein(name="example", network=Network()), tmp_path)
+    write_network(
+        planted.without_structure(result), Protein(name="example", network=Network()), tmp_path
+    )
     assert [path.name for path in (tmp_path / "viewers").iterdir()] == ["README.txt"]

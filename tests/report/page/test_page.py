@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from rescca.files import file_name
 from rescca.report.page import build as page_module
 from rescca.report.page import data as page_data
 from rescca.report.page.index import write_index
+from rescca.support.files import file_name
 from tests.report import planted
 from tests.report.page.reading import (
     SHOWN_ALPHA_CARBONS,

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import rescca
 from benchmarks.discoveries import KEYS, real
 from rescca.report.page import data as page_data
-from tests.ensemble.molecules import UBIQUITIN
+from tests.molecules import UBIQUITIN
 from tests.report.page.reading import assert_shows, assert_shows_q, rows_of, saved, started
 
 RESIDUES = (

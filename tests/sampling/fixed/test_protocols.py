@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rescca.sampling.fixed import blocks, protocols
-from rescca.sampling.fixed.model import Model
-from rescca.sampling.mixing import mixing_warnings, split_rhat, stuck_sites
+from rescca.sampling.fixed.model import EnergyTables
+from rescca.sampling.rhat import mixing_warnings, split_rhat, stuck_sites
 
 
 def random_tables(seed, sites, spread=1.0):
@@ -49,7 +49,7 @@ def locked_ring(sites, barrier):
 def test_energies_equal_the_sum_over_tables():
     tables = random_tables(0, 7)
     states, energies = enumerate_states(*tables)
-    found = Model.from_tables(*tables).energies(states.astype(np.uint8))
+    found = EnergyTables.from_tables(*tables).energies(states.astype(np.uint8))
     np.testing.assert_allclose(found, energies, atol=1e-9)
 
 
@@ -57,14 +57,14 @@ def test_energies_equal_the_sum_over_tables():
 def test_gibbs_matches_the_exact_populations(temperature):
     tables = random_tables(1, 9)
     states, energies = enumerate_states(*tables)
-    sample = protocols.gibbs(Model.from_tables(*tables), (2500,) * 4, temperature)
+    sample = protocols.gibbs(EnergyTables.from_tables(*tables), (2500,) * 4, temperature)
     assert largest_population_error(sample, states, energies, temperature) < 0.02
     assert largest_population_error(sample, states, energies, 1.5 * temperature) > 0.03
 
 
 def test_block_moves_alone_keep_the_exact_populations():
     tables = random_tables(2, 9)
-    model, rng = Model.from_tables(*tables), np.random.default_rng(0)
+    model, rng = EnergyTables.from_tables(*tables), np.random.default_rng(0)
     walker = protocols.Walker(model, blocks.grow_blocks(model, rng), model.single, rng)
     sample = np.empty((10_000, 9), dtype=int)
     for row in sample:
@@ -74,14 +74,14 @@ def test_block_moves_alone_keep_the_exact_populations():
 
 
 def test_tightly_packed_sites_change_together():
-    sample = protocols.gibbs(Model.from_tables(*locked_ring(5, 30.0)), (3000,), 1.0)
+    sample = protocols.gibbs(EnergyTables.from_tables(*locked_ring(5, 30.0)), (3000,), 1.0)
     assert (sample == sample[:, :1]).all()
     assert sample.mean() == pytest.approx(0.25, abs=0.03)
 
 
 def test_the_mixing_check_names_a_group_too_large_to_move():
     singles, pairs = locked_ring(14, 30.0)
-    model = Model.from_tables([*singles, np.zeros(3)], pairs)
+    model = EnergyTables.from_tables([*singles, np.zeros(3)], pairs)
     lengths, labels = (100,) * 8, [f"A:LEU:{number}" for number in range(14)]
     sample = protocols.gibbs(model, lengths, 1.0)
     stuck = stuck_sites(sample, lengths, [*labels, "A:SER:99"])
@@ -114,7 +114,7 @@ def test_chains_too_short_to_check_are_said_to_be():
 def test_the_packer_finds_the_exact_minimum(seed):
     tables = random_tables(seed, 11, spread=3.0)
     states, energies = enumerate_states(*tables)
-    assert (protocols.pack(Model.from_tables(*tables)) == states[energies.argmin()]).all()
+    assert (protocols.pack(EnergyTables.from_tables(*tables)) == states[energies.argmin()]).all()
 
 
 def test_clamp_matches_the_enumerated_protocol():
@@ -126,7 +126,7 @@ def test_clamp_matches_the_enumerated_protocol():
         allowed = ((states == held) | (held < 0)).all(axis=1)
         chance = np.where(held < 0, 0.75, 0.25 / sizes).prod()
         expected[np.where(allowed, energies, np.inf).argmin()] += chance
-    sample = protocols.clamp(Model.from_tables(*tables), 4000, 0.25)
+    sample = protocols.clamp(EnergyTables.from_tables(*tables), 4000, 0.25)
     found = np.bincount(np.ravel_multi_index(sample.T, sizes), minlength=len(states)) / 4000
     assert found[expected == 0].sum() < 0.005
     assert np.abs(found - expected).max() < 0.02
@@ -134,11 +134,11 @@ def test_clamp_matches_the_enumerated_protocol():
 
 def test_clamp_does_not_couple_sites_that_do_not_interact():
     # Fixing exactly two of the four would give a correlation of -1/4.
-    sample = protocols.clamp(Model.from_tables([np.arange(7.0)] * 4, {}), 3000, 0.5)
+    sample = protocols.clamp(EnergyTables.from_tables([np.arange(7.0)] * 4, {}), 3000, 0.5)
     assert (sample > 0).mean() == pytest.approx(0.5 * 6 / 7, abs=0.02)
     assert np.abs(np.corrcoef(sample.T > 0) - np.eye(4)).max() < 0.07
 
 
 def test_sites_without_neighbours_follow_their_own_energies():
-    model = Model.from_tables([np.array([0.0, np.log(4)]), np.zeros(1)], {})
+    model = EnergyTables.from_tables([np.array([0.0, np.log(4)]), np.zeros(1)], {})
     assert protocols.gibbs(model, (3000,), 1.0)[:, 0].mean() == pytest.approx(0.2, abs=0.03)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks import sampling_exact
-from rescca.ensemble.protein.chemistry import CHI_ATOMS
+from rescca.protein.chemistry import CHI_ATOMS
 from rescca.sampling.fixed import protocols
 from rescca.sampling.fixed.energy import describe, interaction
 from rescca.sampling.fixed.tables import tabulate

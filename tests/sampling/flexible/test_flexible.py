@@ -8,7 +8,6 @@ import pytest
 from scipy import special
 
 import rescca
-from rescca.config.settings import Selection
 from rescca.sampling.flexible.chain import BURN_IN, Chain
 from rescca.sampling.flexible.contacts import Nearby, contact_energy
 from rescca.sampling.flexible.forces import spring_energy, torsion_energy
@@ -16,7 +15,8 @@ from rescca.sampling.flexible.parameters import Parameters
 from rescca.sampling.flexible.system import make_system
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
-from tests.ensemble.molecules import (
+from rescca.settings.definitions import Selection
+from tests.molecules import (
     UBIQUITIN,
     assert_angles,
     mdtraj_angles,

@@ -3,8 +3,8 @@ import hashlib
 import numpy as np
 from Bio.PDB.vectors import Vector, calc_dihedral
 
-from rescca.ensemble.protein.chemistry import CHI_ATOMS
-from rescca.ensemble.protein.structure_files import read_structure
+from rescca.protein.chemistry import CHI_ATOMS
+from rescca.protein.structure_files import read_structure
 from rescca.sampling.rotamers import geometry, library
 from rescca.sampling.rotamers.sites import positions
 

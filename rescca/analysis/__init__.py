@@ -1,1 +1,0 @@
-"""Moments to dependence, direct coupling, significance, regression and networks."""

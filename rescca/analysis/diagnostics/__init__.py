@@ -1,1 +1,0 @@
-"""An ensemble and its scores in, whether the sampling is enough out."""

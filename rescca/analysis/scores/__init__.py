@@ -1,1 +1,0 @@
-"""Moments in, the strength of each pair's coupling out."""

@@ -1,0 +1,126 @@
+"""Scores of parts of the ensemble, for the error bars, the convergence and the agreement.
+
+Each `Subset` is independent of the others, so threads and cluster jobs can share them out.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rescca.ensemble import Dihedrals, between, cuts, replica_groups, weight_of
+from rescca.kernel import CHUNK_FRAMES, Moments, Stream
+from rescca.scores import score_pairs
+from rescca.settings import Analysis
+from rescca.significance import BLOCKS, Blocks
+from rescca.support import Array, ordered_map, track
+
+# More replicas than this are compared in as many groups.
+REPLICA_GROUPS = 8
+
+# Shares of each replica, from its start, at which the ranking is compared with the final one.
+PREFIXES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
+
+# One pass over the frames serves as many subsets as have their moments fit in this.
+BATCH_BYTES = 2**29
+
+Kind = Literal["whole", "jackknife", "prefix", "second-half", "replica"]
+
+
+class Subset(NamedTuple):
+    """Scores from the `frames`, or for a jackknife from all but them."""
+
+    kind: Kind
+    number: int
+    frames: tuple[range, ...]
+
+    @property
+    def key(self) -> str:
+        """The name under which its scores are stored."""
+        return f"{self.kind}{self.number}"
+
+
+def jackknife_blocks(dihedrals: Dihedrals) -> Blocks:
+    """The blocks of time that the error bars leave out in turn."""
+    return Blocks.of(dihedrals.probabilities, dihedrals.replica_bounds, BLOCKS // 2)
+
+
+def left_out(blocks: Blocks) -> list[Subset]:
+    """The subsets of a jackknife; none if one block holds all the weight."""
+    enough = blocks.weights.max() < 1 - 1e-9
+    return [Subset("jackknife", i, (block,)) for i, block in enumerate(blocks.frames) if enough]
+
+
+def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
+    """Every subset of an analysis."""
+    everything, bounds = range(dihedrals.n_frames), dihedrals.replica_bounds
+    replicas, probabilities, parts = between(bounds), dihedrals.probabilities, []
+    edges = [cuts(probabilities, replica, PREFIXES, down=True) for replica in replicas]
+    for i in range(len(PREFIXES)):
+        starts = tuple(range(r.start, cut[i]) for r, cut in zip(replicas, edges, strict=True))
+        parts.append(Subset("prefix", i, starts))
+    middle = PREFIXES.index(1 / 2)
+    ends = tuple(range(cut[middle], r.stop) for r, cut in zip(replicas, edges, strict=True))
+    parts.append(Subset("second-half", 0, ends))
+    groups = replica_groups(bounds, REPLICA_GROUPS)
+    parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
+    parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]
+    jackknife = left_out(jackknife_blocks(dihedrals))
+    return [Subset("whole", 0, (everything,)), *jackknife, *parts]
+
+
+def subset_moments(
+    stream: Stream, subsets: Sequence[Sequence[range]], threads: int
+) -> list[Moments]:
+    """The moments of each set of runs of frames. A frame is read once, however many hold it."""
+    edges = np.unique([edge for runs in subsets for run in runs for edge in (run.start, run.stop)])
+    holds = np.zeros((len(edges) - 1, len(subsets)), bool)
+    for column, runs in zip(holds.T, subsets, strict=True):
+        for run in runs:
+            column[slice(*np.searchsorted(edges, [run.start, run.stop]))] = True
+    cells, (patterns, kind) = between(edges), np.unique(holds, axis=0, return_inverse=True)
+    totals = [stream.zero() for _ in subsets]
+    for number, pattern in track(enumerate(patterns), "parts of the run", len(patterns)):
+        if pattern.any():
+            own = [cells[i] for i in np.flatnonzero(kind == number).tolist()]
+            step = min(CHUNK_FRAMES, max(sum(map(len, own)) // threads + 1, 1024))
+            chunks = [cell[i : i + step] for cell in own for i in range(0, len(cell), step)]
+            part = stream.moments(chunks, threads, quiet=True)
+            for index in np.flatnonzero(pattern).tolist():
+                totals[index] += part
+    return totals
+
+
+def score_subsets(
+    subsets: Sequence[Subset], stream: Stream, settings: Analysis, threads: int = 1
+) -> dict[str, Array]:
+    """`Scores.condensed` of each subset, by key."""
+    size = max(BATCH_BYTES // (stream.zero().second.nbytes + 1), 1)
+    outer, inner = (threads, 1) if size > 2 * threads else (1, threads)
+    whole, found = None, dict[str, Array]()
+
+    def score(item: tuple[Subset, Moments]) -> Array:
+        subset, moments = item
+        if subset.kind == "jackknife" and whole is not None:
+            moments = whole - moments
+        gamma, spare = settings.direct_regularization, moments is not whole
+        scores = score_pairs(moments, stream.model, gamma, inner, overwrite=spare)
+        return scores.condensed().astype(np.float32)
+
+    for start in track(range(0, len(subsets), size), "error bars", -(-len(subsets) // size)):
+        batch = subsets[start : start + size]
+        runs = [subset.frames for subset in batch]
+        everything = (range(stream.dihedrals.n_frames),)
+        if whole is None and everything not in runs:
+            runs.append(everything)
+        moments = subset_moments(stream, runs, threads)
+        whole = whole or moments[runs.index(everything)]
+        scores = ordered_map(score, zip(batch, moments, strict=False), outer)
+        found |= {subset.key: values for subset, values in zip(batch, scores, strict=True)}
+        del moments, scores
+    return found
+
+
+def of_kind(kind: Kind, subsets: Sequence[Subset], scores: Mapping[str, Array]) -> list[Array]:
+    """The `Scores.condensed` of the subsets of one kind, in order."""
+    return [scores[subset.key] for subset in subsets if subset.kind == kind]

@@ -1,1 +1,0 @@
-"""A config file or keywords in, checked settings out."""

@@ -1,0 +1,86 @@
+"""Superposing positions anew, so that several ensembles share one frame of reference."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.views import Unread
+from rescca.protein import rigid_core, superpose
+from rescca.support import Array
+from rescca.variables import POSITION, kinds_among, variable_of
+
+CORE_FRAMES, READ_FRAMES = 128, 4096
+
+
+class Core(NamedTuple):
+    """The residues to superpose, and the (residues, 3) coordinates in Å to bring them to."""
+
+    labels: list[str]
+    xyz: Array
+
+
+def _positions(dihedrals: Dihedrals, labels: Sequence[str], rows: slice | Array) -> Array:
+    """Shape (frames, residues, 3)."""
+    columns = dihedrals.places([f"{a}:{axis}" for a in labels for axis in POSITION])
+    return dihedrals.values(rows)[:, columns].reshape(-1, len(labels), 3)
+
+
+def common_cores(
+    ensembles: Sequence[Dihedrals], matched: Sequence[Sequence[str]]
+) -> list[Core | None]:
+    """The rigid core of all ensembles together, under the labels of each; None without positions.
+
+    Each item of `matched` has one residue's label in every ensemble.
+    """
+    placed = [
+        labels
+        for labels in matched
+        if all(
+            "position" in kinds_among(own.angle_names(a))
+            for own, a in zip(ensembles, labels, strict=True)
+        )
+    ]
+    if len(placed) < 3:
+        return [None] * len(ensembles)
+    sides = list(zip(*placed, strict=True))
+    samples = [
+        _positions(own, labels, np.linspace(0, own.n_frames - 1, CORE_FRAMES).astype(int))
+        for own, labels in zip(ensembles, sides, strict=True)
+    ]
+    core, mean = rigid_core(np.concatenate(samples))
+    return [Core(np.array(labels)[core].tolist(), mean[core]) for labels in sides]
+
+
+class _Refitted(Unread):
+    """A table whose points and axes are moved as they are read."""
+
+    def __init__(self, dihedrals: Dihedrals, core: Core) -> None:
+        self._table, self.shape = dihedrals.degrees, dihedrals.degrees.shape
+        motions = [
+            superpose(
+                _positions(dihedrals, core.labels, slice(start, start + READ_FRAMES)), core.xyz
+            )
+            for start in range(0, self.shape[0], READ_FRAMES)
+        ]
+        self._rotation, self._shift = map(np.concatenate, zip(*motions, strict=True))
+        variables = list(map(variable_of, dihedrals.columns))
+        self._points = np.array([own.unit == "Å" for own in variables])
+        self._starts = np.flatnonzero([not own.period for own in variables])[::3]
+
+    def __getitem__(self, key: Any, /) -> Array:
+        rows, columns = key
+        start, stop, _ = columns.indices(self.shape[1])
+        firsts = self._starts[(self._starts + 3 > start) & (self._starts < stop)]
+        low, high = firsts.min(initial=start), (firsts + 3).max(initial=stop)
+        block, triples = np.array(self._table[rows, low:high]), firsts[:, None] - low + np.arange(3)
+        shift = self._shift[rows] * self._points[firsts, None]
+        block[:, triples] = block[:, triples] @ self._rotation[rows] + shift
+        return block[:, start - low : stop - low]
+
+
+def refitted(dihedrals: Dihedrals, core: Core | None) -> Dihedrals:
+    """The ensemble with each frame superposed on the `core`, if there is one."""
+    return replace(dihedrals, degrees=_Refitted(dihedrals, core)) if core else dihedrals

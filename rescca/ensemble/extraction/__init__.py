@@ -1,1 +1,0 @@
-"""Coordinates in, each residue's variables out, in memory or as the stored table."""

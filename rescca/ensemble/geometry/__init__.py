@@ -1,1 +1,0 @@
-"""Coordinates in; positions, ligand poses and measured observables out."""

@@ -1,1 +1,0 @@
-"""Tables and logs in, one number a frame out: energies, weights and observables."""

@@ -1,1 +1,0 @@
-"""Tables of text or arrays in, columns of numbers out."""

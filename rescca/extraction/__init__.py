@@ -1,0 +1,12 @@
+"""Takes a `Source`; gives its `Dihedrals`, in memory or stored on disk."""
+
+from rescca.extraction.in_memory import listed, load, read
+from rescca.extraction.store import (
+    HEADER,
+    VALUES,
+    extract_part,
+    merge_parts,
+    open_stored,
+    save_stored,
+)
+from rescca.extraction.trajectory_part import Extraction

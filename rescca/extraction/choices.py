@@ -1,0 +1,77 @@
+"""Applying the user's choice of angles, residues, frames and numbering."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from rescca.protein import ANGLE_NAMES, Residue, Topology, select_labels
+from rescca.settings import Frames, Source
+from rescca.support import InputError, check_limit
+
+WANTED = {"sidechain": ANGLE_NAMES[2:], "backbone": ANGLE_NAMES[:2], "all": ANGLE_NAMES}
+
+
+def kept_frames(total: int, frames: Frames, path: Path) -> range:
+    """The frames to keep of the `total` in `path`. Keeping none is an error."""
+    if not total:
+        raise InputError(path, "the file holds no frame", "Check the program that wrote it.")
+    kept = range(total)[frames.start : frames.stop : frames.stride]
+    if not kept:
+        stop = "" if frames.stop is None else f", stop: {frames.stop}"
+        raise InputError(
+            path,
+            f"`frames: {{start: {frames.start}{stop}}}` keeps none of the {total:,} frames",
+            "Frames count from 0 in each replica, and `stop` is the first one left out.",
+        )
+    check_limit("frames", len(kept), path)
+    return kept
+
+
+def selected(labels: Sequence[str], source: Source, path: Path) -> set[str]:
+    """The labels, of the residues in `path`, that the source selects."""
+    try:
+        return set(select_labels(labels, source.select))
+    except InputError as error:
+        raise InputError(path, f"in `select`, {error.cause}", error.remedy) from None
+
+
+def with_reference(
+    residues: Sequence[Residue], parents: Sequence[str], source: Source
+) -> tuple[list[Residue], list[str]]:
+    """The residues under the numbering of the source's reference, if any, and warnings."""
+    if source.reference is None:
+        return list(residues), []
+    from rescca.protein import renumber
+
+    return renumber(residues, parents, source.reference)
+
+
+def check_amber_numbers(source: Source, authors: Topology, serial: Topology) -> None:
+    """Refuse a `select` that also fits Amber's `serial` numbers, and would mean other residues."""
+
+    def meant(topology: Topology) -> list[int]:
+        index = {topology.residues[i].label: i for i in topology.protein}
+        with suppress(InputError):
+            return [index[label] for label in select_labels(list(index), source.select)]
+        return []
+
+    def written(chosen: list[int]) -> str:
+        """A `select` of these residues that fits no serial numbers, thanks to a full label."""
+        residues, others = [authors.residues[i] for i in chosen], set(serial.residues)
+        items = [own.label for own in residues if own not in others][:1]
+        for _, run in groupby(enumerate(chosen), lambda x: (x[1] - x[0], residues[x[0]].chain)):
+            first, *_, last = [residues[place] for place, _ in run] * 2
+            items.append(
+                f"{first.chain}:{first.number}{first.insertion}-{last.number}{last.insertion}"
+            )
+        return f"`select: {{residues: {json.dumps(items)}}}`"
+
+    if (old := meant(serial)) and old != (new := meant(authors)):
+        raise InputError(
+            source.topology,
+            "`select` fits Amber's numbers from 1, but residues go by the author's numbers here",
+            f"For the residues that Amber numbers so, write {written(old)}."
+            + (f" If you mean the author's numbers, write {written(new)}." if new else ""),
+        )

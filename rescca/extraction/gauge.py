@@ -1,0 +1,160 @@
+"""Measuring the angles of conformations, and refusing those that cannot be right."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.formats import Chunk, Reader
+from rescca.protein import LONGEST_PEPTIDE_BOND, Topology, bond_dihedral
+from rescca.support import InputError, listing
+from rescca.variables import LONGEST_BOND, TorsionAtoms, bond_vectors
+
+# In Å. Where more than this share of the bonds lies outside, the names do not fit the atoms.
+USUAL_BOND = (0.9, 2.3)
+MOST_UNUSUAL = 0.25
+
+# In Å. A bond that was mended with the right box is as long as others of its kind. The box is wrong
+# if one differs by more than the first of these, and in doubt if their RMS exceeds the second.
+MOST_MISFIT, USUAL_MISFIT = 0.3, 0.07
+_MAKE_WHOLE = "make it whole before any fitting (`gmx trjconv -pbc mol`, or cpptraj's `autoimage`)"
+
+
+def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
+    """How to use the frames before a damaged one, or `otherwise` if they are no ensemble."""
+    if not kept or frame <= kept[:2][-1]:
+        return otherwise
+    setting = f"`frames: {{stop: {frame}}}`"
+    return f"To use the frames before the fault, set {setting} in the config. {otherwise}"
+
+
+def check_coordinates(xyz: NDArray, reader: Reader, frame: int, kept: range) -> None:
+    """Refuse a conformation, shape (atoms, 3), that holds NaN or only zeros."""
+    if np.isfinite(xyz).all() and xyz.any():
+        return
+    path, name = reader.locate(frame)
+    cause = f"the coordinates of {name} are {'NaN or infinite' if xyz.any() else 'all zero'}"
+    raise InputError(path, cause, stop_remedy(frame, kept, _skip(reader, path, frame)))
+
+
+def _skip(reader: Reader, path: Path, frame: int) -> str:
+    if path != reader.path:
+        return "This file can also be moved out of the set."
+    if frame + 1 < reader.total:
+        return f"If the frames after it are sound, `frames: {{start: {frame + 1}}}` uses them."
+    return "Check the program that wrote the file."
+
+
+class Gauge:
+    """Measures the torsions of one protein in the kept frames of one replica."""
+
+    def __init__(
+        self, topology: Topology, torsions: TorsionAtoms, reader: Reader, kept: range
+    ) -> None:
+        self.topology, self.reader, self.kept = topology, reader, kept
+        self.bonds, self.angle_bonds = torsions.bonds
+        self.peptide = np.diff(topology.atom_residue[self.bonds], axis=1) != 0
+        self.lacking = np.zeros(len(torsions.columns), bool)
+        parents = np.array(topology.parents)[topology.atom_residue[self.bonds[:, 1]]]
+        names = np.column_stack([parents, np.sort(topology.atom_names[self.bonds], axis=1)])
+        self.kinds = np.unique(names, axis=0, return_inverse=True)[1].ravel()
+        # Counts and sums: of whole bonds' lengths by kind, and of mended ones' squared misfits.
+        self._whole, self._mended = np.zeros((2, len(self.bonds))), np.zeros(2)
+
+    def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
+        """Shape (frames, angles), in degrees. `index` places the topology's atoms in the chunk.
+
+        An angle that a model lacks, for a missing atom (-1) or a chain break, joins `lacking`.
+        """
+        with np.errstate(all="ignore"):
+            vectors, squared, mended = bond_vectors(chunk, index[self.bonds])
+            degrees = bond_dihedral(*(vectors[:, own] for own in self.angle_bonds)).T
+        absent: NDArray = np.min(index[self.bonds], axis=1, keepdims=True) < 0
+        usual = _is_usual(squared) | absent
+        if not usual.all():
+            if chunk.atoms is not None:
+                absent = absent | (self.peptide & (squared > LONGEST_PEPTIDE_BOND**2))
+            broken = ~(absent | ((squared > 0) & (squared <= LONGEST_BOND**2)))
+            misfit = (~usual).sum(axis=0) > max(MOST_UNUSUAL * len(usual), 3)
+            for i in np.flatnonzero(broken.any(axis=0) | misfit)[:1]:
+                check_coordinates(
+                    chunk.xyz[i, index[index >= 0]], self.reader, frames[i], self.kept
+                )
+                raise self._fault(squared[:, i], broken[:, i], misfit[i], frames[i])
+        if (mended := mended & ~absent).any():
+            self._check_mended(squared, mended, ~(mended | absent), frames)
+        self.lacking |= absent.max(axis=1)[self.angle_bonds].max(axis=0)
+        return degrees
+
+    def _check_mended(
+        self, squared: NDArray, mended: NDArray, whole: NDArray, frames: range
+    ) -> None:
+        lengths = np.sqrt(squared)
+        for row, values in zip(self._whole, (whole, np.where(whole, lengths, 0)), strict=True):
+            row += np.bincount(self.kinds, values.sum(axis=1), len(row))
+        frame, bond = np.nonzero(mended.T)
+        (count, total), found = self._whole[:, self.kinds[bond]], lengths[bond, frame]
+        misfit = found - np.where(count, total / np.maximum(count, 1), found.clip(1.4, 1.8))
+        self._mended += np.count_nonzero(count), np.square(misfit[count > 0]).sum()
+        for i in np.flatnonzero(np.abs(misfit) > MOST_MISFIT)[:1]:
+            path, name = self.reader.locate(frames[frame[i]])
+            raise InputError(
+                path,
+                f"the protein is split in {name}, and the box does not fit: once mended, "
+                f"{self._bond(bond[i], squared[:, frame[i]])} long",
+                "The frames were turned after they were wrapped, or the box is another frame's. Go "
+                f"back to the original trajectory, and {_MAKE_WHOLE}.",
+            )
+
+    def doubts(self) -> list[str]:
+        """A warning if the bonds that were mended so far have lengths that are a little off."""
+        if self._mended[0] < 20 or self._mended[1] < self._mended[0] * USUAL_MISFIT**2:
+            return []
+        return [
+            f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box "
+            "may "
+            "be another frame's, and their angles may be off by several degrees. Go back to the "
+            f"original trajectory, and {_MAKE_WHOLE}."
+        ]
+
+    def unusual_bonds(self, chunk: Chunk, index: NDArray[np.intp]) -> list[str]:
+        """A warning of any bond of the chunk's first frame that is too short or too long."""
+        squared = bond_vectors(chunk, index[self.bonds])[1][:, 0]
+        bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared)).tolist()]
+        text = f"Some bonds have unusual lengths, so check the atom names: {listing(bonds, 3)}."
+        return [text] if bonds else []
+
+    def _bond(self, bond: int, squared: NDArray) -> str:
+        atoms = self.bonds[bond]
+        residue = self.topology.residues[self.topology.atom_residue[atoms[1]]]
+        names = "–".join(self.topology.atom_names[atoms])
+        return f"{names} of {residue.label} is {np.sqrt(squared[bond]):.1f} Å"
+
+    def _fault(self, squared: NDArray, broken: NDArray, misfit: bool, frame: int) -> InputError:
+        path, name = self.reader.locate(frame)
+        if misfit:
+            unusual = np.flatnonzero(~_is_usual(squared))
+            # A topology that fitted the earlier frames is not at fault.
+            first = frame == self.kept[0]
+            fault = f"the topology does not fit {name}" if first else f"{name} is damaged"
+            cause = (
+                f"{fault}: {len(unusual):,} of {len(squared):,} bonds have impossible lengths "
+                f"({self._bond(unusual[0], squared)})"
+            )
+            remedy = (
+                "Check that the topology lists the atoms in the order of the coordinates."
+                if first
+                else _skip(self.reader, path, frame)
+            )
+        else:
+            bond = self._bond(int(np.argmax(broken)), squared)
+            cause = f"the protein is broken in {name}, and no box mends it: {bond} long"
+            remedy = (
+                f"If it is split across the box, {_MAKE_WHOLE}. If only that residue is "
+                "wrong, leave it out with `select`."
+            )
+        return InputError(path, cause, stop_remedy(frame, self.kept, remedy))
+
+
+def _is_usual(squared: NDArray) -> NDArray[np.bool_]:
+    return (squared > USUAL_BOND[0] ** 2) & (squared < USUAL_BOND[1] ** 2)

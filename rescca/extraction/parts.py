@@ -1,0 +1,122 @@
+"""Parts of an ensemble, each a range of one replica's frames, and how they join."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from rescca.ensemble import Dihedrals, Origin, Unread, read_clocks
+from rescca.protein import Structure
+from rescca.support import InputError, check_limit, listing
+
+SNAPSHOTS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """All that is known of a part, but for its angles.
+
+    Attributes
+    ----------
+    header
+        The frame count, times and snapshots are the part's. The rest is that of the replica.
+    place
+        The replica, the number of replicas, the part, and the number of parts.
+    lacking
+        Columns that could not be measured in some of the part's models.
+    """
+
+    header: Dihedrals
+    place: tuple[int, int, int, int]
+    lacking: frozenset[str] = frozenset()
+
+
+def share(count: int, part: int, parts: int) -> slice:
+    """Which of `count` frames fall to one of `parts` contiguous parts."""
+    return slice(count * part // parts, count * (part + 1) // parts)
+
+
+def evenly_spaced(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` indices, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+
+
+def check_replicas(headers: Sequence[Dihedrals]) -> None:
+    """Refuse replicas whose angles differ, or that are too long together."""
+    first = headers[0]
+    for header in headers:
+        if different := sorted(set(header.columns) ^ set(first.columns)):
+            raise InputError(
+                header.origins[0].files[0],
+                f"this replica has {len(header.columns):,} angles and {first.origins[0].files[0]} "
+                f"has {len(first.columns):,}; only one has {listing(different, 3)}",
+                "Replicas must hold the same residues. Keep the common ones with `select`, or "
+                "give each protein its own config.",
+            )
+    check_limit("frames", sum(header.n_frames for header in headers), first.source)
+
+
+def join(parts: Sequence[Part]) -> Dihedrals:
+    """The header of the whole ensemble, without the columns that any part lacks."""
+    replicas = [list(group) for _, group in groupby(parts, lambda part: part.place[0])]
+    places = [(r, len(replicas), p, len(g)) for r, g in enumerate(replicas) for p in range(len(g))]
+    if not parts or places != [part.place for part in parts]:
+        raise ValueError("the parts are incomplete or out of order")
+    headers = [part.header for part in parts]
+    check_replicas(headers)
+    first = headers[0]
+    lacking = frozenset[str]().union(*(part.lacking for part in parts))
+    columns = tuple(column for column in first.columns if column not in lacking)
+    lost = [column for column in first.columns if column in lacking]
+    if not columns:
+        cause = "no angle has all its atoms in every model"
+        raise InputError(first.source, cause, "Leave out the incomplete models.")
+    notes = dict(first.notes)
+    for label, group in groupby(lost, lambda column: column.rpartition(":")[0]):
+        names = ", ".join(column.rpartition(":")[2] for column in group)
+        reason = f"no {names}: missing atoms or a chain break in some models"
+        notes[label] = f"{notes[label]}; {reason}" if label in notes else reason
+    warnings = [warning for header in headers for warning in header.warnings]
+    if lost:
+        warnings.append(f"Angles that some models lack are left out of all: {listing(lost)}.")
+    origins = tuple(origin for group in replicas for origin in _origins(group))
+    lengths, times = tuple(len(origin.kept) for origin in origins), None
+    if any(origin.times is not None for origin in origins):
+        stamps = [np.arange(len(o.kept)) if o.times is None else o.times for o in origins]
+        lengths, times = read_clocks(stamps)
+    return replace(
+        first,
+        degrees=Unread((sum(header.n_frames for header in headers), len(columns))),
+        columns=columns,
+        replicas=lengths,
+        times=times,
+        notes=notes,
+        structure=_structure([h.structure for h in headers if h.structure is not None]),
+        warnings=tuple(dict.fromkeys(warnings)),
+        origins=origins,
+        observables={
+            key: np.concatenate([h.observables[key] for h in headers]) for key in first.observables
+        },
+    )
+
+
+def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:
+    """One origin with the times of all parts, or the several that an angle table may hold."""
+    origins = replica[0].header.origins
+    found = [times for part in replica if (times := part.header.origins[0].times) is not None]
+    times = found[0] if len(found) == 1 else np.concatenate([np.empty(0), *found])
+    complete = len(times) == len(origins[0].kept) and np.isfinite(times).all()
+    # A writer that knows no time stamps every frame alike.
+    real = complete and (len(times) == 1 or np.ptp(times) > 0)
+    return (replace(origins[0], times=times if real else None), *origins[1:])
+
+
+def _structure(structures: Sequence[Structure]) -> Structure | None:
+    """Evenly spaced snapshots of the atoms that all of them have."""
+    if not structures:
+        return None
+    first = structures[0]
+    xyz = np.concatenate([structure.xyz for structure in structures])
+    xyz = xyz[evenly_spaced(len(xyz), SNAPSHOTS)]
+    return replace(first, xyz=xyz).take(np.isfinite(xyz).all(axis=(0, 2)))

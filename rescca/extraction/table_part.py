@@ -1,0 +1,144 @@
+"""An angle table as a replica, under the same choices as a trajectory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.ensemble import Dihedrals, Origin, Unread
+from rescca.extraction.choices import WANTED, kept_frames, selected, with_reference
+from rescca.extraction.parts import Part, share
+from rescca.formats import TABLE, kind_of, replica_files
+from rescca.protein import Residue, parent_name
+from rescca.settings import Source
+from rescca.support import InputError, check_limit, track
+from rescca.tables import table_chunks, table_details
+from rescca.variables import NOT_SELECTED
+
+
+class TablePart:
+    """`header` describes the part. A table that records replicas has an origin for each."""
+
+    def __init__(
+        self,
+        source: Source,
+        path: Path,
+        name: str,
+        place: tuple[int, int, int, int],
+        source_warnings: Sequence[str],
+    ) -> None:
+        self.path, self.place, self._odd = path, place, ""
+        names, self.total, self._blocks = table_chunks(path, source.frames)
+        details = table_details(path, self.total)
+        written = [name.rpartition(":") for name in names]
+        residues = {label: Residue.parse(label) for label, _, _ in written}
+        parents = [parent_name(residue.name) or residue.name for residue in residues.values()]
+        renamed, warnings = with_reference(list(residues.values()), parents, source)
+        structure = None
+        if source.reference is not None and place[0] == place[2] == 0 and _only_tables(source):
+            from rescca.protein import lent_structure
+
+            structure, lacks = lent_structure(list(residues.values()), renamed, source.reference)
+            warnings += lacks
+        labels = {old: new.label for old, new in zip(residues, renamed, strict=True)}
+        chosen = selected(list(labels.values()), source, path)
+        angles = {
+            i: (labels[label], angle)
+            for i, (label, _, angle) in enumerate(written)
+            if labels[label] in chosen
+        }
+        self.order = [i for i, (_, angle) in angles.items() if angle in WANTED[source.angles]]
+        setting = f"`angles: {source.angles}`"
+        unused = ", ".join(
+            sorted({angle for _, angle in angles.values()} - {*WANTED[source.angles]})
+        )
+        if not self.order:
+            cause = f"the table has only {unused}, none of which counts under {setting}"
+            raise InputError(path, cause, "Set `angles: all`.")
+        if unused and source.angles == "sidechain":
+            warnings.append(
+                f"{path.name}: the {unused} columns are not used under {setting}; "
+                "`angles: all` uses them."
+            )
+        used = {angles[i][0] for i in self.order}
+        check_limit("residues with angles", len(used), path)
+        origins = tuple(
+            Origin((path,), count, kept_frames(count, source.frames, path))
+            for count in details["replicas"]
+        )
+        self.rows = _rows(origins, *place[2:])
+        self.header = Dihedrals(
+            Unread((sum(map(len, self.rows)), len(self.order))),
+            tuple(":".join(angles[i]) for i in self.order),
+            residues=tuple(labels.values()),
+            notes={
+                label: f"the table has no angle under {setting}"
+                if label in chosen
+                else NOT_SELECTED
+                for label in labels.values()
+                if label not in used
+            },
+            protonated=frozenset(labels[label] for label in details["protonated"] & labels.keys()),
+            structure=structure,
+            warnings=(*details["warnings"], *warnings, *source_warnings),
+            source=name,
+            origins=origins,
+        )
+
+    def blocks(self) -> Iterator[NDArray[np.float32]]:
+        """The angles in degrees, a few (frames, angles) at a time."""
+        if not self.rows:
+            return
+        start = 0
+        for block in track(self._blocks, f"Reading {self.path.name}"):
+            for rows in self.rows:
+                inside = _between(rows, start, start + len(block))
+                if inside:
+                    picked = block[inside[0] - start : inside[-1] - start + 1 : inside.step]
+                    angles = picked[:, self.order]
+                    self._odd = self._odd or self._beyond_a_turn(angles, inside)
+                    yield angles
+            start += len(block)
+            if self.rows[-1][-1] < start < self.total:
+                return
+
+    def finish(self) -> Part:
+        """The part."""
+        warnings = (*self.header.warnings, *filter(None, [self._odd]))
+        return Part(replace(self.header, warnings=warnings), self.place)
+
+    def _beyond_a_turn(self, angles: NDArray[np.float32], rows: range) -> str:
+        """A warning of the first value that may be a mark for a missing one, or nothing."""
+        if -360 <= angles.min() <= angles.max() <= 360:
+            return ""
+        row, column = np.argwhere(np.abs(angles) > 360)[0]
+        return (
+            f"{self.path.name}: {self.header.columns[column]} is {angles[row, column]:g} in frame "
+            f"{rows[row]} (counted from 0). Values beyond ±360° are read as angles. If they mark "
+            "missing values, or are not angles, remove those frames."
+        )
+
+
+def _only_tables(source: Source) -> bool:
+    """Whether no replica brings coordinates of its own."""
+    return all(kind_of(files[0]) == TABLE for files in replica_files(source.ensemble))
+
+
+def _rows(origins: tuple[Origin, ...], part: int, parts: int) -> list[range]:
+    """The rows of the table that fall to a part."""
+    ours = share(sum(len(origin.kept) for origin in origins), part, parts)
+    offsets = accumulate((origin.total for origin in origins), initial=0)
+    counts = accumulate((len(origin.kept) for origin in origins), initial=0)
+    found = []
+    for origin, offset, before in zip(origins, offsets, counts, strict=False):
+        kept = origin.kept[max(ours.start - before, 0) : max(ours.stop - before, 0)]
+        if kept:
+            found.append(range(kept.start + offset, kept.stop + offset, kept.step))
+    return found
+
+
+def _between(rows: range, start: int, stop: int) -> range:
+    return rows[len(range(rows.start, start, rows.step)) : len(range(rows.start, stop, rows.step))]

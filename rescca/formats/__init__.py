@@ -1,0 +1,28 @@
+"""Takes paths; gives the files of each replica, their `Atoms`, and `Chunk`s of coordinates."""
+
+from rescca.formats.base import CHUNK_ATOMS, Atoms, Chunk, Reader
+from rescca.formats.charmm import Dcd
+from rescca.formats.file_kinds import (
+    STRUCTURES,
+    TABLE,
+    TOPOLOGIES,
+    TRAJECTORIES,
+    is_gzip,
+    kind_of,
+    open_binary,
+    open_text,
+    reading,
+    stem,
+)
+from rescca.formats.memory import Loaded, foreign_atoms, from_mdanalysis, from_mdtraj
+from rescca.formats.models import has_several_models, overlap
+from rescca.formats.periodic import LONGEST_STEP, is_real, make_whole, mend, shortest_image
+from rescca.formats.readers import Models, first_model, missing_topology, open_reader, read_atoms
+from rescca.formats.sources import (
+    FORMATS,
+    all_files,
+    input_files,
+    replica_files,
+    source_files,
+    structure_files,
+)

@@ -1,0 +1,234 @@
+"""What every reader returns."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.formats.file_kinds import kind_of, open_binary, reading
+
+CHUNK_ATOMS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Atoms:
+    """What a file says of each atom, in file order. All arrays have shape (atoms,).
+
+    The fields are text, empty where the format has none, but for two: `hetero` marks HETATM
+    records, and `part` grows wherever the file ends a molecule.
+
+    An Amber topology adds the `box_angle`, in degrees.
+    """
+
+    name: NDArray
+    residue: NDArray
+    number: NDArray
+    insertion: NDArray
+    chain: NDArray
+    segment: NDArray
+    altloc: NDArray
+    element: NDArray
+    hetero: NDArray
+    part: NDArray
+    box_angle: float = 90.0
+
+    @classmethod
+    def of(cls, **columns: Any) -> Self:
+        """Atoms from the fields that a format has."""
+        count = len(columns["name"])
+        blank: dict[str, Any] = {
+            field.name: np.full(count, "") for field in fields(cls) if field.type is NDArray
+        }
+        blank |= {"hetero": np.zeros(count, bool), "part": np.zeros(count, int)}
+        blank |= {key: np.asarray(value) for key, value in columns.items()}
+        return cls(**blank)
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+    def take(self, index: Any) -> Self:
+        """A subset of the atoms."""
+        return self.of(
+            **{f.name: getattr(self, f.name)[index] for f in fields(self) if f.type is NDArray}
+        )
+
+    def numbered(self) -> Self:
+        """Without chains, and with the residues numbered from 1, as Amber's programs count them."""
+        places = np.stack([self.chain, self.number, self.insertion, self.residue])
+        number = np.cumsum(np.append(True, (places[:, 1:] != places[:, :-1]).any(axis=0)))
+        blank = np.full(len(self), "")
+        return replace(self, number=number.astype(str), chain=blank, insertion=blank)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Equal for models that list the same atoms in the same order."""
+        digest = blake2b()
+        for column in (self.name, self.residue, self.number, self.insertion, self.chain):
+            digest.update(column.tobytes())
+        digest.update(self.segment.tobytes() + self.altloc.tobytes())
+        return digest.digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Successive conformations of one list of atoms.
+
+    Attributes
+    ----------
+    xyz
+        Shape (frames, atoms, 3), in units of `scale` Å.
+    boxes
+        Shape (frames, 3, 3), in Å, with the box vectors as rows.
+    times
+        Shape (frames,), in ps.
+    atoms
+        None where the format needs a topology.
+    """
+
+    xyz: NDArray
+    boxes: NDArray | None = None
+    times: NDArray | None = None
+    atoms: Atoms | None = None
+    scale: float = 1.0
+
+    def frame(self, index: int) -> tuple[NDArray, NDArray | None]:
+        """The coordinates and box of one conformation, in Å."""
+        return self.xyz[index] * self.scale, None if self.boxes is None else self.boxes[index]
+
+
+class Reader(ABC):
+    """The conformations of one replica.
+
+    Attributes
+    ----------
+    total
+        The number of complete frames before any damage.
+    damage
+        What is wrong with the file after those frames, if anything.
+    """
+
+    total = 0
+    damage: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @property
+    def chunk_frames(self) -> int:
+        """The number of frames in a chunk."""
+        return 1
+
+    @abstractmethod
+    def chunks(self, frames: range) -> Iterator[Chunk]:
+        """These frames in order, a bounded number at a time."""
+
+    def locate(self, frame: int) -> tuple[Path, str]:
+        """The file that holds a frame, and what to call the frame in a message."""
+        return self.path, f"frame {frame}"
+
+
+class Trajectory(Reader):
+    """A file whose frames all hold `n_atoms` atoms, and can be sought."""
+
+    n_atoms = 0
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        with reading(path, kind_of(path)), open_binary(path) as file:
+            size = file.seek(0, 2)
+            file.seek(0)
+            if size == 0:
+                raise ValueError("it is empty")
+            self.scan(file, size)
+
+    @abstractmethod
+    def scan(self, file: Any, size: int) -> None:
+        """Set `n_atoms`, `total` and `damage`, and whatever `read` needs."""
+
+    @abstractmethod
+    def read(self, file: Any, frames: range) -> Chunk:
+        """A few frames from the file that `open` gave."""
+
+    def open(self) -> Any:
+        """A context manager for the handle that `read` takes."""
+        return open_binary(self.path)
+
+    @property
+    def chunk_frames(self) -> int:
+        return max(1, CHUNK_ATOMS // max(1, self.n_atoms))
+
+    def chunks(self, frames: range) -> Iterator[Chunk]:
+        if not frames:
+            return
+        size = self.chunk_frames
+        with reading(self.path, kind_of(self.path)), self.open() as file:
+            for start in range(0, len(frames), size):
+                batch = frames[start : start + size]
+                try:
+                    chunks: Iterable[Chunk] = [self.read(file, batch)]
+                except (ValueError, RuntimeError):
+                    # One at a time, so that the error arises at the frame that is damaged.
+                    chunks = (self.read(file, range(frame, frame + 1)) for frame in batch)
+                yield from chunks
+
+    def count_records(self, size: int, record: int) -> None:
+        """Set `total` and `damage` where `size` bytes hold frames of `record` bytes each."""
+        self.total, rest = divmod(max(size, 0), record)
+        self.damage = CUT_SHORT if rest else None
+
+    def check_stated(self, stated: int) -> None:
+        """Warn of a header whose frame count is not that of the file."""
+        if stated != self.total and not self.damage:
+            self.warnings = (
+                f"{self.path.name}: the header says {stated:,} frames, but the file holds "
+                f"{self.total:,}; the header is ignored.",
+            )
+
+
+CUT_SHORT = "the file ends in mid-frame"
+
+
+def read_records(file: Any, start: int, record: np.dtype, frames: range) -> NDArray:
+    """Shape (frames,): records of one size, of which the first lies at byte `start`."""
+    runs = [(frames[0], len(frames))] if frames.step == 1 else [(frame, 1) for frame in frames]
+    pieces = []
+    for first, count in runs:
+        file.seek(start + first * record.itemsize)
+        pieces.append(file.read(count * record.itemsize))
+    return np.frombuffer(b"".join(pieces), record, len(frames))
+
+
+class Columns:
+    """Lines of text whose fields lie in fixed columns."""
+
+    def __init__(self, lines: Sequence[str], width: int) -> None:
+        self.lines = lines
+        self._characters = np.array(lines, f"U{width}").view("U1").reshape(len(lines), width)
+
+    def text(self, start: int, stop: int) -> NDArray[np.str_]:
+        """Shape (lines,): one field, stripped."""
+        field = np.ascontiguousarray(self._characters[:, start:stop]).view(f"U{stop - start}")
+        return np.strings.strip(field[:, 0])
+
+    def xyz(self, start: int, width: int) -> NDArray[np.float32]:
+        """Shape (1, lines, 3): three adjacent numbers."""
+        field = np.ascontiguousarray(self._characters[:, start : start + 3 * width])
+        rows = field.view(f"U{width}").tolist()
+        for line, row in zip(self.lines, rows, strict=True):
+            if len(row[2].rstrip("\n")) < width:
+                raise ValueError(f"this line is cut short: {line.strip()!r}")
+        return np.array([rows], np.float32)
+
+
+def title_time(title: str) -> NDArray[np.float64] | None:
+    """Shape (1,): the time that GROMACS writes into a title as ``t= 10.0``."""
+    match = re.search(r"\bt=\s*(-?\d+\.?\d*(?:[eE][-+]?\d+)?)", title)
+    return np.array([float(match[1])]) if match else None

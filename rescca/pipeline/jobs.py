@@ -1,0 +1,205 @@
+"""What each rule does: it opens its files, calls the library, and stores or writes the outcome."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from operator import iadd
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from rescca.ensemble import Dihedrals, weighted
+from rescca.extraction import extract_part, merge_parts, open_stored, save_stored
+from rescca.formats import replica_files
+from rescca.pipeline.sizes import Size, announce
+from rescca.project import Project
+from rescca.report import (
+    WRITERS,
+    Outputs,
+    checksums,
+    closing_summary,
+    write_comparison,
+    write_index,
+    write_observable,
+    write_page,
+    write_sampled,
+)
+from rescca.sampling import sample_ensemble
+from rescca.series import frame_weights, with_columns
+from rescca.settings import Column, Condition, Protein
+from rescca.studies import (
+    OTHERS,
+    STAGES,
+    Couplings,
+    Problem,
+    Stage,
+    attribute,
+    between_ensembles,
+    check_names,
+    meeting,
+    within_ensemble,
+)
+from rescca.support import by_file_name, restore, store, write_text
+
+
+class Job(NamedTuple):
+    """One run of a rule. `input` and `output` are its files, by the names that the rule gives."""
+
+    rule: str
+    project: Project
+    input: dict[str, list[Path]]
+    output: dict[str, list[Path]]
+    wildcards: dict[str, str]
+    threads: int
+    log: Path
+
+    @property
+    def config(self) -> Protein:
+        """That of the job's protein."""
+        return self.project.proteins[self.wildcards["protein"]]
+
+    @property
+    def folder(self) -> Path:
+        """The results of the job's protein."""
+        return self.log.parents[1]
+
+    @property
+    def doing(self) -> str:
+        """What to tell the user."""
+        return TASKS[self.rule].doing.format(**self.wildcards)
+
+    def keep(self, value: Any) -> None:
+        """Store the job's outcome for later ones."""
+        store(value, self.output["stored"][0])
+
+    def ensemble(self, prefix: str = "", number: int = 0) -> Dihedrals:
+        """A stored ensemble with its weights."""
+        header, weights = (self.input[prefix + name][number] for name in ("ensemble", "weights"))
+        return replace(open_stored(header.parent), weights=restore(weights))
+
+    def result(self) -> Couplings:
+        """The stored analysis."""
+        found, model = (restore(self.input[name][0]) for name in ("evidence", "basis"))
+        return replace(found, dihedrals=self.ensemble(), model=model)
+
+
+def _extract(job: Job) -> None:
+    replica, part, parts = (int(job.wildcards[key]) for key in ("replica", "part", "parts"))
+    extract_part(job.config.source, replica, part, parts, job.output["part"][0])
+
+
+def _dihedrals(job: Job) -> None:
+    """Merge the scattered parts, or read a small ensemble directly."""
+    source, folder = job.config.source, job.output["header"][0].parent
+    parts = job.input.get("parts", [])
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        for replica in range(0 if parts else len(replica_files(source.ensemble))):
+            parts.append(Path(scratch, str(replica)))
+            extract_part(source, replica, 0, 1, parts[-1])
+        merge_parts(parts, folder)
+
+
+def _sample(job: Job) -> None:
+    sampled = sample_ensemble(job.config, job.threads)
+    write_sampled(sampled, job.folder, trajectory="header" not in job.output)
+    for header in job.output.get("header", ()):
+        save_stored(sampled, header.parent)
+
+
+def _weights(job: Job) -> None:
+    stored = open_stored(job.input["ensemble"][0].parent)
+    job.keep(weighted(replace(stored, weights=frame_weights(job.config.weights, stored))).weights)
+
+
+def _checksums(job: Job) -> None:
+    job.keep(checksums(job.project.recorded_files(job.config)))
+
+
+def _names(job: Job) -> None:
+    check_names(open_stored(job.input["ensemble"][0].parent), job.config)
+
+
+def _stage(stage: Stage, job: Job) -> None:
+    """One of the analysis's stages, or one share of it. The first also sizes the rest."""
+    part, parts = (int(job.wildcards.get(key, usual)) for key, usual in (("part", 0), ("parts", 1)))
+    model = restore(job.input["basis"][0]) if "basis" in job.input else None
+    problem = Problem(job.ensemble(), job.config, job.threads, model, slice(part, None, parts))
+    needs = [own.name for own in stage.needs(problem.settings)]
+    found = stage.run(problem, **{n: reduce(iadd, map(restore, job.input[n])) for n in needs})
+    job.keep(replace(found, dihedrals=None, model=None) if isinstance(found, Couplings) else found)
+    for path in job.output.get("size", ()):
+        store(size := Size.of(problem), path)
+        announce(size, job.threads)
+
+
+def _observed(job: Job, key: str) -> tuple[Dihedrals, str | None]:
+    """The ensemble with one of its config's observables, and the table that this is from."""
+    dihedrals, own = job.ensemble(), job.config.observables[key]
+    table = f"{own.file[0]}, {own.column or key}" if isinstance(own, Column) and own.file else None
+    return with_columns(dihedrals, {key: own}), table
+
+
+def _observable(job: Job) -> None:
+    key = by_file_name(job.config.observables, None)[job.wildcards["key"]]
+    dihedrals, table = _observed(job, key)
+    job.keep(found := attribute(dihedrals, key, table, job.config.analysis, job.threads))
+    write_observable(found, key, job.folder)
+
+
+def _compare(job: Job) -> None:
+    config, key = job.config, by_file_name(job.config.compare, None)[job.wildcards["key"]]
+    if isinstance(other := config.compare[key], Condition):
+        dihedrals, names = _observed(job, other.observable)[0], (OTHERS, key)
+        where = meeting(dihedrals.observables[other.observable], other, config.path)
+        found = within_ensemble(dihedrals, where, config.analysis, job.threads)
+    else:
+        names = config.name, job.project.proteins[job.project.folder_of(other)].name
+        found = between_ensembles(
+            job.ensemble(), job.ensemble("other_"), config.analysis, job.threads
+        )
+    job.keep(found := replace(found, names=names))
+    write_comparison(found, key, job.folder)
+
+
+def _write(job: Job) -> None:
+    WRITERS[job.rule](job.result(), job.config, job.folder)
+
+
+def _page(job: Job) -> None:
+    config, project = job.config, job.project
+    explained, compared = (
+        dict(zip(getattr(config, name), map(restore, job.input.get(name, ())), strict=True))
+        for name in ("observables", "compare")
+    )
+    others = {
+        key: (project.proteins[project.folder_of(path)], job.ensemble("other_", number))
+        for number, (key, path) in enumerate(config.other_states.items())
+    }
+    outputs = Outputs(job.result(), config, explained, compared, others)
+    write_page(outputs, restore(job.input["checksums"][0]), job.folder)
+    write_text(job.output["summary"][0], closing_summary(outputs))
+    if (job.folder.parent / "index.html").exists():
+        write_index(job.folder.parent)
+
+
+class Task(NamedTuple):
+    """A rule's function, and what to tell the user of it. Braces hold wildcards."""
+
+    run: Callable[[Job], None]
+    doing: str
+
+
+TASKS = {
+    "extract": Task(_extract, "reading part {part} of replica {replica}, both counted from 0"),
+    "dihedrals": Task(_dihedrals, "reading the frames"),
+    **dict.fromkeys(("sample", "sampled_trajectory"), Task(_sample, "sampling")),
+    "weights": Task(_weights, "weighting conformations"),
+    "checksums": Task(_checksums, "taking checksums"),
+    "names": Task(_names, "checking the residues that the config names"),
+    **{stage.name: Task(partial(_stage, stage), stage.doing) for stage in STAGES},
+    "observable": Task(_observable, "explaining {key}"),
+    "compare": Task(_compare, "comparing with {key}"),
+    **{name: Task(_write, f"writing the {name}") for name in WRITERS},
+    "page": Task(_page, "writing the report"),
+    "index": Task(lambda job: write_index(job.folder), "writing the index"),
+}

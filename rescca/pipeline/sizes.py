@@ -1,0 +1,117 @@
+"""How many jobs a stage is cut into, and what each asks of a scheduler.
+
+The estimates assume a slow core, and leave room. ``docs/performance.md`` has measurements.
+"""
+
+from math import ceil
+from timeit import repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rescca.checks import all_subsets
+from rescca.extraction import Extraction
+from rescca.formats import replica_files
+from rescca.kernel import CHUNK_FRAMES, KEPT_BYTES, MANY_FEATURES, WORKSPACE_BYTES
+from rescca.settings import Source
+from rescca.significance import DECOYS, LEVEL_FRAMES, MOST_DECOYS
+from rescca.studies import Problem
+from rescca.support import LOG, counted
+
+FLOPS_PER_CORE, BYTES_PER_SECOND = 2e10, 5e6
+
+# A stage is cut once it passes this many operations, or this many bytes of trajectory.
+JOB_FLOPS, JOB_BYTES = 2e13, 2**30
+
+MOST_THREADS, BASE_MB = 8, 700
+
+# Every job asks for these minutes on top of its work. A small one asks for no more.
+STARTUP_MINUTES, SMALL_SECONDS = 5, 60
+
+
+class Size(NamedTuple):
+    """What an analysis costs. Until its basis is fitted, the defaults stand in.
+
+    Attributes
+    ----------
+    passing, solving
+        The operations of a pass over all frames, and of all work on its sums.
+    writing
+        The seconds that a writer takes.
+    megabytes, per_thread
+        The memory of its dearest stage, and what each thread adds.
+    """
+
+    frames: int = 1
+    chunks: int = 1
+    subsets: int = 1
+    passing: float = 0
+    solving: float = 0
+    writing: float = 0
+    megabytes: float = 0
+    per_thread: float = 0
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        """From n frames of R residues, with D features in all and L that lead."""
+        model, settings, dihedrals = problem.model, problem.settings, problem.stream.dihedrals
+        n, r, d = dihedrals.n_frames, len(model.bases), float(model.offsets[-1])
+        lead, dense = float(model.leading().offsets[-1]), settings.solver == "dense"
+        rows, bins = lead + 10 * min(DECOYS * settings.shifts, MOST_DECOYS), min(n, LEVEL_FRAMES)
+        subsets = len(all_subsets(dihedrals)) * bool(settings.shifts)
+        solves = sum(2 * k**3 + 4000 * k**2 for k in [d, *[lead] * subsets])
+        entry = model.bases[0].projection.itemsize if d > MANY_FEATURES else 8
+        scoring = 4 * entry * d**2 + dense * 8 * (r + 8) * n**2
+        testing = 16 * rows * (bins + 2 * lead) + 1000 * r**2
+        return cls(
+            n,
+            len(problem.chunks),
+            max(subsets, 1),
+            n * max(d * (d + 1000), rows * (1.5 * lead + 3000)),
+            solves + 4 * bins * lead**2 + 2e6 * r**2 + 2000 * n * r + dense * 10 * r**2 * n**3,
+            2e6 * r**2 / FLOPS_PER_CORE,
+            (max(scoring, testing) + 100 * n + min(4 * n * lead, KEPT_BYTES)) / 1e6,
+            min(16 * rows * min(n, CHUNK_FRAMES), WORKSPACE_BYTES / 4) / 1e6,
+        )
+
+    def jobs(self, cut: str, scatter_frames: int | None) -> int:
+        """For a stage with this `Stage.cut`. Each takes whole chunks, or whole subsets."""
+        if cut == "subsets":
+            return max(1, min(ceil(self.solving / JOB_FLOPS), self.subsets))
+        jobs = self.frames / scatter_frames if scatter_frames else self.passing / JOB_FLOPS
+        return max(1, min(ceil(jobs), self.chunks))
+
+    def seconds(self, cut: str, parts: int = 1) -> float:
+        """On one core, for one of the `parts` of a stage. Each job of subsets reads all frames."""
+        shared = self.passing if cut == "frames" else self.solving
+        return (shared / parts + 2 * self.passing * (cut == "subsets")) / FLOPS_PER_CORE
+
+    @property
+    def total_seconds(self) -> float:
+        """On one core, for all stages."""
+        return self.seconds("frames") + self.seconds("subsets")
+
+
+def announce(size: Size, threads: int) -> None:
+    """Log about how long a long analysis will take, from this machine's speed at a product."""
+    if size.total_seconds > SMALL_SECONDS:
+        matrix = np.ones((1024, 1024), np.float32)
+        speed = 2 * 1024**3 / min(repeat(lambda: matrix @ matrix[::-1], number=1, repeat=3))
+        minutes = counted(ceil(size.total_seconds * FLOPS_PER_CORE / speed / 60), "minute")
+        LOG.info("the analysis should take about %s on %s", minutes, counted(threads, "core"))
+
+
+def minutes(seconds: float) -> int:
+    """The time to ask for, starting up and compiling included."""
+    return STARTUP_MINUTES + (seconds > SMALL_SECONDS) * ceil(seconds / 60)
+
+
+def extraction_jobs(source: Source, scatter_frames: int | None) -> list[int]:
+    """Jobs for each replica; none at all where one job should read everything."""
+    replicas = replica_files(source.ensemble)
+    if scatter_frames:
+        extraction = Extraction(source)
+        shares = [extraction.part(i).header.n_frames / scatter_frames for i in range(len(replicas))]
+    else:
+        shares = [sum(path.stat().st_size for path in files) / JOB_BYTES for files in replicas]
+    return [max(1, ceil(share)) for share in shares] if sum(shares) > 1 else []

@@ -1,0 +1,117 @@
+"""Choosing residues by chain and author number."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rescca.protein.chemistry import parent_name
+from rescca.protein.structure import Residue
+from rescca.settings import Selection
+from rescca.support import InputError
+
+_POSITION = r"(-?\d+)([A-Za-z]*(?:_\d+)?)"
+_ITEM = re.compile(rf"(?:([^:]+):(?:([^:]+):)?)?{_POSITION}(?:[-–]{_POSITION})?")
+
+
+def select_labels(labels: Sequence[str], selection: Selection) -> list[str]:
+    """The labels that are in one of the chains and match one of the residue items, in order.
+
+    A range holds both its ends, and the insertion codes of its numbers. A chain or an item that
+    matches nothing is an `InputError`.
+    """
+    residues = [Residue.parse(label) for label in labels]
+    chains = [str(chain) for chain in selection.chains]
+    for chain in chains:
+        if not any(residue.chain == chain for residue in residues):
+            raise InputError(None, f"there is no chain {chain}", _on_offer(residues))
+    if chains:
+        residues = [residue for residue in residues if residue.chain in chains]
+    if selection.residues:
+        chosen = {found for item in selection.residues for found in _matches(str(item), residues)}
+        residues = [residue for residue in residues if residue in chosen]
+    return [residue.label for residue in residues]
+
+
+def select_members(
+    labels: Sequence[str], items: Sequence[str], what: str, source: str | Path | None
+) -> list[str]:
+    """The labels that match residue items or the names of ligands. `what` asked for them."""
+    chosen = set()
+    for item in items:
+        named = [
+            a for a in labels if a.split(":")[1].upper() == item.upper() and not parent_name(item)
+        ]
+        try:
+            chosen.update(named or select_labels(labels, Selection(residues=(item,))))
+        except InputError as error:
+            ligand = (
+                "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
+            )
+            raise InputError(source, f"in {what}, {error.cause}", error.remedy + ligand) from None
+    return [label for label in labels if label in chosen]
+
+
+def describe_chains(residues: Sequence[Residue]) -> str:
+    """Each chain with its lowest and highest number, such as ``A:1-76, B:3-9``."""
+    numbers: dict[str, list[int]] = {}
+    for residue in residues:
+        numbers.setdefault(residue.chain, []).append(residue.number)
+    return ", ".join(f"{chain}:{min(found)}-{max(found)}" for chain, found in numbers.items())
+
+
+def _on_offer(residues: Sequence[Residue]) -> str:
+    return f"Choose from {describe_chains(residues)}."
+
+
+def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
+    match = _ITEM.fullmatch("".join(item.split()))
+    if match is None:
+        raise InputError(
+            None,
+            f"{item!r} is not a residue or a range of residues",
+            "Write one item each, such as 12, 10-50, A:10-50, H:82A or A:LYS:16.",
+        )
+    chain, name, first, first_code, last, last_code = match.groups()
+    low = high = (int(first), first_code)
+    if last is not None:
+        high = (int(last), last_code or "~")
+    order = {(r.chain, r.number, r.insertion): i for i, r in enumerate(residues)}
+
+    def side(residue: Residue, end: tuple[int, str]) -> int:
+        """Before, at or after an end. Insertions go by the file, where 1C may precede 1A."""
+        own: Any = residue.number, residue.insertion
+        bound: Any = end
+        if end[1] and own[0] == end[0] and (residue.chain, *end) in order:
+            own, bound = order[residue.chain, own[0], own[1]], order[residue.chain, *end]
+        return (own > bound) - (own < bound)
+
+    placed = [
+        r for r in residues if chain in (None, r.chain) and side(r, low) >= 0 >= side(r, high)
+    ]
+    found = [residue for residue in placed if name is None or name.upper() == residue.name.upper()]
+    if not found:
+        remedy = f"That position holds {placed[0].label}." if placed else _on_offer(residues)
+        raise InputError(None, f"no residue matches {item}", remedy)
+    return found
+
+
+def find_members(
+    parents: Mapping[str, str], items: Sequence[str], what: str, source: str | Path | None
+) -> list[str]:
+    """The labels, in order, that match the items. `parents` is empty for what is no amino acid.
+
+    A number or range means a ligand only where no amino acid has it.
+    """
+    protein, chosen = [label for label, parent in parents.items() if parent], set()
+    for item in items:
+        try:
+            chosen.update(select_members(protein, [item], what, source))
+        except InputError:
+            ligands = [
+                a
+                for a, parent in parents.items()
+                if not parent and a.split(":")[1].upper() == item.upper()
+            ]
+            chosen.update(ligands or select_members(list(parents), [item], what, source))
+    return [label for label in parents if label in chosen]

@@ -1,0 +1,57 @@
+"""The one way to save: `Result.save` calls every writer, and each rule of the workflow one."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rescca.report.figures.files import write_figures
+from rescca.report.files.comparison import comparison_summary, write_comparison
+from rescca.report.files.network import write_network
+from rescca.report.files.observable import observable_summary, write_observable
+from rescca.report.files.provenance import Outputs, provenance
+from rescca.report.files.tables import write_tables
+from rescca.report.page.build import report_html
+from rescca.report.summary import terminal_summary
+from rescca.sampling import Sampled
+from rescca.support import write_json, write_text
+from rescca.tables import write_table
+
+
+def write_sampled(sampled: Sampled, folder: Path, trajectory: bool) -> None:
+    """Write a sampled ensemble's `trajectory`, or else its table."""
+    if trajectory:
+        sampled.write_trajectory(folder / "sampled.pdb", folder / "sampled.dcd")
+    else:
+        write_table(sampled, folder / "sampled.npz")
+
+
+def write_page(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Path) -> None:
+    """Write the report, and last the provenance, which marks the folder as finished."""
+    record = provenance(outputs, inputs)
+    write_text(folder / "report.html", report_html(outputs, record))
+    write_json(record, folder / "provenance.json")
+
+
+# Those that need only the result and its config, by the name of their rule.
+WRITERS = {"tables": write_tables, "figures": write_figures, "network": write_network}
+
+
+def write_all(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Path) -> None:
+    """Write every file of a protein. `inputs` are the `checksums` of what it came from."""
+    for key, comparison in outputs.comparisons.items():
+        write_comparison(comparison, key, folder)
+    for key, explanation in outputs.observables.items():
+        write_observable(explanation, key, folder)
+    if isinstance(sampled := outputs.result.dihedrals, Sampled) and sampled.config.sampling:
+        for trajectory in {False, sampled.config.sampling.trajectory}:
+            write_sampled(sampled, folder, trajectory)
+    for write in WRITERS.values():
+        write(outputs.result, outputs.config, folder)
+    write_page(outputs, inputs, folder)
+
+
+def closing_summary(outputs: Outputs) -> str:
+    """The lines that a run ends with."""
+    explained = (observable_summary(own, key) for key, own in outputs.observables.items())
+    compared = map(comparison_summary, outputs.comparisons.values())
+    return "\n".join([terminal_summary(outputs.result, outputs.config.name), *explained, *compared])

@@ -1,0 +1,61 @@
+"""Which column of a log is the bias, and whether exp(V/kT) can undo it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rescca.support import listing
+
+# PLUMED writes LABEL.bias, and LABEL.rbias for V − c(t). A label may itself end in r.
+_CORRECTED = re.compile(r"(?i)(?:(.*)[\W_])?rbias")
+_PLAIN = re.compile(r"(?i)(.*?)[\W_]?bias")
+_STRETCHES = 10
+# Ten stretches in random order reach this rank correlation with time 4 times in 1,000.
+_STEADY = 0.8
+
+GROWING = (
+    "For metadynamics, use the column `rbias` that CALC_RCT prints, or the final bias, "
+    "recomputed for each frame with `plumed driver`. For OPES, skip the early rise with "
+    "`frames.start`."
+)
+
+
+def source_of(name: str) -> str | None:
+    """The label of the action whose bias a column holds, or None for any other column."""
+    match = _CORRECTED.fullmatch(name) or _PLAIN.fullmatch(name)
+    return match and (match[1] or "")
+
+
+def is_corrected(name: str) -> bool:
+    """Whether a column is named as a bias less its growth c(t)."""
+    return _CORRECTED.fullmatch(name) is not None
+
+
+def usual_bias(names: Sequence[str]) -> str | None:
+    """The only corrected bias, or else the only bias."""
+    found = list(filter(is_corrected, names)) or [n for n in names if source_of(n) is not None]
+    return found[0] if len(found) == 1 else None
+
+
+def other_biases(name: str, names: Sequence[str]) -> list[str]:
+    """A warning of the biases among `names` that weights from the column `name` leave in."""
+    others = [other for other in names if source_of(other) not in (None, source_of(name))]
+    text = (
+        f"The weights undo {name}, but not {listing(others)}. That suits a wall that is to stay. "
+        "Set `weights.column` to confirm it, or name a column with the sum of the biases."
+    )
+    return [text] if others else []
+
+
+def growth(potentials: NDArray[np.float64]) -> float:
+    """How far a bias, shape (frames,), rises steadily over a run after its first tenth; else 0.
+
+    Each tenth is represented by its upper decile, since the highest values carry the weight.
+    """
+    if len(potentials) < 2 * _STRETCHES:
+        return 0.0
+    tops = np.array([np.quantile(part, 0.9) for part in np.array_split(potentials, _STRETCHES)])
+    steady = np.corrcoef(tops.argsort().argsort(), np.arange(_STRETCHES))[0, 1] >= _STEADY
+    return float(np.median(tops[-3:]) - np.median(tops[1:4])) if steady else 0.0

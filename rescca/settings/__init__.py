@@ -1,0 +1,31 @@
+"""Takes a config file or keywords; gives checked settings. `definitions` has every setting."""
+
+from rescca.settings.config import (
+    analysis_settings,
+    block_of,
+    keyword_settings,
+    own_settings,
+    read_protein,
+)
+from rescca.settings.conflicts import UNUSED_BY_PROTOCOL
+from rescca.settings.definitions import (
+    Analysis,
+    AngleSet,
+    Column,
+    Condition,
+    EnergyUnit,
+    Frames,
+    KernelName,
+    Match,
+    Measure,
+    Network,
+    Pathway,
+    Positions,
+    Protein,
+    Sampling,
+    Scheme,
+    Selection,
+    Source,
+    Weighting,
+)
+from rescca.settings.schema import suggestion

@@ -1,0 +1,137 @@
+"""Reading a protein's config, or the keywords of a function, into settings."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from rescca.settings import conflicts
+from rescca.settings.definitions import (
+    Analysis,
+    Column,
+    Condition,
+    Frames,
+    Measure,
+    Network,
+    Observable,
+    Pathway,
+    Protein,
+    Sampling,
+    Selection,
+    Source,
+    Weighting,
+)
+from rescca.settings.schema import checked, protein_schema
+from rescca.settings.yaml_text import read_yaml
+
+Block = dict[str, Any]
+
+
+def read_protein(path: str | Path) -> Protein:
+    """Read and check one protein's config. The files that it names are not opened."""
+    path = Path(path).parent.resolve() / Path(path).name
+    config = _checked(read_yaml(path), protein_schema(), path)
+    conflicts.refuse(conflicts.of_origin(config), path)
+    return _protein({"path": path, "name": path.stem} | config, path)
+
+
+def keyword_settings(**keywords: Any) -> Protein:
+    """Check a function's keywords as the config keys of those names, relative to this folder."""
+    return _protein(_checked(keywords, protein_schema(), None), None)
+
+
+def own_settings(arguments: Block) -> Protein:
+    """The same for those of a function's arguments that are config keys."""
+    keys = protein_schema()["properties"]
+    return keyword_settings(**{key: arguments[key] for key in keys if key in arguments})
+
+
+def block_of(kind: Any, arguments: Block) -> Block:
+    """Those of the `arguments` that are keys of one dataclass of settings."""
+    return {own.name: arguments[own.name] for own in fields(kind) if own.name in arguments}
+
+
+def analysis_settings(**keywords: Any) -> Analysis:
+    """The same where only the keywords of `rescca.analyze` may be given."""
+    keys = {own.name: protein_schema()["properties"][own.name] for own in fields(Analysis)}
+    return _protein(
+        _checked(keywords, protein_schema() | {"properties": keys}, None), None
+    ).analysis
+
+
+def _checked(config: Block, schema: Block, source: Path | None) -> Block:
+    """The config as the schema types it, with absolute paths and with tuples for lists."""
+    folder = source.parent if source else Path.cwd()
+
+    def settled(value: Any, part: Block) -> Any:
+        if isinstance(value, dict):
+            own, other = part.get("properties", {}), part["additionalProperties"]
+            return {key: settled(item, own.get(key, other)) for key, item in value.items()}
+        if isinstance(value, list):
+            return tuple(settled(item, part["items"]) for item in value)
+        if part.get("format") == "path":
+            return Path(os.path.normpath(folder / os.path.expanduser(value)))  # noqa: PTH111
+        return value
+
+    return settled(checked(config, schema, source), schema)
+
+
+def _record(kind: Any, block: Block, **parts: Any) -> Any:
+    """A dataclass of settings from its keys in `block`, and from `parts` that are made already."""
+    return kind(**block_of(kind, block) | parts)
+
+
+def _protein(config: Block, source: Path | None) -> Protein:
+    def members(items: Sequence[str]) -> tuple[str, ...]:
+        """A selection, with the name of each site replaced by its members."""
+        return tuple(own for item in items for own in config.get("sites", {}).get(item, [item]))
+
+    def observable(own: Observable) -> Column | Measure:
+        if own.distance:
+            return Measure("distance", tuple(map(members, own.distance)))
+        if own.rmsd:
+            return Measure("rmsd", (members(own.rmsd),), own.structure, members(own.fit))
+        if own.dihedral:
+            return Measure("dihedral", tuple(zip(own.dihedral)))
+        return _record(Column, vars(own))
+
+    def block(*keys: str) -> Block:
+        return reduce(lambda own, key: own.get(key, {}), keys, config)
+
+    conflicts.refuse(conflicts.of_observables(block("observables")), source)
+    observables = {key: observable(Observable(**own)) for key, own in block("observables").items()}
+    sampling, weights = None, Weighting(**block("weights"))
+    if "structure" in config or "sampling" in config:
+        usual: Block = {"protocol": "gibbs"} if block("sampling", "backbone") == "flexible" else {}
+        sampling = Sampling(**usual | block("sampling"))
+        if sampling.protocol == "clamp" and weights != Weighting():
+            weights = replace(weights, scheme=weights.scheme or "inverse-energy")
+    if len(block("kappa")) == 1:
+        config["kappa"] *= len(Analysis.kappa)
+    pathways = {
+        key: Pathway(members(ends["from"]), members(ends["to"]))
+        for key, ends in block("network", "pathways").items()
+    }
+    protein = _record(
+        Protein,
+        config,
+        source=_record(
+            Source,
+            {"ensemble": config.get("structure", ())} | config,
+            select=Selection(**block("select")),
+            frames=Frames(**block("frames")),
+            measures=tuple(own for own in observables.items() if isinstance(own[1], Measure)),
+        ),
+        sampling=sampling,
+        weights=weights,
+        analysis=_record(Analysis, config),
+        network=_record(Network, block("network"), pathways=pathways),
+        observables=observables,
+        compare={
+            k: v if isinstance(v, Path) else Condition(**v) for k, v in block("compare").items()
+        },
+    )
+    conflicts.refuse(conflicts.of_protein(protein), source)
+    return protein

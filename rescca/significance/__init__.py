@@ -1,0 +1,19 @@
+"""The test of significance: features of frames in, p- and q-values out.
+
+`components` parts each residue's motions. Their products are summed over `steps` and `levels`, and
+set against their variance by chance, which `timeline` gives and `clock` and `superposition`
+correct. `pairs` judges that statistic, and that of the `residuals`, by the `null` of decoys.
+`series` does so for one number a frame, and `differences` for two states. All share the `blocks`
+of time, the count of `transitions` and the false discovery `rates`.
+"""
+
+from rescca.significance.blocks import BLOCKS, Blocks
+from rescca.significance.components import DECOYS, MOST_DECOYS, Components, fit_components
+from rescca.significance.differences import Noise, combined, shift_p_values, welch
+from rescca.significance.findings import STRIKING, corrected_matrix, judge_pairs
+from rescca.significance.pairs import Tests, run_tests
+from rescca.significance.rates import NEAR, SUPPORTED_Q, corrected
+from rescca.significance.series import following
+from rescca.significance.steps import Sums, accumulate
+from rescca.significance.timeline import LEVEL_FRAMES
+from rescca.significance.transitions import FEWEST_TRANSITIONS, switches

@@ -1,0 +1,134 @@
+"""Time series under weights: their slow course, and the variance of their products by chance."""
+
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import fft
+
+from rescca.ensemble import between
+from rescca.support import Array
+
+# The levels are taken in about this many frames. Steps keep every frame.
+LEVEL_FRAMES = 16_384
+
+# The slow course of a run is its mean and this many cosines, but no more than one in 16 steps.
+SLOW_COSINES = 4
+
+# With them go these relaxations, exp(−t/τ), with τ as a share of the run.
+RELAXATIONS = (0.005, 0.02)
+
+# Each band of frequencies is this much wider than the one below.
+BANDS, BAND_RATIO = 32, 1.3
+
+# Runs beyond this number share their bands with earlier ones.
+RUN_GROUPS = 8
+
+
+class Sample(NamedTuple):
+    """One frame from each of some bins of time, none of which spans two replicas.
+
+    A mean over the bin would mix times, and a go-between accounts for a pair only at one time.
+
+    Attributes
+    ----------
+    frames, p, counts
+        Shape (bins,): the frame, which is drawn by weight; and the bin's weight and length.
+    bounds
+        Those of the replicas, in bins.
+    """
+
+    frames: Array
+    p: Array
+    counts: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, probabilities: Array, bounds: Array) -> Self:
+        """For frames with positive weights of sum 1. Those of the bins have a mean of 1."""
+        width = -(-len(probabilities) // LEVEL_FRAMES)
+        starts = np.concatenate([np.arange(a, b, width) for a, b in pairwise(bounds)])
+        p, counts = np.add.reduceat(probabilities, starts), np.diff(starts, append=bounds[-1])
+        # Multiples of the golden ratio spread evenly, and keep in step with no period of the run.
+        draws = np.cumsum(p) - p * (np.arange(len(p)) * (5**0.5 - 1) / 2 % 1)
+        frames = np.clip(np.cumsum(probabilities).searchsorted(draws), starts, starts + counts - 1)
+        return cls(frames, p * len(p), counts, np.searchsorted(starts, bounds))
+
+
+@lru_cache(8)
+def _courses(length: int) -> Array:
+    """Shape (functions, length): what counts as the slow course of a run."""
+    time = (np.arange(length) + 0.5) / length
+    cosines = np.cos(np.pi * np.outer(np.arange(min(SLOW_COSINES, length // 16) + 1), time))
+    return np.vstack(
+        [cosines, *(np.exp(-time / share) for share in RELAXATIONS if share * length > 2)]
+    )
+
+
+def _unweighted(bands: Array, p: Array) -> Array:
+    """Compose (m, bands) sums over frequencies with division by √A₀(τ), A₀ = Σ pₜ pₜ₊τ / m."""
+    if np.ptp(p) <= 1e-6 * p.max():
+        return bands / p[0]
+    power = fft.dct(p, norm="ortho") ** 2
+    power[0] *= 2
+    overlap = fft.irfft(power, 2 * len(p))
+    lags = fft.irfft(bands, 2 * len(p), axis=0) / np.sqrt(overlap.clip(1e-6 * overlap[0]))[:, None]
+    return fft.rfft(lags, axis=0).real[:-1]
+
+
+class Timeline:
+    """Runs of time steps, laid end to end between `bounds`, with the weights `p` (mean about 1).
+
+    For independent stationary x and y, C = Σ p x y has the variance Σ_τ A₀(τ) ρₓ(τ) ρ_y(τ). With
+    equal weights that is the sum over frequencies of the product of their spectra. The spectra are
+    cosine transforms, since those do not join the end of a run to its start.
+    """
+
+    def __init__(self, p: Array, bounds: Array) -> None:
+        self.p, self.bounds = p.astype(np.float32), bounds
+        self.runs = [slice(run.start, run.stop) for run in between(bounds)]
+        longest = int(np.diff(bounds).max())
+        bands = np.zeros((len(p), BANDS * min(len(self.runs), RUN_GROUPS)))
+        counts = np.zeros(bands.shape[1])
+        for number, run in enumerate(self.runs):
+            length = run.stop - run.start
+            frequency = np.arange(length) * longest / length
+            band = np.minimum(np.log(np.maximum(frequency, 1)) / np.log(BAND_RATIO), BANDS - 1)
+            own = np.eye(BANDS)[band.astype(int)]
+            own[0] = 0
+            columns = slice(number % RUN_GROUPS * BANDS, (number % RUN_GROUPS + 1) * BANDS)
+            bands[run, columns] = _unweighted(own, p[run])
+            counts[columns] += own.sum(axis=0)
+        self._bands = (bands[:, counts > 0] / np.sqrt(counts[counts > 0])).astype(np.float32)
+
+    def centre(self, series: Array, slow: bool = True) -> Array:
+        """Take each run's `slow` course, or only its mean, out of (rows, steps) series in place."""
+        for run in self.runs:
+            courses = _courses(run.stop - run.start)[: None if slow else 1]
+            root = np.sqrt(self.p[run], dtype=float)
+            fit = (np.linalg.pinv(courses * root, 1e-6) * root[:, None]).astype(np.float32)
+            series[:, run] -= (series[:, run] @ fit) @ courses.astype(np.float32)
+        return series
+
+    def cosines(self, series: Array) -> Array:
+        """The orthonormal cosine transform of p · series within each run."""
+        out = series * self.p
+        for run in self.runs:
+            out[:, run] = fft.dct(out[:, run], norm="ortho", overwrite_x=True)
+        return out
+
+    def power(self, cosines: Array) -> Array:
+        """S, shape (rows, bands), such that S Sᵀ is the variance of `products` by chance."""
+        return np.maximum(np.square(cosines) @ self._bands, 0)
+
+    def rooted(self, series: Array) -> Array:
+        """√p · series, in place, so that plain products of its rows are C = Σ p x y."""
+        series *= np.sqrt(self.p)
+        return series
+
+
+def products(rooted: Array, columns: int) -> Array:
+    """C between all rows of `Timeline.rooted` series and the first few."""
+    first = rooted[:columns]
+    return np.concatenate([first @ first.T, rooted[columns:] @ first.T])

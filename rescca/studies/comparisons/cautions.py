@@ -1,0 +1,61 @@
+"""Warnings about a comparison, each with what to do about it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+
+from rescca.checks import FEW_SAMPLES, Motion, find_relaxation, is_stuck
+from rescca.ensemble import kish_size
+from rescca.significance import SUPPORTED_Q
+from rescca.support import Array, listing
+
+# A separation from this size up is worth a warning where it cannot be tested.
+STRIKING = 0.5
+
+
+def sampling_warnings(
+    name: str, p: Array, motions: Mapping[str, Motion], differing: Collection[str]
+) -> list[str]:
+    """What in one state's sampling could hide a difference, or pass for that of the `differing`."""
+    kish = kish_size(p)
+    found = []
+    relaxation = find_relaxation(motions)
+    if relaxation and (drifting := [a for a in relaxation.residues if a in differing]):
+        found.append(
+            f"The {name} state is still relaxing ({listing(drifting, 4)}), and "
+            "drift can pass for a difference. Discard its start with `frames`."
+        )
+    if stuck := [label for label, motion in motions.items() if is_stuck(motion)]:
+        found.append(
+            f"The {name} state's replicas disagree on {listing(stuck, 4)}, which can hide "
+            "a difference there. Run longer."
+        )
+    if kish < FEW_SAMPLES:
+        found.append(
+            f"The {name} state counts as {kish:.0f} conformations, so only large differences can "
+            f"be significant. Use at least {FEW_SAMPLES}, and better several thousand."
+        )
+    return found
+
+
+def untested_warnings(residues: pd.DataFrame) -> list[str]:
+    striking = residues[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
+    if striking.empty:
+        return []
+    return [
+        f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
+        "wells in the two states, but moved too seldom to rule out chance. Run longer, or add "
+        "replicas from independent starts."
+    ]
+
+
+def lone_run_warnings(residues: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
+    """No test within a run can see a motion that is slower than the run."""
+    lone = min(summary["replicas"]) == 1 and not summary["independent_frames"]
+    if not (lone and (residues.q < SUPPORTED_Q).any()):
+        return []
+    return [
+        "A state has only one run, so the q-values say that these runs differ. Two runs of one "
+        "state differ too, if a motion is slower than they are long. Add replicas to tell."
+    ]

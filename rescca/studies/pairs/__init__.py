@@ -1,0 +1,1 @@
+"""Which residues move together: the stages from a `Problem` to its `Couplings`."""

@@ -1,0 +1,168 @@
+"""The record of an analysis, from its scores, its tests and the checks of its sampling."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rescca.checks import (
+    FEW_INDEPENDENT,
+    agreement_table,
+    all_motions,
+    all_subsets,
+    convergence_table,
+    is_stuck,
+    jackknife_blocks,
+    locked_groups,
+    locked_warning,
+    of_kind,
+    relaxation_warning,
+    size_warnings,
+    stuck_warning,
+)
+from rescca.ensemble import Dihedrals, arrange, kish_size
+from rescca.kernel import Model, Stream
+from rescca.scores import (
+    SCORES,
+    Canonical,
+    CanonicalSample,
+    DualSolution,
+    Scores,
+    check_dense_size,
+    kernel_cca,
+    residue_gram,
+)
+from rescca.significance import NEAR, Tests, judge_pairs
+from rescca.studies.nmr.methyls import order_table
+from rescca.studies.nmr.rotamers import rotamer_table
+from rescca.studies.pairs.drift import find_drift
+from rescca.studies.pairs.problem import Problem
+from rescca.studies.pairs.tables import pair_table, residue_table, site_tables
+from rescca.support import Array, InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Couplings:
+    """The data of a `rescca.Result`, which describes it. `record` is a stored provenance."""
+
+    dependence: pd.DataFrame
+    direct: pd.DataFrame
+    pairs: pd.DataFrame
+    residues: pd.DataFrame
+    convergence: pd.DataFrame
+    agreement: pd.DataFrame
+    settings: dict[str, Any]
+    summary: dict[str, Any]
+    warnings: list[str]
+    _: KW_ONLY
+    sites: dict[str, pd.DataFrame] = field(default_factory=dict)
+    site_pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    site_members: dict[str, list[str]] = field(default_factory=dict)
+    cross_correlation: pd.DataFrame | None = None
+    order_parameters: pd.DataFrame | None = None
+    rotamers: pd.DataFrame | None = None
+    dihedrals: Dihedrals | None = None
+    model: Model | None = None
+    record: dict[str, Any] | None = None
+
+    @property
+    def probabilities(self) -> Array | None:
+        """Shape (frames,): those that were used."""
+        return self.dihedrals.probabilities if self.dihedrals else None
+
+    def _position(self, label: str) -> int:
+        if label not in self.direct.index:
+            raise InputError(None, f"{label!r} was not analysed", "Use a label of `direct.index`.")
+        return int(self.direct.index.get_loc(label))
+
+    def _frames(self) -> tuple[Dihedrals, Model]:
+        if self.dihedrals is None or self.model is None:
+            cause = "a result that was read from its files holds no conformations"
+            raise InputError(None, cause, "Load the ensemble, and analyze it again.")
+        return self.dihedrals, self.model
+
+    @cached_property
+    def _sample(self) -> CanonicalSample:
+        dihedrals, model = self._frames()
+        return CanonicalSample(Stream(arrange(dihedrals).dihedrals, model), self.settings["seed"])
+
+    def canonical(self, first: str, second: str) -> Canonical:
+        """The most correlated functions of two residues' angles."""
+        return self._sample.functions(self._position(first), self._position(second))
+
+    def dual(self, first: str, second: str) -> DualSolution:
+        """ρ, α and θ of two residues by the dense formula, for up to a few thousand frames."""
+        dihedrals, model = self._frames()
+        check_dense_size(dihedrals, residues=2)
+        a, b = (residue_gram(dihedrals, x, model.bases[self._position(x)]) for x in (first, second))
+        return kernel_cca(a, b, model.regularization)
+
+
+def assess(
+    problem: Problem, scores: Scores, tests: Tests | None, parts: Mapping[str, Array]
+) -> Couplings:
+    """The record, with empty p and q columns without `tests`. `parts` are the subsets' scores."""
+    given, dihedrals, settings = problem.dihedrals, problem.arranged.dihedrals, problem.settings
+    labels, subsets = list(given.spans), all_subsets(dihedrals) if parts else []
+    kish, motions = kish_size(dihedrals.probabilities), all_motions(dihedrals, problem.threads)
+    matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
+    near, gamma = (
+        (problem.distances < NEAR) & settings.distance_groups,
+        scores.direct_regularization,
+    )
+    warnings, summary = list(given.all_warnings), dict[str, Any](given.sizes) | {"kish_size": kish}
+    if tests:
+        found = judge_pairs(tests, matrices, gamma, problem.distances, near, settings.seed)
+        matrices |= found.columns
+        if found.withheld:
+            warnings, tests = [found.withheld, *warnings], None
+        else:
+            matrices["q_group"] = np.array(["far" if near.any() else "all", "near"], object)[
+                1 * near
+            ]
+            summary["growth"] = found.growth
+    drift = find_drift(problem, motions, matrices, tests, near)
+    matrices["drift"], witnesses = drift.pairs, tests is not None and tests.witnesses
+    stuck = [label for label, motion in motions.items() if not witnesses and is_stuck(motion)]
+    blocks, left_out = jackknife_blocks(dihedrals), of_kind("jackknife", subsets, parts)
+    pairs = pair_table(labels, matrices, blocks, left_out, stuck, scores.carriers)
+    sites, site_pairs = site_tables(labels, list(problem.sites), matrices)
+    residues = residue_table(given, motions, kish, pairs)
+
+    effective = residues.set_index("residue").effective_samples.dropna()
+    warnings += size_warnings(given.n_frames, kish, effective, bool(tests))
+    if drift.matters:
+        named = pairs[pairs.evidence == "drift"]
+        names = (named.residue_a + "–" + named.residue_b).tolist()
+        warnings.append(
+            relaxation_warning(given, names, drift.residues, drift.discard, bool(tests))
+        )
+    if stuck:
+        warnings.append(stuck_warning(stuck))
+    # Positions always follow their neighbours closely, and yet have direct pairs.
+    if not problem.model.placed and (tests or effective.median() >= FEW_INDEPENDENT):
+        warnings += map(locked_warning, locked_groups(labels, scores, pairs))
+
+    squares = {name: getattr(scores, name) for name in (*SCORES, "cross_correlation")}
+    return Couplings(
+        **{name: pd.DataFrame(x, labels, labels) for name, x in squares.items() if x is not None},
+        pairs=pairs,
+        residues=residues,
+        convergence=convergence_table(dihedrals.n_frames, subsets, parts),
+        agreement=agreement_table(problem.arranged.replicas, subsets, parts),
+        settings=settings.recorded(
+            regularization=problem.model.regularization, direct_regularization=gamma
+        ),
+        summary=summary | {"effective_samples": float(effective.median())},
+        warnings=warnings,
+        sites=sites,
+        site_pairs=site_pairs,
+        site_members=problem.sites,
+        order_parameters=order_table(given, problem.measured),
+        rotamers=rotamer_table(given),
+        dihedrals=given,
+        model=problem.model,
+    )

@@ -1,0 +1,25 @@
+"""Takes tables of text or arrays; gives rows of numbers, and the angles among them."""
+
+from rescca.tables.angle_table import (
+    CLAMP_WEIGHTS,
+    array_header,
+    holds_angles,
+    is_npz,
+    keeps_weights,
+    open_npz,
+    table_chunks,
+    table_details,
+    write_table,
+)
+from rescca.tables.delimited import (
+    HEAD_LINES,
+    Layout,
+    Row,
+    batches,
+    cell_numbers,
+    check_length,
+    is_number,
+    ragged_error,
+    read_layout,
+    text_lines,
+)

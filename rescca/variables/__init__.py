@@ -1,0 +1,29 @@
+"""Takes coordinates; gives what describes each residue: angles, a position, or a ligand's pose.
+
+A new kind of variable is declared in `kinds` and measured in `geometry`. `kernel.linear` gives it
+features, unless it is an angle.
+"""
+
+from rescca.variables.assemblies import check_chains
+from rescca.variables.geometry import CORE_FRAMES, Geometry, asks_geometry
+from rescca.variables.kinds import (
+    PLACE,
+    POSITION,
+    VARIABLES,
+    Variable,
+    as_degrees,
+    check_values,
+    kinds_among,
+    staggered_well,
+    standard_order,
+    variable_of,
+    variables_of,
+)
+from rescca.variables.ligands import names_asked
+from rescca.variables.torsions import (
+    LONGEST_BOND,
+    NOT_SELECTED,
+    TorsionAtoms,
+    bond_vectors,
+    find_torsions,
+)
