@@ -13,6 +13,7 @@ from benchmarks import synthetic
 from benchmarks.calibration.basics import warned
 from benchmarks.calibration.planted import discoveries
 from benchmarks.discoveries import KEYS, halves, real, spliced
+from tests.molecules import TRP_CAGE
 
 
 def serines(wells, rng):
@@ -35,9 +36,18 @@ def test_independent_slow_residues_give_uniform_p_values(weighted, replicas):
     for score in ("dependence", "direct"):
         assert 0.025 < (pairs[f"{score}_p"] < 0.05).mean() < 0.075
         assert pairs[f"{score}_q"].min() > 0.05
-        assert pairs[f"{score}_null"].mean() == pytest.approx(pairs[score].mean(), 0.05)
     assert not warned(result, "Still relaxing")
     assert not warned(result, "Replicas disagree")
+
+
+def test_the_chance_level_of_coupled_pairs_is_their_score_between_separate_runs():
+    rng = np.random.default_rng(6)
+    first, second = ([synthetic.hopping(4000, 20, rng) for _ in range(12)] for _ in range(2))
+    twins = rescca.analyze(serines([w for w in first for _ in range(2)], rng)).pairs
+    twins = twins.nlargest(12, "dependence")
+    apart = rescca.analyze(serines(first + second, rng), shifts=0).pairs
+    assert twins.dependence.min() > 0.9
+    assert twins.dependence_null.mean() == pytest.approx(apart.dependence.mean(), 0.15)
 
 
 def test_edges_of_a_planted_tree_are_discovered():
@@ -177,7 +187,8 @@ def test_runs_that_relax_alike_give_no_discovery_and_name_the_pairs():
     assert f"{drifting.residue_a}–{drifting.residue_b}" in " ".join(result.warnings)
 
 
-def test_the_forecast_lies_between_the_present_count_and_the_planted_edges():
-    dihedrals, edges = synthetic.planted_tree(300, np.random.default_rng(15), residues=30)
-    growth = rescca.analyze(dihedrals).summary["growth"]
-    assert growth["quarter"] < growth["half"] < growth["now"] < growth["doubled"] < 1.5 * len(edges)
+def test_the_forecast_is_near_what_a_run_of_twice_the_length_finds():
+    run = rescca.load(TRP_CAGE / "trp-cage.xtc", TRP_CAGE / "trp-cage.pdb")
+    growth = rescca.analyze(run.cut(slice(run.n_frames // 2))).summary["growth"]
+    later = len(discoveries(rescca.analyze(run)))
+    assert abs(growth["doubled"] - later) < (later - growth["now"]) / 2

@@ -64,6 +64,20 @@ def test_the_files_hold_the_numbers_of_the_library(home, results):
     assert_same_numbers(results, rescca.analyze(dihedrals, p, shifts=8))
 
 
+def test_a_clamp_ensemble_has_its_published_weights_by_every_route(home, results):
+    folder = results.parent / "packed"
+    sampled = rescca.sample(home / "trp-cage.pdb", conformations=300)
+    energies = sampled.energies
+    by_hand = rescca.analyze(sampled, (energies - energies.min() + energies.std()) ** -2, shifts=0)
+    for ensemble in (sampled, sampled.cut(slice(None)), rescca.load(folder / "sampled.npz")):
+        result = rescca.analyze(ensemble, shifts=0)
+        pd.testing.assert_frame_equal(result.dependence, by_hand.dependence, atol=1e-5)
+        assert result.warnings == rescca.read_result(folder).warnings
+    assert_same_numbers(folder, rescca.analyze(sampled, shifts=0))
+    uniform = rescca.analyze(sampled, rescca.weigh(sampled, "uniform"), shifts=0)
+    assert (uniform.dependence - by_hand.dependence).abs().max(axis=None) > 0.02
+
+
 def test_every_promised_file_is_written(results):
     names = "residues.csv dependence.png dependence.svg direct.png direct.svg report.html "
     names += "observables/energy.csv compare/packed/residues.csv compare/packed/pairs.csv "

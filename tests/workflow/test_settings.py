@@ -5,6 +5,7 @@ import json
 from dataclasses import fields
 
 import mdtraj
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,7 +15,7 @@ from rescca.settings.schema import protein_schema
 from tests.molecules import TRP_CAGE
 from tests.workflow.commands import run
 
-FILES = {"ensemble": str(TRP_CAGE / "trp-cage.xtc"), "topology": str(TRP_CAGE / "trp-cage.pdb")}
+FILES = {"ensemble": ["0.xtc", "1.xtc"], "topology": str(TRP_CAGE / "trp-cage.pdb")}
 ANALYSIS = {
     "kernel": "joint",
     "kappa": [4, 3, 2, 1],
@@ -30,32 +31,42 @@ LOADING = {
     "positions": "ca",
     "select": {"residues": ["2-9"]},
     "frames": {"start": 10, "stride": 25},
-    "observables": {"<gap>": {"distance": [2, 18]}},
 }
+WEIGHTS = {"scheme": "bias", "column": "bias", "unit": "kT"}
 SITES = {"a/b": ["2-3"], "=end": [8, 9]}
 NETWORK = {"q": 0.5, "paths": 2, "pathways": {"across": {"from": "a/b", "to": "=end"}}}
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    """The same study from `rescca run`, and from a trajectory in memory."""
-    home = tmp_path_factory.mktemp("settings")
+    """The same study from `rescca run`, and from trajectories in memory."""
+    home, rng = tmp_path_factory.mktemp("settings"), np.random.default_rng(0)
+    whole = mdtraj.load(TRP_CAGE / "trp-cage.xtc", top=FILES["topology"])
+    replicas, tables = [whole[:2400], whole[2400:]], [str(home / f"{i}.csv") for i in (0, 1)]
+    for replica, name, table in zip(replicas, FILES["ensemble"], tables, strict=True):
+        replica.save(home / name)
+        columns = rng.uniform((0, -179), (4, 179), (len(replica), 2))
+        pd.DataFrame(columns, columns=["bias", "work"]).to_csv(table, index=False)
     (home / "s2.csv").write_text("residue,methyl,s2\n2,CD1,0.3\n4,CG2,0.8\n4,CD1,0.4\n")
+    observables = {"<gap>": {"distance": [2, 18]}, "work": {"file": tables, "column": "work"}}
+    loading = LOADING | {"observables": observables}
     shared = ANALYSIS | {"sites": SITES, "order_parameters": str(home / "s2.csv")}
-    compare = {"close": {"observable": "<gap>", "below": 6}}
-    config = (
-        FILES | LOADING | shared | {"name": "cage <wt>", "network": NETWORK, "compare": compare}
-    )
+    blocks = {
+        "weights": WEIGHTS | {"file": tables},
+        "network": NETWORK,
+        "compare": {"close": {"observable": "<gap>", "below": 6}},
+    }
+    config = FILES | loading | shared | blocks | {"name": "cage <wt>"}
     (home / "cage.yaml").write_text(json.dumps(config))
     run("cage.yaml", cwd=home)
-    loaded = rescca.load(mdtraj.load(FILES["ensemble"], top=FILES["topology"]), **LOADING)
-    rescca.analyze(loaded, **shared).save(
+
+    loaded = rescca.load(replicas, **loading)
+    p, close = rescca.weigh(loaded, **blocks["weights"]), loaded.observables["<gap>"] < 6
+    rescca.analyze(loaded, p, **shared).save(
         home / "saved",
         network=NETWORK,
-        observables={"<gap>": rescca.explain(loaded, "<gap>", **ANALYSIS)},
-        comparisons={
-            "close": rescca.compare(loaded, where=loaded.observables["<gap>"] < 6, **ANALYSIS)
-        },
+        observables={key: rescca.explain(loaded, key, p, **ANALYSIS) for key in observables},
+        comparisons={"close": rescca.compare(loaded, None, p, where=close, **ANALYSIS)},
     )
     return home / "results" / "cage _wt_", home / "saved", loaded
 
@@ -72,6 +83,28 @@ def test_both_write_the_same_files_with_the_same_tables(folders):
         if path.suffix == ".csv":
             tables = (pd.read_csv(folder / path) for folder in (workflow, saved))
             pd.testing.assert_frame_equal(*tables, rtol=1e-3, atol=1e-5, obj=str(path))
+
+
+def test_both_give_the_same_warnings_and_verdicts_also_when_read_back(folders):
+    workflow, saved, _ = folders
+    again = rescca.read_result(workflow).save(saved.with_name("again"))
+    records = [json.loads((at / "provenance.json").read_bytes()) for at in (workflow, saved, again)]
+    assert any("Collapsed weights" in warning for warning in records[0]["warnings"])
+    for record in records[1:]:
+        assert record["warnings"] == records[0]["warnings"]
+        for key in ("findings", "adequacy"):
+            assert record["summary"][key] == records[0]["summary"][key]
+    assert records[1]["other_findings"] == records[0]["other_findings"]
+    for path in ("compare/close/summary.json", "observables/work.json"):
+        first, second = (json.loads((at / path).read_bytes()) for at in (workflow, saved))
+        assert first["warnings"] == second["warnings"]
+
+
+def test_a_column_between_minus_and_plus_180_is_not_taken_for_an_angle(folders):
+    loaded = folders[2]
+    values = loaded.observables["work"]
+    by_key, by_value = (rescca.explain(loaded, x, shifts=0).predictions for x in ("work", values))
+    pd.testing.assert_frame_equal(by_key, by_value, rtol=1e-4)
 
 
 def test_every_analysis_key_is_set_and_changes_the_result(folders):
