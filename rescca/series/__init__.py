@@ -2,5 +2,5 @@
 
 from rescca.series.columns import own_table, with_columns
 from rescca.series.logs import open_table
-from rescca.series.schemes import frame_weights, own_weights
+from rescca.series.schemes import ROLES, frame_weights, own_weights
 from rescca.series.table import Table

@@ -1,12 +1,11 @@
 """Which column of a log is the bias, and whether exp(V/kT) can undo it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rescca.support import listing
+from rescca.support import Array, listing
 
 # PLUMED writes LABEL.bias, and LABEL.rbias for V − c(t). A label may itself end in r.
 _CORRECTED = re.compile(r"(?i)(?:(.*)[\W_])?rbias")
@@ -22,34 +21,39 @@ GROWING = (
 )
 
 
-def source_of(name: str) -> str | None:
+def _source(name: str) -> str | None:
     """The label of the action whose bias a column holds, or None for any other column."""
     match = _CORRECTED.fullmatch(name) or _PLAIN.fullmatch(name)
     return match and (match[1] or "")
 
 
-def is_corrected(name: str) -> bool:
-    """Whether a column is named as a bias less its growth c(t)."""
-    return _CORRECTED.fullmatch(name) is not None
-
-
 def usual_bias(names: Sequence[str]) -> str | None:
     """The only corrected bias, or else the only bias."""
-    found = list(filter(is_corrected, names)) or [n for n in names if source_of(n) is not None]
+    corrected = [name for name in names if _CORRECTED.fullmatch(name)]
+    found = corrected or [n for n in names if _source(n) is not None]
     return found[0] if len(found) == 1 else None
 
 
-def other_biases(name: str, names: Sequence[str]) -> list[str]:
-    """A warning of the biases among `names` that weights from the column `name` leave in."""
-    others = [other for other in names if source_of(other) not in (None, source_of(name))]
-    text = (
-        f"The weights undo {name}, but not {listing(others)}. That suits a wall that is to stay. "
-        "Set `weights.column` to confirm it, or name a column with the sum of the biases."
-    )
-    return [text] if others else []
+def bias_warnings(name: str, unconfirmed: Sequence[str], runs: Sequence[Array]) -> Iterator[str]:
+    """Of biases among the `unconfirmed` columns that stay in, and of one that is not static.
+
+    `runs` holds the bias `name` of each replica, in kT.
+    """
+    others = [other for other in unconfirmed if _source(other) not in (None, _source(name))]
+    if others:
+        yield (
+            f"The weights undo {name}, but not {listing(others)}. That suits a wall that is to "
+            "stay. Set `weights.column` to confirm it, or name a column with the sum of the biases."
+        )
+    rise = max(map(_growth, runs))
+    if rise > 1 and not _CORRECTED.fullmatch(name):
+        yield (
+            f"{name} grows by {rise:.1f} kT over the run, but exp(V/kT) undoes only a static "
+            f"bias, so the last frames get too much weight. {GROWING}"
+        )
 
 
-def growth(potentials: NDArray[np.float64]) -> float:
+def _growth(potentials: Array) -> float:
     """How far a bias, shape (frames,), rises steadily over a run after its first tenth; else 0.
 
     Each tenth is represented by its upper decile, since the highest values carry the weight.

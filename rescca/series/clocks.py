@@ -3,15 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.ensemble import Origin
 from rescca.formats import Dcd, kind_of
 from rescca.series.values import Values
 from rescca.settings import Match
-from rescca.support import InputError
-
-Floats = NDArray[np.float64]
+from rescca.support import Array, InputError
 
 BY_ORDER = (
     "If the table was computed from these frames, a row each, as `plumed driver` does, "
@@ -26,8 +23,8 @@ class _Clocks:
 
     table: Values
     origin: Origin
-    rows: Floats
-    frames: Floats
+    rows: Array
+    frames: Array
     how: str
 
     @property
@@ -52,7 +49,7 @@ class _Clocks:
         return InputError(self.table.path, f"{counts}, and {cause}; {span}", remedy)
 
 
-def by_clock(table: Values, origin: Origin, match: Match) -> tuple[Floats, str] | None:
+def by_clock(table: Values, origin: Origin, match: Match) -> tuple[Array, str] | None:
     """Each kept frame's value, and the clock used. None where the files record too little."""
     steps, times = _saved_steps(table, origin), frame_times(origin)
     by_order = len(table.values) == origin.total and match == "auto"
@@ -77,7 +74,7 @@ def by_clock(table: Values, origin: Origin, match: Match) -> tuple[Floats, str] 
     return _at(clocks, insist=match == "time"), clocks.how
 
 
-def frame_times(origin: Origin) -> Floats | None:
+def frame_times(origin: Origin) -> Array | None:
     """The times of the kept frames, but not the 1, 2, 3 fs that cpptraj writes to every DCD."""
     if origin.times is None or np.allclose(origin.times, np.add(origin.kept, 1) / 1000, atol=0):
         return None
@@ -90,17 +87,17 @@ def counts_frames(origin: Origin) -> bool:
     return times is None or np.array_equal(times, origin.kept)
 
 
-def tolerance(rows: Floats, frames: Floats) -> Floats:
+def tolerance(rows: Array, frames: Array) -> Array:
     """How far a row may be from a frame: single precision, plus a hundredth of a spacing."""
     return np.abs(frames) * 2.0**-23 + _slack(rows, frames)
 
 
-def _spacing(moments: Floats) -> float:
+def _spacing(moments: Array) -> float:
     gaps = np.diff(np.unique(moments))
     return float(np.median(gaps)) if len(gaps) else 0.0
 
 
-def _slack(rows: Floats, frames: Floats) -> float:
+def _slack(rows: Array, frames: Array) -> float:
     return min(_spacing(rows), _spacing(frames) or np.inf) / 100
 
 
@@ -144,7 +141,7 @@ def _refuse_doubtful(clocks: _Clocks) -> None:
     raise clocks.refusal(f"{doubt}: {span}", remedy)
 
 
-def _at(clocks: _Clocks, insist: bool) -> Floats:
+def _at(clocks: _Clocks, insist: bool) -> Array:
     """The value of the row that is nearest to each frame, which must be within the tolerance."""
     wanted, kept, values = clocks.frames, np.asarray(clocks.origin.kept), clocks.table.values
     exact = clocks.how == "step"
@@ -166,7 +163,7 @@ def _at(clocks: _Clocks, insist: bool) -> Floats:
     return _nearest_values(clocks, rows, values, nearest)
 
 
-def _nearest_values(clocks: _Clocks, rows: Floats, values: Floats, nearest: Floats) -> Floats:
+def _nearest_values(clocks: _Clocks, rows: Array, values: Array, nearest: Array) -> Array:
     """The values at the moments `nearest` among the sorted `rows`, if each has only one."""
     wanted, exact = clocks.frames, clocks.how == "step"
     slack = 0 if exact else _slack(rows, wanted)
@@ -190,7 +187,7 @@ def _nearest_values(clocks: _Clocks, rows: Floats, values: Floats, nearest: Floa
     return values[end - 1]
 
 
-def _no_row(clocks: _Clocks, found: NDArray[np.bool_]) -> InputError:
+def _no_row(clocks: _Clocks, found: Array) -> InputError:
     """Fewer frames are proposed only where both clocks agree at the other end of the run."""
     kept, miss, hit = clocks.origin.kept, int(np.argmin(found)), int(np.argmax(found))
     (first, last), near = clocks.ends, 1.01 * clocks.pace

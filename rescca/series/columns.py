@@ -1,22 +1,23 @@
 """One number per frame, from a table or from the ensemble's own files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.ensemble import Dihedrals, Origin
 from rescca.formats import TABLE, input_files, kind_of
-from rescca.series.embedded import NAME_A_FILE, pose_table
-from rescca.series.logs import open_table
+from rescca.series.embedded import NAME_A_FILE
+from rescca.series.logs import open_table, pose_table
 from rescca.series.rows import is_set, match_rows
-from rescca.series.table import Role, Table, split_unit
-from rescca.series.values import Values
-from rescca.settings import Column, Match, Measure
-from rescca.support import InputError
+from rescca.series.table import Role, Table
+from rescca.settings import Column, Measure
+from rescca.support import Array, InputError
 from rescca.tables import is_npz
+
+# Some replicas, and the tables that hold their rows.
+Group = tuple[list[Table], list[Origin]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +32,16 @@ class Series:
         The column's name in the file, and its unit if the file states one.
     matched_by
         How rows were paired with frames: ``name``, ``time``, ``step`` or ``order``.
-    files
-        Where the values came from; a folder for the pose tables of many files.
-    usual_unit
-        The default energy unit of the program that wrote a file that states none.
-    columns
-        For each of the table's columns, its name without the unit.
+    files, table
+        Where the values came from (a folder for the pose tables of many files), and the first.
     """
 
-    values: NDArray[np.float64]
+    values: Array
     name: str
     unit: str | None
     matched_by: str
     files: tuple[Path, ...]
-    usual_unit: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
+    table: Table
 
 
 def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) -> Series:
@@ -55,7 +51,7 @@ def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) ->
     """
     if dihedrals.energies is not None and not spec.file:
         own = Table(Path(str(dihedrals.source)), "sampled ensemble", ("energy",), lambda: iter(()))
-        return Series(dihedrals.energies, own.choose(spec.column, "energy"), "kT", "order", ())
+        return Series(dihedrals.energies, own.choose(spec.column, "energy"), "kT", "order", (), own)
     counts = dihedrals.replicas or (dihedrals.n_frames,)
     origins = dihedrals.origins or tuple(Origin((), n, range(n)) for n in counts)
     if spec.file:
@@ -64,25 +60,24 @@ def read_column(spec: Column, dihedrals: Dihedrals, role: Role | None = None) ->
         groups, match, role = _own(origins, dihedrals.source), "order", role or "energy"
 
     tables = [table for group, _ in groups for table in group]
-    names = {table: table.choose(spec.column, role) for table in tables}
-    head, name = tables[0], names[tables[0]]
-    for table in tables:
-        if (names[table], table.unit(names[table])) != (name, head.unit(name)):
+    names = [table.choose(spec.column, role) for table in tables]
+    head, name = tables[0], names[0]
+    for table, other in zip(tables, names, strict=True):
+        if (other, table.unit(other)) != (name, head.unit(name)):
             raise InputError(
                 table.path,
-                f"the column is {_title(table, names[table])} here, "
-                f"but {_title(head, name)} in {head.path.name}",
+                f"the column is {other!r} ({table.unit(other) or 'no unit'}) here, "
+                f"but {name!r} ({head.unit(name) or 'no unit'}) in {head.path.name}",
                 "Give every replica the same column, in the same unit.",
             )
-    matched = [match_rows(_joined(group, name, part, match), part, match) for group, part in groups]
+    matched = [match_rows(group, name, part, match) for group, part in groups]
     return Series(
         values=np.concatenate([values for values, _ in matched]),
         name=name,
         unit=head.unit(name),
         matched_by=" and ".join(dict.fromkeys(how for _, how in matched)),
         files=tuple(table.path for table in tables),
-        usual_unit=head.usual_unit,
-        columns={column: split_unit(column)[0] for column in head.names},
+        table=head,
     )
 
 
@@ -96,15 +91,12 @@ def own_table(files: Sequence[Path]) -> Table:
     raise InputError(files[0], "this kind of file holds no energies or other columns", NAME_A_FILE)
 
 
-Group = tuple[list[Table], Sequence[Origin]]
-
-
 def _pair(tables: list[Table], origins: Sequence[Origin]) -> list[Group]:
     """Which tables belong to which replicas."""
     if len(tables) == len(origins):
         return [([table], [origin]) for table, origin in zip(tables, origins, strict=True)]
     if 1 in (len(tables), len(origins)):
-        return [(tables, origins)]
+        return [(tables, list(origins))]
     raise InputError(
         tables[0].path,
         f"there are {len(tables):,} tables for {len(origins):,} replicas",
@@ -113,7 +105,7 @@ def _pair(tables: list[Table], origins: Sequence[Origin]) -> list[Group]:
 
 
 def _own(origins: Sequence[Origin], source: str | None) -> list[Group]:
-    groups: list[tuple[list[Table], list[Origin]]] = []
+    groups: list[Group] = []
     for origin in origins:
         if not origin.files:
             raise InputError(source, "these angles come with no energies", NAME_A_FILE)
@@ -124,19 +116,7 @@ def _own(origins: Sequence[Origin], source: str | None) -> list[Group]:
             groups[-1][1].append(origin)  # one table that holds several replicas
         else:
             groups.append(([own_table(origin.files)], [origin]))
-    return list(groups)
-
-
-def _joined(tables: list[Table], name: str, origins: Sequence[Origin], match: Match) -> Values:
-    """One column of the parts of a log, end to end."""
-    named = all(map(is_set, origins))
-    clock, labels = match != "order" and not named, match in ("auto", "name") and named
-    first, *later = (table.read(name, clock=clock, labels=labels) for table in tables)
-    return first.joined(later)
-
-
-def _title(table: Table, name: str) -> str:
-    return f"{name!r} ({table.unit(name) or 'no unit'})"
+    return groups
 
 
 def with_columns(dihedrals: Dihedrals, observables: Mapping[str, Column | Measure]) -> Dihedrals:

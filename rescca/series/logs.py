@@ -2,19 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from rescca.series.embedded import hdf5_table, npz_table
+from rescca.series.embedded import NAME_A_FILE, hdf5_table, npz_table
 from rescca.series.table import Record, Table
-from rescca.support import InputError
-from rescca.tables import HEAD_LINES, check_length, ragged_error, read_layout, text_lines
+from rescca.support import InputError, track
+from rescca.tables import count_rows, ragged_error, read_layout, text_lines
 
-_PREAMBLE_LINES = 20_000
+_SIGNATURE_LINES, _PREAMBLE_LINES = 2_000, 20_000
 _ENDLESS = 2**62
 _GROMACS_ENERGY = re.compile(
     r"Potential|Enthalpy|pV|Bond|Angle|U-B|.*(Energy|En\.|Dih\.|Rest\.|corr\.)|(LJ|Coul|Ryck).*"
@@ -33,15 +33,32 @@ def open_table(path: Path) -> Table:
         return hdf5_table(path)
     if suffix == ".npz":
         return npz_table(path)
-    check_length(path)
-    for _, line in islice(text_lines(path), HEAD_LINES * 10):
+    count_rows(path)  # refuses a table that is too long
+    for _, line in islice(text_lines(path), _SIGNATURE_LINES):
         for signature, reader in _DIALECTS:
             if signature.match(line):
                 return reader(path)
-    return plain_table(path)
+    return _plain(path)
 
 
-def plain_table(path: Path) -> Table:
+def pose_table(files: Sequence[Path]) -> Table:
+    """The whole-pose row of each Rosetta energy table at the end of these PDB files."""
+
+    def poses(path: Path) -> list[Record]:
+        if found := list(_rows(path, "pose ", "label ")):
+            return found
+        raise InputError(path, "this holds no energies (no Rosetta pose table)", NAME_A_FILE)
+
+    def records() -> Iterator[Record]:
+        for path in track(files, "Reading pose energies", len(files)):
+            yield from poses(path)
+
+    names = tuple(poses(files[0])[0][1])
+    where = files[0] if len(files) == 1 else files[0].parent
+    return Table(where, "Rosetta pose table", names, records, dict.fromkeys(names, "REU"))
+
+
+def _plain(path: Path) -> Table:
     """CSV, TSV or columns between spaces. OpenMM's state data is such a table."""
     layout = read_layout(path)
     if ".xvg" in path.suffixes and not layout.has_header and len(layout.names) > 1:
@@ -66,25 +83,30 @@ def _table(path: Path, kind: str, records: Callable[[], Iterator[Record]], unit:
     )
 
 
-def _headed(path: Path, header: str, row: str) -> Iterator[Record]:
-    """The lines that start with the pattern `row`, under the last that started with `header`.
+def _rows(
+    path: Path, row: str, header: str = "(?!)", names: Sequence[str] = ()
+) -> Iterator[Record]:
+    """The lines that start with the pattern `row`, under `names` or under the last `header` line.
 
     Rows above the first header are read under it: a restart of NAMD may print that late.
     """
     is_header, is_row = re.compile(header).match, re.compile(row).match
-    first = next(filter(None, (is_header(line) for _, line in text_lines(path))), None)
-    names = first.string[first.end() :].split() if first else []
+    headers_ahead = filter(None, (is_header(line) for _, line in text_lines(path)))
     for number, line in text_lines(path):
         if match := is_header(line):
-            names = line[match.end() :].split()
+            names = _words_after(match)
         elif match := is_row(line):
-            cells = line[match.end() :].split()
+            names, cells = names or _words_after(next(headers_ahead, None)), _words_after(match)
             if not names:
                 cause = f"no line names the columns of the values in line {number}"
                 raise InputError(path, cause, "Keep the header that the program wrote.")
             if len(cells) != len(names):
                 raise ragged_error(path, number, cells, len(names))
             yield number, names, cells
+
+
+def _words_after(match: re.Match[str] | None) -> list[str]:
+    return match.string[match.end() :].split() if match else []
 
 
 def _preamble(path: Path) -> str:
@@ -100,21 +122,11 @@ def _xvg(path: Path) -> Table:
     text = _MICRO.sub("μ", _preamble(path))
     legends = re.findall(r'^@\s*(?:s\d+\s+legend|legend\s+string\s+\d+)\s+"(.*)"', text, re.M)
     x_label, y_label = (_last(rf'^@\s*{axis}axis\s+label\s+"(.*)"', text) for axis in "xy")
-
-    def records() -> Iterator[Record]:
-        names: list[str] = []
-        for number, line in text_lines(path):
-            cells = line.split()
-            if cells[0][0] in "#@&":
-                continue
-            if not names:
-                names = [x_label or "1", *legends]
-                names += [str(i + 1) for i in range(len(names), len(cells))]
-            if len(cells) != len(names):
-                raise ragged_error(path, number, cells, len(names))
-            yield number, names, cells
-
-    table = _table(path, "GROMACS XVG file", records)
+    row = r"(?!\s*[#@&])"
+    width = next((len(line.split()) for _, line in text_lines(path) if re.match(row, line)), 0)
+    names = [x_label or "1", *legends]
+    names += [str(i + 1) for i in range(len(names), width)]
+    table = _table(path, "GROMACS XVG file", partial(_rows, path, row, names=names))
     # The axis label lists each distinct unit once, without saying which series has which.
     units = re.findall(r"\(([^()]*)\)", y_label)
     series = table.names[1:]
@@ -133,12 +145,12 @@ def _gromacs_own(path: Path) -> NoReturn:
 
 
 def _plumed(path: Path) -> Table:
-    records = partial(_headed, path, r"#!\s*FIELDS", r"(?!\s*#)")
+    records = partial(_rows, path, r"(?!\s*#)", r"#!\s*FIELDS")
     return replace(_table(path, "PLUMED file", records), usual_unit="kJ/mol")
 
 
 def _namd(path: Path) -> Table:
-    table = _table(path, "NAMD log", partial(_headed, path, "ETITLE:", "ENERGY:"), "kcal/mol")
+    table = _table(path, "NAMD log", partial(_rows, path, "ENERGY:", "ETITLE:"), "kcal/mol")
     text = _preamble(path)
     step_fs = _last(r"^Info: TIMESTEP\s+(\d+\.?\d*)", text)
     first, every = (
@@ -153,7 +165,8 @@ def _namd(path: Path) -> Table:
 
 def _amber(path: Path) -> Table:
     def records() -> Iterator[Record]:
-        start, block, summary, names = 0, dict[str, str](), False, list[str]()
+        start, summary = 0, False  # the first line of the open block; whether averages come next
+        block, names = dict[str, str](), list[str]()
         for number, line in text_lines(path):
             if re.search("A V E R A G E S|F L U C T U A T I O N S|DV/DL, AVERAGES", line):
                 summary = True
@@ -175,7 +188,7 @@ def _amber(path: Path) -> Table:
 
 
 def _rosetta(path: Path) -> Table:
-    records = partial(_headed, path, r"SCORE:(?=.*\sdescription\s*$)", "SCORE:")
+    records = partial(_rows, path, "SCORE:", r"SCORE:(?=.*\sdescription\s*$)")
     return _table(path, "Rosetta score file", records, "REU")
 
 

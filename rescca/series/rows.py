@@ -7,13 +7,13 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from natsort import natsorted
-from numpy.typing import NDArray
 
 from rescca.ensemble import Origin
-from rescca.series.clocks import BY_ORDER, Floats, by_clock, counts_frames, tolerance
-from rescca.series.values import Values
+from rescca.series.clocks import BY_ORDER, by_clock, counts_frames, tolerance
+from rescca.series.table import Table
+from rescca.series.values import Values, read_values
 from rescca.settings import Match
-from rescca.support import InputError, listing
+from rescca.support import Array, InputError, listing
 
 # What Rosetta adds to the name of a model that it has only scored.
 _RESCORED = "_0001"
@@ -24,17 +24,18 @@ def is_set(origin: Origin) -> bool:
     return len(origin.files) == origin.total and origin.total > 1
 
 
-def match_rows(table: Values, origins: Sequence[Origin], match: Match) -> tuple[Floats, str]:
-    """The table's value for each kept frame of `origins`, and in words how they were paired."""
+def match_rows(
+    tables: Sequence[Table], name: str, origins: Sequence[Origin], match: Match
+) -> tuple[Array, str]:
+    """A column's value for each kept frame of `origins`, and in words how they were paired."""
     named = all(map(is_set, origins))
-    if match == "name" or (match == "auto" and named and table.labels):
-        if not (named and table.labels):
-            lack = (
-                "the table has no column of names" if named else "the frames are not one per file"
-            )
-            cause = f"rows cannot be matched by name: {lack}"
-            raise InputError(table.path, cause, "Remove `match`.")
+    clock, labels = match != "order" and not named, match in ("auto", "name") and named
+    table = read_values(tables, name, clock, labels)
+    if table.labels:
         return _by_name(table, origins), "name"
+    if match == "name":
+        lack = "the table has no column of names" if named else "the frames are not one per file"
+        raise InputError(table.path, f"rows cannot be matched by name: {lack}", "Remove `match`.")
     if len(table.values) != sum(origin.total for origin in origins):
         table = table.without_seams()
     if match != "order" and len(origins) == 1 and (timed := by_clock(table, origins[0], match)):
@@ -50,7 +51,7 @@ def match_rows(table: Values, origins: Sequence[Origin], match: Match) -> tuple[
     if len(table.values) != starts[-1]:
         raise InputError(
             table.path,
-            table.counts(origins) + table.clock_fault * (origins[0].times is not None),
+            table.counts(origins) + ("" if origins[0].times is None else table.clock_fault),
             "Give one row per frame, counted before `frames` selects any. A table written more "
             "often than the frames is matched by time, if both record it, one table per replica.",
         )
@@ -78,7 +79,7 @@ def _check_order(table: Values, bounds: list[int]) -> None:
                 )
 
 
-def _check_shared_times(table: Values, origin: Origin, rows: NDArray[np.intp]) -> None:
+def _check_shared_times(table: Values, origin: Origin, rows: Array) -> None:
     """Refuse one table for several replicas if its times show that it is the log of one run."""
     if table.times is None or origin.times is None or counts_frames(origin):
         return
@@ -87,7 +88,7 @@ def _check_shared_times(table: Values, origin: Origin, rows: NDArray[np.intp]) -
         raise InputError(table.path, cause, f"Give a table per replica. {BY_ORDER}")
 
 
-def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
+def _by_name(table: Values, origins: Sequence[Origin]) -> Array:
     files = [origin.files[i] for origin in origins for i in origin.kept]
     stems = {_parts(str(file))[-1] for file in files}
     columns = [_as_files(column, stems) for column in table.labels.values()]
@@ -108,13 +109,14 @@ def _by_name(table: Values, origins: Sequence[Origin]) -> Floats:
     if missing := [file.name for file, found in zip(files, matches, strict=True) if not found]:
         # Names that show another order than the files' rule out a match by order.
         in_order = len(labels) == sum(o.total for o in origins) and labels == natsorted(labels)
-        order = " If they are these files in natural order (2 before 10), set `match: order`."
+        remedy = "Give each file a row with its name, or leave it out."
+        if in_order and len(missing) == len(files):
+            remedy += " If they are these files in natural order (2 before 10), set `match: order`."
         raise InputError(
             table.path,
             f"{table.counts(origins)}, and no row names {listing(missing, 3)}; "
             f"the first row names {labels[0]!r}",
-            "Give each file a row with its name, or leave it out."
-            + order * (in_order and len(missing) == len(files)),
+            remedy,
         )
     owners: dict[int, Path] = {}
     for file, found in zip(files, matches, strict=True):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rescca.ensemble import COLLAPSED, Dihedrals, Weights, normalise, scaled, uniform
-from rescca.series import biases
-from rescca.series.columns import Series, read_column
-from rescca.series.table import Role
+from rescca.series.biases import GROWING, bias_warnings
+from rescca.series.columns import read_column
+from rescca.series.table import Role, split_unit
 from rescca.settings import Column, Weighting
 from rescca.support import Array, InputError
 from rescca.tables import CLAMP_WEIGHTS, keeps_weights
@@ -15,9 +15,12 @@ from rescca.tables import CLAMP_WEIGHTS, keeps_weights
 GAS_CONSTANT = 8.31446261815324e-3
 """In kJ/(mol K)."""
 
+# What a scheme looks for in a table; `boltzmann` too looks for an energy.
+ROLES: dict[str, Role] = {"bias": "bias", "inverse-energy": "energy", "given": "probability"}
+
 _KILOJOULES = {"kJ/mol": 1.0, "kcal/mol": 4.184, "REU": 4.184}
 _COLLAPSED_BIAS = (
-    f"Check the column, its unit and the temperature. {biases.GROWING} If all are right, the run "
+    f"Check the column, its unit and the temperature. {GROWING} If all are right, the run "
     "visits the unbiased states too seldom."
 )
 
@@ -57,8 +60,7 @@ def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:
     n_frames, scheme = dihedrals.n_frames, settings.scheme
     if scheme is None or scheme == "uniform":
         return (None if scheme else own_weights(dihedrals)) or Weights(uniform(n_frames))
-    roles: dict[str, Role] = {"bias": "bias", "given": "probability"}
-    series = read_column(settings, dihedrals, roles.get(scheme, "energy"))
+    series = read_column(settings, dihedrals, ROLES.get(scheme, "energy"))
     source = str(series.files[0]) if series.files else dihedrals.source
     if settings.unit and series.unit in (*_KILOJOULES, "kT") and settings.unit != series.unit:
         raise InputError(
@@ -66,7 +68,7 @@ def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:
             f"{series.name!r} is in {series.unit}, but `weights.unit` is {settings.unit}",
             "Remove `weights.unit`: it is for files that state none.",
         )
-    unit = settings.unit or series.unit or series.usual_unit
+    unit = settings.unit or series.unit or series.table.usual_unit
     resolved: dict[str, Any] = {
         "scheme": scheme,
         "files": [str(file) for file in series.files],
@@ -86,7 +88,9 @@ def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:
         resolved["temperature"] = settings.temperature
         values = values / _thermal_energy(settings, unit, bool(series.unit), source, warnings)
         if scheme == "bias":
-            warnings += _bias_warnings(settings, series, values, dihedrals)
+            unconfirmed = [] if settings.column else series.table.bare_names
+            runs = np.split(values, dihedrals.replica_bounds[1:-1])
+            warnings += bias_warnings(split_unit(series.name)[0], unconfirmed, runs)
         values = bias(values) if scheme == "bias" else boltzmann(values)
         if not (settings.unit or series.unit):
             warnings.append(
@@ -95,21 +99,6 @@ def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:
             )
     p = normalise(values, n_frames, source, _COLLAPSED_BIAS if scheme == "bias" else COLLAPSED)
     return Weights(p, resolved, tuple(warnings))
-
-
-def _bias_warnings(
-    settings: Weighting, series: Series, potentials: Array, dihedrals: Dihedrals
-) -> list[str]:
-    """Of biases that are left in, and of one that is not static. `potentials` are in kT."""
-    name = series.columns.get(series.name, series.name)
-    warnings = [] if settings.column else biases.other_biases(name, [*series.columns.values()])
-    rise = max(map(biases.growth, np.split(potentials, dihedrals.replica_bounds[1:-1])))
-    if rise > 1 and not biases.is_corrected(name):
-        warnings.append(
-            f"{name} grows by {rise:.1f} kT over the run, but exp(V/kT) undoes only a static "
-            f"bias, so the last frames get too much weight. {biases.GROWING}"
-        )
-    return warnings
 
 
 def _zero(settings: Weighting, energies: Array, source: str | None, warnings: list[str]) -> float:

@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
+from typing import Literal
 
 from rescca.series.biases import usual_bias
-from rescca.series.values import Values
 from rescca.settings import suggestion
-from rescca.support import InputError, listing, track
-from rescca.tables import Row, batches, cell_numbers, is_number
+from rescca.support import InputError, listing
+from rescca.tables import is_number
 
 Record = tuple[int, Sequence[str], Sequence[str]]
 """A row's line number, the names of the columns at that point of the file, and its cells.
@@ -30,9 +27,9 @@ _USUAL = {
     "energy": ("potential|potentialenergy|eptot|epot", "totalscore", "score", "energy", "total"),
     "probability": ("weights?|probability|p",),
 }
-_STEP = "step|nstep|ts"
-_FRAME = "frame|index|model|"  # pandas leaves its index unnamed
-_COUNTER = f"time|t|{_STEP}|progress|{_FRAME}"
+STEP = "step|nstep|ts"
+FRAME = "frame|index|model|"  # pandas leaves its index unnamed
+_COUNTER = f"time|t|{STEP}|progress|{FRAME}"
 _UNIT = re.compile(
     r"(.+?)\s*(?:[(\[]([^()\[\]]*)[)\]]|[_ /]([fpnuμ]s|kT|(?:kJ|kcal)[_/]mole?))", re.I
 )
@@ -41,12 +38,6 @@ _ENERGY_UNITS = {
     "kcal/mol": "(kcal|kilocalories?)(per)?mole?1?",
     "kT": "kb?t",
     "REU": "reu",
-}
-_PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "ns": 1e3, "us": 1e6, "μs": 1e6, "ms": 1e9}
-_PICOSECONDS |= {
-    prefix + second: 1e3**power
-    for power, prefix in enumerate(("femto", "pico", "nano", "micro"), start=-1)
-    for second in ("second", "seconds")
 }
 
 
@@ -79,6 +70,11 @@ class Table:
     separator: str = " "
     header_line: int = 0
 
+    @property
+    def bare_names(self) -> list[str]:
+        """The `names` without their units."""
+        return [split_unit(name)[0] for name in self.names]
+
     def unit(self, name: str) -> str | None:
         """The unit that the file states for a column; an energy unit is spelt as in a config."""
         stated = self.units.get(name, split_unit(name)[1])
@@ -87,16 +83,16 @@ class Table:
 
     def data_columns(self) -> list[str]:
         """The columns of numbers, without those that count time, steps or frames."""
-        counters = self._named(_COUNTER)
-        return [name for name in self._numeric() if name not in counters]
+        counters = self.named(_COUNTER)
+        return [name for name in self.numeric() if name not in counters]
 
     def usual_column(self, role: Role | None) -> str | None:
         """The column that `role` means in this table, if there is no doubt about it."""
         if role == "bias":
-            bare = [split_unit(name)[0] for name in self.names]
-            return self.names[bare.index(usual)] if (usual := usual_bias(bare)) else None
+            usual = usual_bias(self.bare_names)
+            return self.names[self.bare_names.index(usual)] if usual else None
         for pattern in _USUAL[role] if role else ():
-            if found := self._named(pattern):
+            if found := self.named(pattern):
                 return found[0] if len(found) == 1 else None
         return None
 
@@ -123,86 +119,15 @@ class Table:
         if found:
             cause = f"several columns are named {wanted!r}"
             raise InputError(self.path, cause, "Give them different names.")
-        hint = suggestion(wanted, [split_unit(name)[0] for name in self.names])
+        hint = suggestion(wanted, self.bare_names)
         header = f" in the header, line {self.header_line}" if self.header_line else ""
         raise InputError(self.path, f"there is no column {wanted!r}{header}", hint + offer)
 
-    def read(self, name: str, *, clock: bool = False, labels: bool = False) -> Values:
-        """One column; on request with the times and steps, or with the text that may name files."""
-        numeric = self._numeric()
-        # A bare T is a temperature, unless its unit says otherwise.
-        timed = self._named("time") or [t for t in self._named("t") if self.unit(t) in _PICOSECONDS]
-        time, step, number = (
-            next((column for column in found if column in numeric), None)
-            for found in (timed * clock, self._named(_STEP) * clock, self._named(_FRAME))
-        )
-        unit = None if time is None else self.unit(time)
-        scale = _PICOSECONDS.get((unit or "ps").lower())
-        time = time if scale else None
-        needed = {"values": name, "times": time, "steps": step if time is None else None}
-        spare = {"numbers": number, "steps": None if time is None else step}
-        named = self._named("description|decoy|file(name)?|name|tag|pdb")
-        text = [key for key in self.names if labels and (key in named or key not in numeric)]
-        columns = self._columns(_present(needed), _present(spare), text)
-        if time is not None:
-            columns["times"] *= scale
-        elif step and self.step_ps:
-            columns["times"] = columns["steps"] * self.step_ps
-        return Values(
-            self.path,
-            **columns,
-            time_unit_stated=time is None or unit is not None,
-            saved_steps=self.saved_steps,
-            clock_fault="" if scale else f"; its time is in {unit!r}, not in fs, ps, ns, us or ms",
-        )
-
-    def _columns(
-        self, needed: dict[str, str], spare: dict[str, str], text: list[str]
-    ) -> dict[str, Any]:
-        """Arrays under the keys of `needed` and `spare`, the `seams`, and `text` as `labels`.
-
-        A spare column is left out if it is spoilt, as Amber's count is from step 10⁹ on.
-        """
-        blocks: dict[str, list[Any]] = {key: [] for key in needed | spare}
-        labels: dict[str, list[str]] = {name: [] for name in text}
-        seams, names = list[int](), [*needed.values()]
-        rows = self._cells([*names, *spare.values(), *text], seams)
-        for batch in track(batches(rows, 2_000), f"Reading {self.path.name}"):
-            cut = [(line, cells[: len(names)]) for line, cells in batch]
-            found = cell_numbers(self.path, cut, names, self.separator)
-            for key, column in zip(needed, found.T, strict=True):
-                blocks[key].append(column)
-            for index, key in enumerate(spare, start=len(needed)):
-                try:
-                    blocks[key].append(np.array([cells[index] for _, cells in batch], np.float64))
-                except (ValueError, KeyError):
-                    blocks.pop(key, None)
-            for index, column in enumerate(labels.values(), start=len(needed) + len(spare)):
-                column.extend(cells[index] for _, cells in batch)
-        arrays = {key: np.concatenate(found) for key, found in blocks.items()}
-        arrays = {key: array for key, array in arrays.items() if np.isfinite(array).all()}
-        return arrays | {
-            "seams": np.isin(np.arange(len(arrays["values"])), seams),
-            "labels": labels,
-        }
-
-    def _cells(self, wanted: list[str], seams: list[int]) -> Iterator[Row]:
-        """The wanted cells of each row; empty where a later header has dropped the column.
-
-        The index of the first row under each header is added to `seams`.
-        """
-        current: Sequence[str] = ()
-        where: list[int | None] = []
-        for row, (line, names, cells) in enumerate(self.records()):
-            if names is not current:
-                current, where = names, [names.index(w) if w in names else None for w in wanted]
-                seams.append(row)
-            yield line, ["" if index is None else cells[index] for index in where]
-
-    def _named(self, pattern: str) -> list[str]:
+    def named(self, pattern: str) -> list[str]:
+        """The columns whose name is `pattern`, but for its unit, case, spaces and punctuation."""
         return [name for name in self.names if re.fullmatch(pattern, _key(split_unit(name)[0]))]
 
-    def _numeric(self) -> list[str]:
+    def numeric(self) -> list[str]:
         """The columns that have a number in one of the first rows."""
         rows = list(islice(self.records(), _FIRST_ROWS))
         if not rows:
@@ -214,10 +139,6 @@ class Table:
             if is_number(cell)
         }
         return [name for name in self.names if name in numeric]
-
-
-def _present(columns: dict[str, str | None]) -> dict[str, str]:
-    return {key: name for key, name in columns.items() if name is not None}
 
 
 def split_unit(name: str) -> tuple[str, str]:

@@ -1,17 +1,24 @@
 """One column of a table, as it is before its rows are paired with frames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.ensemble import Origin
-from rescca.support import counted
+from rescca.series.table import FRAME, STEP, Table
+from rescca.support import Array, counted, track
+from rescca.tables import batches, cell_numbers
 
 _ARRAYS = ("values", "seams", "times", "steps", "numbers")
+_PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "ns": 1e3, "us": 1e6, "μs": 1e6, "ms": 1e9}
+_PICOSECONDS |= {
+    prefix + second: 1e3**power
+    for power, prefix in enumerate(("femto", "pico", "nano", "micro"), start=-1)
+    for second in ("second", "seconds")
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,27 +42,15 @@ class Values:
     """
 
     path: Path
-    values: NDArray[np.float64]
-    seams: NDArray[np.bool_]
-    times: NDArray[np.float64] | None = None
-    steps: NDArray[np.float64] | None = None
-    numbers: NDArray[np.float64] | None = None
-    time_unit_stated: bool = True
-    labels: dict[str, list[str]] = field(default_factory=dict)
-    saved_steps: range | None = None
-    clock_fault: str = ""
-
-    def joined(self, later: Sequence[Self]) -> Self:
-        """This part of a log and the `later` ones, with the columns that all of them have."""
-        parts = [self, *later]
-        arrays = {key: [getattr(part, key) for part in parts] for key in _ARRAYS}
-        shared = [key for key in self.labels if all(key in part.labels for part in later)]
-        changes: dict[str, Any] = {
-            key: None if any(array is None for array in found) else np.concatenate(found)
-            for key, found in arrays.items()
-        }
-        labels = {key: [label for part in parts for label in part.labels[key]] for key in shared}
-        return replace(self, labels=labels, **changes)
+    values: Array
+    seams: Array
+    times: Array | None
+    steps: Array | None
+    numbers: Array | None
+    time_unit_stated: bool
+    labels: dict[str, list[str]]
+    saved_steps: range | None
+    clock_fault: str
 
     def without_seams(self) -> Self:
         """Without the row in which a restart prints the last step again.
@@ -76,3 +71,82 @@ class Values:
         owner = origins[0].files[0].name if one else "the ensemble"
         frames = counted(sum(origin.total for origin in origins), "frame")
         return f"the table has {counted(len(self.values), 'row')} for the {frames} of {owner}"
+
+
+def read_values(tables: Sequence[Table], name: str, clock: bool, labels: bool) -> Values:
+    """One column of the parts of a log, end to end, and what all of the parts have beside it.
+
+    `clock` asks for the times and steps, and `labels` for the text that may name files.
+    """
+    parts = [part for table in tables for part in _parts(table, name, clock, labels)]
+    joined: dict[str, Any] = {}
+    for key in _ARRAYS:
+        arrays = [getattr(part, key) for part in parts]
+        joined[key] = None if any(array is None for array in arrays) else np.concatenate(arrays)
+    shared = [key for key in parts[0].labels if all(key in part.labels for part in parts)]
+    text = {key: [label for part in parts for label in part.labels[key]] for key in shared}
+    return replace(parts[0], labels=text, **joined)
+
+
+def _parts(table: Table, name: str, clock: bool, labels: bool) -> Iterator[Values]:
+    """The column, a few rows at a time. It and the clock must have a number in every row."""
+    numeric = table.numeric()
+
+    def first(columns: list[str]) -> str | None:
+        return next((column for column in columns if column in numeric), None)
+
+    # A bare T is a temperature, unless its unit says otherwise.
+    timed = table.named("time") or [t for t in table.named("t") if table.unit(t) in _PICOSECONDS]
+    time, step = (first(timed), first(table.named(STEP))) if clock else (None, None)
+    unit = table.unit(time) if time else None
+    scale = _PICOSECONDS.get((unit or "ps").lower())
+    time, number = time if scale else None, first(table.named(FRAME))
+    fault = "" if scale else f"; its time is in {unit!r}, not in fs, ps, ns, us or ms"
+    named = table.named("description|decoy|file(name)?|name|tag|pdb")
+    text = [key for key in table.names if labels and (key in named or key not in numeric)]
+    needed = [name, *filter(None, [time or step])]
+    wanted = [*needed, step, number, *text]
+    for batch in track(batches(_cells(table, wanted), 2_000), f"Reading {table.path.name}"):
+        cells = {key: [row[i] for _, row, _ in batch] for i, key in enumerate(wanted)}
+        rows = [(line, row[: len(needed)]) for line, row, _ in batch]
+        found = cell_numbers(table.path, rows, needed, table.separator)
+        times = steps = None
+        if time:
+            times, steps = found[:, 1] * scale, _counter(cells[step])
+        elif step:
+            steps = found[:, 1]
+            times = steps * table.step_ps if table.step_ps else None
+        yield Values(
+            table.path,
+            values=found[:, 0],
+            seams=np.array([seam for _, _, seam in batch]),
+            times=times,
+            steps=steps,
+            numbers=_counter(cells[number]),
+            time_unit_stated=time is None or unit is not None,
+            labels={key: cells[key] for key in text},
+            saved_steps=table.saved_steps,
+            clock_fault=fault,
+        )
+
+
+def _cells(table: Table, wanted: Sequence[str | None]) -> Iterator[tuple[int, list[str], bool]]:
+    """Each row's line, its `wanted` cells, and whether it is the first under a header.
+
+    A cell is empty where that header lacks the column.
+    """
+    current: Sequence[str] = ()
+    for line, names, cells in table.records():
+        seam = names is not current
+        if seam:
+            current, where = names, [names.index(w) if w in names else None for w in wanted]
+        yield line, ["" if index is None else cells[index] for index in where], seam
+
+
+def _counter(cells: list[str]) -> Array | None:
+    """The numbers, or None if one is spoilt, as Amber's count of steps is from 10⁹ on."""
+    try:
+        numbers = np.array(cells, np.float64)
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None

@@ -12,12 +12,10 @@ from rescca.tables.angle_table import (
     write_table,
 )
 from rescca.tables.delimited import (
-    HEAD_LINES,
     Layout,
-    Row,
     batches,
     cell_numbers,
-    check_length,
+    count_rows,
     is_number,
     ragged_error,
     read_layout,

@@ -15,12 +15,11 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 
-from rescca.ensemble import Dihedrals
+from rescca.ensemble import Dihedrals, Unread
 from rescca.protein import ANGLE_NAMES, Residue
 from rescca.settings import Frames
-from rescca.support import LIMITS, InputError, atomic, check_limit, counted, listing, track
+from rescca.support import Array, InputError, atomic, check_limit, listing, track
 from rescca.tables.delimited import (
     Layout,
     batches,
@@ -30,18 +29,13 @@ from rescca.tables.delimited import (
     read_layout,
     summary_error,
 )
-from rescca.variables import VARIABLES
-
-Block = NDArray[Any]
+from rescca.variables import VARIABLES, standard_order
 
 # The array, of mean 1, in which an .npz keeps the weights of `clamp` sampling.
 CLAMP_WEIGHTS = "clamp_weights"
 
 BLOCK_VALUES = 2_000_000
 _TEXT_BLOCK_VALUES = 200_000
-_NAMING = (
-    "Name each angle CHAIN:NAME:NUMBER:ANGLE, such as A:LYS:16:chi1, with chi1 to chi4, phi or psi."
-)
 _SAVING = "Save it with numpy.savez(path, degrees=angles, columns=list_of_names)."
 _NOT_ANGLES = VARIABLES.keys() - ANGLE_NAMES
 _STATISTIC = re.compile(
@@ -60,10 +54,9 @@ def is_npz(path: Path) -> bool:
 def holds_angles(path: Path) -> bool:
     """Whether a table's columns are named like angles, which those of energies are not."""
     try:
-        names = _npz_head(path)[0] if is_npz(path) else read_layout(path).names
+        return any(name.count(":") > 1 for name in _names(path))
     except InputError:
         return False
-    return any(name.count(":") > 1 for name in names)
 
 
 def keeps_weights(path: Path) -> bool:
@@ -75,8 +68,8 @@ def keeps_weights(path: Path) -> bool:
 
 
 def table_chunks(
-    path: str | Path, frames: Frames | None = None
-) -> tuple[tuple[str, ...], int, Iterator[Block]]:
+    path: Path, frames: Frames | None = None
+) -> tuple[tuple[str, ...], int, Iterator[Array]]:
     """Stream all rows of an angle table in bounded memory.
 
     A text table of which `frames` keeps too many rows is refused before they are parsed.
@@ -87,17 +80,16 @@ def table_chunks(
         A residue's columns are adjacent, in the order phi, psi, chi1 to chi4. Each block is
         float32, of shape (rows, columns).
     """
-    path = Path(path)
     if is_npz(path):
         written, n_frames = _npz_head(path)
         names = list(map(_tidy, written))
         order = _angle_order(path, names)
-        blocks: Iterator[Block] = (block[:, order] for block in _npz_blocks(path))
+        blocks: Iterator[Array] = (block[:, order] for block in _npz_blocks(path))
     else:
-        at_least = count_rows(path, LIMITS["frames"][0])
+        at_least = count_rows(path)
         layout = read_layout(path)
         names = list(map(_tidy, layout.names))
-        order = _angle_order(path, names, layout.header_line * layout.has_header)
+        order = _angle_order(path, names, layout.header_line if layout.has_header else 0)
         rows, frames = range(at_least - layout.header_line), frames or Frames()
         check_limit("frames", len(rows[frames.start : frames.stop : frames.stride]), path)
         n_frames = _count_frames(layout, order)
@@ -108,31 +100,19 @@ def table_chunks(
     return columns, n_frames, _checked(path, columns, blocks)
 
 
-def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
+def table_details(path: Path, n_frames: int) -> dict[str, Any]:
     """The `replicas`, `protonated` and `warnings` of a table, as `Dihedrals` names them."""
-    path = Path(path)
-    replicas, protonated = np.array([n_frames]), np.array([])
+    replicas = protonated = ()
     if is_npz(path):
         with open_npz(path) as archive:
-            names = list(archive["columns"].astype(str))
-            replicas = archive.get("replicas", replicas)
-            protonated = archive.get("protonated", protonated)
-    else:
-        names = list(read_layout(path).names)
-    whole = replicas.ndim == 1 and replicas.dtype.kind in "iu"
-    if not (whole and (replicas > 0).all() and replicas.sum() == n_frames):
-        raise InputError(
-            path,
-            f"`replicas` is {reprlib.repr(replicas.tolist())}, but the table has "
-            + counted(n_frames, "row"),
-            "Let it list the number of rows of each replica, or leave it out.",
-        )
-    others = listing([name or "(unnamed)" for name in names if not _is_angle(name)], 20)
+            replicas, protonated = archive.get("replicas", ()), archive.get("protonated", ())
+    runs = Dihedrals(Unread((n_frames, 0)), (), replicas, source=str(path)).replicas  # checks them
+    others = listing([name or "(unnamed)" for name in _names(path) if not _is_angle(name)], 20)
+    left_out = f"{path.name}: left out columns that are not angles: {others}."
     return {
-        "replicas": tuple(replicas.tolist()),
-        "protonated": frozenset(protonated.astype(str).ravel().tolist()),
-        "warnings": (f"{path.name}: left out columns that are not angles: {others}.",)
-        * bool(others),
+        "replicas": runs or (n_frames,),
+        "protonated": frozenset(np.ravel(protonated).astype(str).tolist()),
+        "warnings": (left_out,) if others else (),
     }
 
 
@@ -181,6 +161,10 @@ def array_header(archive: Any, key: str) -> tuple[tuple[int, ...], np.dtype]:
     return shape, dtype
 
 
+def _names(path: Path) -> Sequence[str]:
+    return _npz_head(path)[0] if is_npz(path) else read_layout(path).names
+
+
 def _tidy(name: str) -> str:
     """A column's name as rescca writes it: no unit, leading apostrophe or leading zeros."""
     bare = re.sub(rf"(?i)^'{_FORMULA}|\s*[(\[](deg(rees?)?|°)[)\]]$", "", name)
@@ -199,25 +183,16 @@ def _is_angle(name: str) -> bool:
 
 def _angle_order(path: Path, names: Sequence[str], line: int = 0) -> list[int]:
     """The indices of the angle columns, by residue as first met, then phi, psi, chi1 to chi4."""
-    residues: dict[str, int] = {}
-    keys: dict[tuple[int, int], int] = {}
-    for index, name in enumerate(names):
-        if not _is_angle(name):
-            continue
-        label, _, angle = name.rpartition(":")
-        try:
-            Residue.parse(label)
-            key = residues.setdefault(label, len(residues)), ANGLE_NAMES.index(angle)
-        except ValueError:
-            cause = f"column {index + 1} is named {name!r}, which is not the name of an angle"
-            raise InputError(path, cause, _NAMING) from None
-        if keys.setdefault(key, index) != index:
-            cause = f"columns {keys[key] + 1} and {index + 1} both name {name}"
-            raise InputError(path, cause, "Keep one of them.")
-    if not keys:
-        first = f"{reprlib.repr(names[:1])[1:-1]}{f', in line {line}' if line else ''}"
-        raise InputError(path, f"no column is named as an angle; the first is {first}", _NAMING)
-    return [keys[key] for key in sorted(keys)]
+    angles = [index for index, name in enumerate(names) if _is_angle(name)]
+    if not angles:
+        first = reprlib.repr(names[:1])[1:-1] + (f", in line {line}" if line else "")
+        raise InputError(
+            path,
+            f"no column is named as an angle; the first is {first}",
+            "Name each angle CHAIN:NAME:NUMBER:ANGLE, such as A:LYS:16:chi1, with chi1 to chi4, "
+            "phi or psi.",
+        )
+    return [angles[i] for i in standard_order([names[index] for index in angles], path)]
 
 
 def _count_frames(layout: Layout, angles: list[int]) -> int:
@@ -237,7 +212,7 @@ def _count_frames(layout: Layout, angles: list[int]) -> int:
     return count
 
 
-def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> Iterator[Block]:
+def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Array]) -> Iterator[Array]:
     done = 0
     for block in (block.astype(np.float32, copy=False) for block in blocks):
         for row, column in np.argwhere(~np.isfinite(block))[:1]:
@@ -256,7 +231,7 @@ def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> I
         yield block
 
 
-def _text_blocks(layout: Layout, order: list[int]) -> Iterator[Block]:
+def _text_blocks(layout: Layout, order: list[int]) -> Iterator[Array]:
     names = [layout.names[i] for i in order]
     rows = ((line, [cells[i] for i in order]) for line, cells in layout.rows())
     for batch in batches(rows, max(1, _TEXT_BLOCK_VALUES // len(order))):
@@ -293,7 +268,7 @@ def _npz_head(path: Path) -> tuple[list[str], int]:
     return names, shape[0]
 
 
-def _npz_blocks(path: Path) -> Iterator[Block]:
+def _npz_blocks(path: Path) -> Iterator[Array]:
     with open_npz(path) as archive, archive.zip.open("degrees.npy") as member:
         (n_frames, width), by_column, dtype = _npy_header(member)
         step = max(1, BLOCK_VALUES // width)
@@ -312,7 +287,7 @@ def _npz_blocks(path: Path) -> Iterator[Block]:
                 yield block.reshape(rows, width)
 
 
-def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -> None:
+def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Array]) -> None:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     with path.open("w", encoding="utf-8", newline="") as file:
         header = csv.writer(file, delimiter=separator, lineterminator="\n")
@@ -321,7 +296,7 @@ def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Block]) -
             np.savetxt(file, block, fmt="%.5f", delimiter=separator)
 
 
-def _write_npz(path: Path, dihedrals: Dihedrals, blocks: Iterator[Block]) -> None:
+def _write_npz(path: Path, dihedrals: Dihedrals, blocks: Iterator[Array]) -> None:
     arrays: dict[str, Any] = {"columns": dihedrals.columns}
     if len(dihedrals.replicas) > 1:
         arrays["replicas"] = dihedrals.replicas

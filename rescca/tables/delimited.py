@@ -13,16 +13,15 @@ from statistics import mode
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats import is_gzip, open_binary, open_text, reading
-from rescca.support import LIMITS, LONGEST_LINE, InputError, check_limit, counted, track
+from rescca.support import LIMITS, LONGEST_LINE, Array, InputError, check_limit, counted, track
 
 T = TypeVar("T")
 Row = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
 
-HEAD_LINES = 200
+_HEAD_LINES = 200
 _HEAD_CHARACTERS = 4_000_000
 _GZIP_RATIO = 1032  # the most that DEFLATE can compress
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d+)*[.,]?|\.\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.I)
@@ -48,24 +47,21 @@ def text_lines(path: Path) -> Iterator[tuple[int, str]]:
                 yield number, line.rstrip("\n")
 
 
-def check_length(path: Path) -> None:
-    """Refuse a table that is past the limit of lines, before any of them is parsed."""
-    count_rows(path, LIMITS["lines in a table"][0])
-
-
-def count_rows(path: Path, least: int) -> int:
-    """Quickly, the lines that are neither empty nor comments; 0 if the file cannot hold `least`.
+def count_rows(path: Path) -> int:
+    """Quickly, the lines that are neither empty nor comments; 0 if too few for any limit.
 
     Refuses a file that is past the limit of lines, without reading it to its end.
     """
-    (most, remedy), total, rows = LIMITS["lines in a table"], 0, 0
+    most, remedy = LIMITS["lines in a table"]
+    total = rows = 0
     with reading(path, "text"), open_binary(path) as file:
-        if path.stat().st_size * (_GZIP_RATIO if is_gzip(path) else 1) < min(least, most):
+        if path.stat().st_size * (_GZIP_RATIO if is_gzip(path) else 1) < min(
+            LIMITS["frames"][0], most
+        ):
             return 0
         last = b""
-        for chunk in track(
-            iter(partial(file.read, LONGEST_LINE // 2), b""), f"Measuring {path.name}"
-        ):
+        chunks = iter(partial(file.read, LONGEST_LINE // 2), b"")
+        for chunk in track(chunks, f"Measuring {path.name}"):
             end = b"\n" if b"\n" in chunk else b"\r"
             if end not in chunk:
                 break  # the last line, or a long one, whose length is checked as it is read
@@ -150,9 +146,7 @@ def read_layout(path: Path) -> Layout:
     return Layout(path, separator, tuple(str(i + 1) for i in range(width)), first - 1, False)
 
 
-def cell_numbers(
-    path: Path, rows: Sequence[Row], names: Sequence[str], separator: str = " "
-) -> NDArray[np.float64]:
+def cell_numbers(path: Path, rows: Sequence[Row], names: Sequence[str], separator: str) -> Array:
     """The cells of `rows`, shape (rows, names). Raises InputError for any but a finite number.
 
     A comma is a decimal mark where no cell has a point, unless it could mark thousands: it cannot
@@ -190,7 +184,7 @@ def batches(rows: Iterable[T], size: int) -> Iterator[list[T]]:
 def _head(path: Path) -> list[tuple[int, str]]:
     """The first lines that are not comments; fewer where they are long."""
     body, room = [], _HEAD_CHARACTERS
-    for row in islice((row for row in text_lines(path) if not _COMMENT.match(row[1])), HEAD_LINES):
+    for row in islice((row for row in text_lines(path) if not _COMMENT.match(row[1])), _HEAD_LINES):
         body.append(row)
         if (room := room - len(row[1])) < 0 and len(body) > 3:
             break
@@ -203,7 +197,8 @@ def _header(path: Path, separator: str, width: int, end: int) -> Row | None:
     A row of units below it adds them to the names, in brackets.
     """
     plain: Row | None = None
-    commented = short = plain
+    commented: Row | None = None
+    short: Row | None = None
     for number, line in islice(text_lines(path), end):
         comment, above = _COMMENT.match(line), plain or commented
         text = line.lstrip().lstrip("#") if comment else line
