@@ -1,15 +1,18 @@
-"""Sorting the files that a user names into ensemble, topology and energy tables."""
+"""A survey of the files that a user names: what each is for, and what the ensemble holds."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from natsort import natsorted
 
-from rescca.ensemble import Origin, is_shuffled, run_lengths
+from rescca.ensemble import Dihedrals, Origin, is_shuffled, run_lengths
+from rescca.extraction import read
 from rescca.formats import (
     FORMATS,
     STRUCTURES,
@@ -18,6 +21,7 @@ from rescca.formats import (
     TRAJECTORIES,
     Atoms,
     first_model,
+    has_several_models,
     kind_of,
     missing_topology,
     open_reader,
@@ -25,13 +29,15 @@ from rescca.formats import (
     replica_files,
     stem,
 )
-from rescca.protein import atoms_of
+from rescca.protein import C_CAPS, N_CAPS, Residue, atoms_of, is_nucleotide
 from rescca.series import Table, open_table, own_table
+from rescca.settings import AngleSet, Frames, Selection, Source
 from rescca.support import Array, InputError, counted, listing, track
 from rescca.tables import holds_angles, table_chunks
 
 # Of the files that lie beside the ensemble, at most this many of a kind are opened.
-MOST_NEIGHBOURS = 20
+_MOST_NEIGHBOURS = 20
+_SPOT_CHECKS = 8
 
 _UNNAMED_ATOMS = ("XTC", "TRR", "DCD", "NetCDF", "mdcrd", "Amber restart")
 _LOG_NAME = re.compile(r"(?i)colvar|mdout|\.(xvg|log|out|sc|fasc|csv|tsv|dat)(\.gz)?$")
@@ -39,16 +45,44 @@ _LOG_NAME = re.compile(r"(?i)colvar|mdout|\.(xvg|log|out|sc|fasc|csv|tsv|dat)(\.
 
 @dataclass
 class Survey:
-    """What each file is for. `notes` tell the user of every choice that was made for them."""
+    """What `sort_files` and then `look_inside` have found.
+
+    `own` are the energies within the ensemble, and `others` the residues that are no amino acids.
+    `totals` are the frames of each replica, and `stop` precedes any damage. `notes` tell the user
+    of every choice that was made for them.
+    """
 
     ensemble: list[Path]
     topology: Path | None = None
     tables: list[Table] = field(default_factory=list)
     own: Table | None = None
     notes: list[str] = field(default_factory=list)
+    residues: Sequence[Residue] = ()
+    others: Sequence[Residue] = ()
+    with_angles: int = 0
+    angles: AngleSet = "sidechain"
+    totals: Sequence[int] = (1,)
+    stop: int | None = None
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the ensemble is given as angles."""
+        return kind_of(self.ensemble[0]) == TABLE
+
+    @cached_property
+    def to_sample(self) -> bool:
+        """Whether there is only one structure."""
+        path, *others = self.ensemble
+        named = kind_of(path) in STRUCTURES and self.topology is None
+        return named and not others and not has_several_models(path)
+
+    @property
+    def ligands(self) -> list[Residue]:
+        """What could be listed under `ligands`."""
+        return [residue for residue in self.others if not is_nucleotide(residue.name)]
 
 
-def survey(named: Sequence[Path], topology: Path | None) -> Survey:
+def sort_files(named: Sequence[Path], topology: Path | None) -> Survey:
     """Sort files and folders by what they hold."""
     files = list(dict.fromkeys(file for item in named for file in _expand(item)))
     kinds = {file: kind_of(file) for file in files}
@@ -85,51 +119,106 @@ def survey(named: Sequence[Path], topology: Path | None) -> Survey:
     return found
 
 
-def one_for_each(replicas: Sequence[Path], tables: Sequence[Path]) -> list[Path]:
-    """Each replica's table, told by its name, its folder or its number. Empty if none tells."""
-    clues: list[Callable[[Path], object]] = [
-        lambda path: (path.parent, stem(path)),
-        stem,
-        lambda path: path.parent,
-        lambda path: [int(digits) for digits in re.findall(r"\d+", path.name)],
-    ]
-    for clue in clues:
-        fitting = [[table for table in tables if clue(table) == clue(run)] for run in replicas]
-        chosen = [found[0] for found in fitting if len(found) == 1]
-        if len(set(chosen)) == len(replicas):
-            return chosen
-    return []
+def look_inside(found: Survey, ensemble: list[Path]) -> Sequence[str]:
+    """Add what the ensemble holds, as the config will name it. Returns the warnings of a run."""
+    first: Any  # a `Plan` or `Dihedrals`
+    if found.to_sample:
+        # Imported here, as sampling brings a compiler that an ensemble does not need.
+        from rescca.sampling import make_plan
+
+        # It is checked as sampling will check it, so its side chains may be missing.
+        first = make_plan(found.ensemble[0], Selection(), ())
+        labels, found.with_angles = first.residues, len(first.moving)
+    else:
+        first = _first_frames(found, ensemble)
+        labels = first.residues or tuple(first.spans)
+        found.with_angles = 0 if found.angles == "none" else len(first.spans)
+    found.residues = [Residue.parse(label) for label in labels]
+    if first.structure:
+        pairs = zip(first.structure.residues, first.structure.parents, strict=True)
+        found.others = [r for r, parent in pairs if not parent and r.name not in N_CAPS | C_CAPS]
+    return first.warnings
 
 
-def clock_note(spots: Origin, topology: Path | None) -> str:
+def _first_frames(found: Survey, ensemble: list[Path]) -> Dihedrals:
+    """The first frame of each replica. A few later ones are checked too."""
+    angles: AngleSet = "all" if found.is_table else "sidechain"
+    source = Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1))
+    try:
+        first = read(source)
+    except InputError as error:
+        if "positions: ca" not in error.remedy:
+            raise
+        # The model is a trace, without the atoms for any angle.
+        found.angles, source = "none", replace(source, angles="none", positions="ca")
+        first = read(source)
+    if any(column.endswith(("phi", "psi")) for column in first.columns):
+        found.angles = "all"
+    found.totals = [origin.total for origin in first.origins]
+    if sum(found.totals) == 1 and found.is_table:
+        cause = "the table has one row, and analysis needs an ensemble"
+        raise InputError(found.ensemble[0], cause, "Give a row per conformation.")
+    if sum(found.totals) == 1:
+        raise InputError(
+            found.ensemble[0],
+            "the file has one conformation, and analysis needs an ensemble",
+            "Give a trajectory. To sample an ensemble from this conformation, give it alone as "
+            "a .pdb or .cif file.",
+        )
+    if not found.is_table:
+        _spot_check(found, source, first.origins)
+    return first
+
+
+def _spot_check(found: Survey, source: Source, origins: Sequence[Origin]) -> None:
+    """Note damaged files. Then read a few frames from all along each, for clocks and faults."""
+    atoms = read_atoms(found.topology) if found.topology else None
+    readers = (open_reader(origin.files, atoms) for origin in origins)
+    if damaged := [reader for reader in readers if reader.damage]:
+        found.stop = min(reader.total for reader in damaged)
+        found.notes += [
+            f"Warning: {reader.path.name}: {reader.damage}, after {reader.total:,} frames."
+            for reader in damaged
+        ]
+        found.notes.append(f"The config stops every replica after {found.stop:,} frames.")
+    stride = max(1, ((found.stop or max(found.totals)) - 1) // _SPOT_CHECKS)
+    try:
+        spots = read(replace(source, frames=Frames(stop=found.stop, stride=stride))).origins
+        found.notes += filter(None, (_clock_note(origin, atoms) for origin in spots))
+    except InputError as error:
+        found.notes.append(f"Warning: the run will stop at {error.source}: {error.cause}.")
+
+
+def _clock_note(spots: Origin, atoms: Atoms | None) -> str:
     """What a file's time stamps say of its runs, or nothing. `spots` are a few of its frames.
 
     All stamps are read only if those frames do not keep the pace of the first two.
     """
     if len(spots.files) > 1 or len(spots.kept) < 2:
         return ""
-    reader = open_reader(spots.files, read_atoms(topology) if topology else None)
+    reader = open_reader(spots.files, atoms)
 
-    def stamps(frames: range) -> Array:
-        chunks = track(
-            reader.chunks(frames), "Reading time stamps", len(frames) // reader.chunk_frames + 1
-        )
+    def stamps(count: int) -> Array:
+        steps = count // reader.chunk_frames + 1
+        chunks = track(reader.chunks(range(count)), "Reading time stamps", steps)
         return np.concatenate([np.empty(0), *(c.times for c in chunks if c.times is not None)])
 
-    first = stamps(range(2))
+    first = stamps(2)
     if len(first) < 2:
         return ""
     expected = first[0] + np.array(spots.kept) * (first[1] - first[0])
     steady = spots.times is not None and np.allclose(spots.times, expected, rtol=0.01)
     if steady and first[1] >= first[0]:
         return ""
-    times, name = stamps(range(spots.kept.stop)), spots.files[0].name
+    times, name = stamps(spots.kept.stop), spots.files[0].name
     if len(lengths := run_lengths(times)) > 1:
         return (
             f"The clock of {name} goes back {counted(len(lengths) - 1, 'time')}, so it counts as "
             f"{len(lengths):,} replicas. `frames` counts from the start of the file."
         )
-    return f"The frames of {name} are put in the order of their time stamps." * is_shuffled(times)
+    if is_shuffled(times):
+        return f"The frames of {name} are put in the order of their time stamps."
+    return ""
 
 
 def _expand(item: Path) -> list[Path]:
@@ -167,7 +256,7 @@ def _names_atoms(file: Path) -> bool:
 
 def _beside(trajectory: Path) -> list[Path]:
     files = [file for file in _contents(trajectory.parent) if _names_atoms(file)]
-    if len(files) > MOST_NEIGHBOURS:
+    if len(files) > _MOST_NEIGHBOURS:
         files = [file for file in files if stem(file) == stem(trajectory)]
     return files
 
@@ -214,7 +303,7 @@ def _tables_nearby(files: list[Path], first: Path) -> list[Table]:
     """Those with a known column of energies; first the ones that are named after the ensemble."""
     logs = [file for file in dict.fromkeys(files) if _LOG_NAME.search(file.name) and file != first]
     logs.sort(key=lambda file: not file.name.startswith(stem(first)))
-    return list(filter(_with_energies, _tables(logs[:MOST_NEIGHBOURS])[0]))
+    return list(filter(_with_energies, _tables(logs[:_MOST_NEIGHBOURS])[0]))
 
 
 def _with_energies(table: Table) -> Table | None:
