@@ -57,9 +57,8 @@ def read_project(configs: Iterable[str | Path]) -> Project:
                 )
                 raise InputError(protein.path, cause, "Give one of the two another `name`.")
         all_files(protein)
-        by_file_name(protein.observables, protein.path)
-        by_file_name(protein.compare, protein.path)
-        by_file_name(protein.sites, protein.path)
+        for keys in protein.observables, protein.compare, protein.sites:
+            by_file_name(keys, protein.path)
         proteins[folder] = protein
         return folder
 

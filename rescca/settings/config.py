@@ -1,6 +1,5 @@
 """Reading a protein's config, or the keywords of a function, into settings."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import reduce
@@ -23,7 +22,7 @@ from rescca.settings.definitions import (
     Source,
     Weighting,
 )
-from rescca.settings.schema import checked, protein_schema
+from rescca.settings.schema import checked, protein_schema, schema_of
 from rescca.settings.yaml_text import read_yaml
 
 Block = dict[str, Any]
@@ -32,14 +31,14 @@ Block = dict[str, Any]
 def read_protein(path: str | Path) -> Protein:
     """Read and check one protein's config. The files that it names are not opened."""
     path = Path(path).parent.resolve() / Path(path).name
-    config = _checked(read_yaml(path), protein_schema(), path)
+    config = checked(read_yaml(path), protein_schema(), path)
     conflicts.refuse(conflicts.of_origin(config), path)
     return _protein({"path": path, "name": path.stem} | config, path)
 
 
 def keyword_settings(**keywords: Any) -> Protein:
     """Check a function's keywords as the config keys of those names, relative to this folder."""
-    return _protein(_checked(keywords, protein_schema(), None), None)
+    return _protein(checked(keywords, protein_schema(), None), None)
 
 
 def own_settings(arguments: Block) -> Protein:
@@ -54,28 +53,8 @@ def block_of(kind: Any, arguments: Block) -> Block:
 
 
 def analysis_settings(**keywords: Any) -> Analysis:
-    """The same where only the keywords of `rescca.analyze` may be given."""
-    keys = {own.name: protein_schema()["properties"][own.name] for own in fields(Analysis)}
-    return _protein(
-        _checked(keywords, protein_schema() | {"properties": keys}, None), None
-    ).analysis
-
-
-def _checked(config: Block, schema: Block, source: Path | None) -> Block:
-    """The config as the schema types it, with absolute paths and with tuples for lists."""
-    folder = source.parent if source else Path.cwd()
-
-    def settled(value: Any, part: Block) -> Any:
-        if isinstance(value, dict):
-            own, other = part.get("properties", {}), part["additionalProperties"]
-            return {key: settled(item, own.get(key, other)) for key, item in value.items()}
-        if isinstance(value, list):
-            return tuple(settled(item, part["items"]) for item in value)
-        if part.get("format") == "path":
-            return Path(os.path.normpath(folder / os.path.expanduser(value)))  # noqa: PTH111
-        return value
-
-    return settled(checked(config, schema, source), schema)
+    """As `keyword_settings`, where only the keywords of `rescca.analyze` may be given."""
+    return _protein(checked(keywords, schema_of(Analysis), None), None).analysis
 
 
 def _record(kind: Any, block: Block, **parts: Any) -> Any:

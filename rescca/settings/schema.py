@@ -1,6 +1,7 @@
 """The schema that follows from the settings, and its complaints in the user's terms."""
 
 import math
+import os
 import re
 import reprlib
 from collections.abc import Iterable
@@ -43,13 +44,14 @@ _NAME = {"minLength": 1, "maxLength": 200, "expected": "named by 1 to 200 charac
 _SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string", Path: "string"}
 
 
-def _block(*records: Any) -> Schema:
-    """The keys of some dataclasses."""
+def schema_of(*records: Any) -> Schema:
+    """A block with the keys of some dataclasses."""
     keys, required = {}, []
-    for record in records:
-        for own in (own for own in fields(record) if own.metadata):
-            keys[name := own.metadata.get("name", own.name)] = _schema(own.type) | own.metadata
-            required += [name] * (own.default is own.default_factory is MISSING)
+    for own in (own for record in records for own in fields(record) if own.metadata):
+        name = own.metadata.get("name", own.name)
+        keys[name] = _schema(own.type) | own.metadata
+        if own.default is own.default_factory is MISSING:
+            required.append(name)
     closed = {"type": "object", "additionalProperties": False}
     return closed | {"properties": keys, "required": required}
 
@@ -60,9 +62,9 @@ def _schema(kind: Any) -> Schema:
     if kind in list(_SCALARS):
         return {"type": _SCALARS[kind]} | (_PATH if kind is Path else {})
     if is_dataclass(kind):
-        return _block(kind)
+        return schema_of(kind)
     if origin is Annotated:
-        return _schema(parts[0]) | parts[1] if isinstance(parts[1], dict) else _block(parts[1])
+        return _schema(parts[0]) | parts[1] if isinstance(parts[1], dict) else schema_of(parts[1])
     if origin is Literal:
         return {"enum": parts} if parts[1:] else {"const": parts[0]}
     if origin is tuple:
@@ -81,20 +83,20 @@ def _schema(kind: Any) -> Schema:
 @cache
 def protein_schema() -> Schema:
     """The schema of a per-protein config."""
-    schema = _block(Source, Analysis, Protein)
+    schema = schema_of(Source, Analysis, Protein)
     about = {"description": "Name the structure to sample from, or several of one protein."}
     schema["properties"]["structure"] = schema["properties"]["ensemble"] | about
     return schema
 
 
 def checked(settings: Any, schema: Schema, source: Path | None) -> dict[str, Any]:
-    """`settings` with the types that `schema` asks for. Raises InputError at the first fault."""
+    """`settings` with the types of the dataclasses. Raises InputError at the first fault."""
     typed = _typed(settings, schema)
     errors = Draft202012Validator(schema).iter_errors(typed)
     error = min(errors, key=lambda error: len(error.path), default=None)
     if error is not None:
         raise InputError(source, *_explain(error, schema))
-    return typed
+    return _settled(typed, schema, source.parent if source else Path.cwd())
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -102,6 +104,11 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     spelling = {name.casefold(): name for name in known}
     close = get_close_matches(word.casefold(), spelling, n=1, cutoff=0.7)
     return f"Did you mean `{spelling[close[0]]}`? " if close else ""
+
+
+def _part(schema: Schema, key: str) -> Schema:
+    """The schema of one key of a block; empty for a key that does not belong there."""
+    return schema.get("properties", {}).get(key) or schema["additionalProperties"] or {}
 
 
 def _typed(value: Any, schema: Schema) -> Any:
@@ -112,9 +119,9 @@ def _typed(value: Any, schema: Schema) -> Any:
     if isinstance(kind, list):
         kind = "object" if isinstance(value, dict) else kind[0]
     if kind == "object" and isinstance(value, dict):
-        known, other = schema.get("properties", {}), schema["additionalProperties"] or {}
+        known = schema.get("properties", {})
         return {
-            str(key): _typed(item, known.get(key, other))
+            str(key): _typed(item, _part(schema, key))
             for key, item in value.items()
             if not (key in known and isinstance(item, str | None) and item in _UNSET)
         }
@@ -136,12 +143,23 @@ def _typed(value: Any, schema: Schema) -> Any:
     return value
 
 
+def _settled(value: Any, schema: Schema, folder: Path) -> Any:
+    """A valid value with what JSON cannot hold: absolute paths, and tuples for lists."""
+    if isinstance(value, dict):
+        return {key: _settled(item, _part(schema, key), folder) for key, item in value.items()}
+    if isinstance(value, list):
+        return tuple(_settled(item, schema["items"], folder) for item in value)
+    if schema.get("format") == "path":
+        return Path(os.path.normpath(folder / os.path.expanduser(value)))  # noqa: PTH111
+    return value
+
+
 def _explain(error: ValidationError, root: Schema) -> tuple[str, str]:
     """The cause and the remedy of a validation error."""
     keys = [key for key in error.path if isinstance(key, str)]
     block, remedy = root, ""
     for key in keys:
-        block = block.get("properties", {}).get(key) or block["additionalProperties"]
+        block = _part(block, key)
         remedy = block.get("description", remedy)
     name, value = ".".join(keys), error.instance
     if error.validator == "additionalProperties":

@@ -12,6 +12,10 @@ T = TypeVar("T")
 
 LOG = logging.getLogger("rescca.progress")
 QUIET_SECONDS = 3.0
+# `rescca run` shows the lines that start with this, and keeps all others for the log.
+PROGRESS = "[rescca] "
+# In a job's log, what follows this line is the message for the user.
+FAILURE = "== rescca could not go on =="
 
 
 def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
@@ -25,11 +29,3 @@ def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T
         if time.monotonic() - last > QUIET_SECONDS:
             last = time.monotonic()
             LOG.info("%s: %s", what, f"{done} of {total}" if total else done)
-
-
-# `rescca run` shows the lines that start with this, and keeps all others for the log.
-PROGRESS = "[rescca] "
-
-
-# In a job's log, what follows this line is the message for the user.
-FAILURE = "== rescca could not go on =="
