@@ -15,6 +15,9 @@ from rescca.support.files import atomic
 from rescca.support.messages import InputError
 
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, frozenset)}
+_DAMAGED = (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile)
+# A record has since changed its module, its name or its fields.
+_OUT_OF_DATE = (ImportError, AttributeError, TypeError)
 
 
 def _encoded(value: Any, arrays: list[Array]) -> Any:
@@ -50,7 +53,7 @@ def _coded(column: Any) -> tuple[Any, str, Array, list[str] | None]:
     if column.dtype.kind in "biuf":
         return column.name, str(column.dtype), column.to_numpy(float, na_value=np.nan), None
     codes, words = column.factorize(use_na_sentinel=False)
-    return column.name, str(column.dtype), codes, words.tolist()
+    return column.name, str(column.dtype), codes, words.to_numpy(object, na_value=np.nan).tolist()
 
 
 def _table(*columns: Any) -> Any:
@@ -96,6 +99,6 @@ def restore(path: str | Path) -> Any:
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
             return _decoded(json.loads(arrays["content"].item()), arrays)
-    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (*_DAMAGED, *_OUT_OF_DATE) as error:
         cause = f"this stored file cannot be read ({error})"
         raise InputError(path, cause, "Delete it, and run again to make it anew.") from error
