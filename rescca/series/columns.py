@@ -32,8 +32,10 @@ class Series:
         The column's name in the file, and its unit if the file states one.
     matched_by
         How rows were paired with frames: ``name``, ``time``, ``step`` or ``order``.
-    files, table
-        Where the values came from (a folder for the pose tables of many files), and the first.
+    files
+        Where the values came from; a folder for the pose tables of many files.
+    table
+        That of the first file.
     """
 
     values: Array

@@ -16,6 +16,7 @@ from rescca.tables import count_rows, ragged_error, read_layout, text_lines
 
 _SIGNATURE_LINES, _PREAMBLE_LINES = 2_000, 20_000
 _ENDLESS = 2**62
+_NO_LINE = "(?!)"
 _GROMACS_ENERGY = re.compile(
     r"Potential|Enthalpy|pV|Bond|Angle|U-B|.*(Energy|En\.|Dih\.|Rest\.|corr\.)|(LJ|Coul|Ryck).*"
 )
@@ -84,7 +85,7 @@ def _table(path: Path, kind: str, records: Callable[[], Iterator[Record]], unit:
 
 
 def _rows(
-    path: Path, row: str, header: str = "(?!)", names: Sequence[str] = ()
+    path: Path, row: str, header: str = _NO_LINE, names: Sequence[str] = ()
 ) -> Iterator[Record]:
     """The lines that start with the pattern `row`, under `names` or under the last `header` line.
 
@@ -96,7 +97,8 @@ def _rows(
         if match := is_header(line):
             names = _words_after(match)
         elif match := is_row(line):
-            names, cells = names or _words_after(next(headers_ahead, None)), _words_after(match)
+            names = names or _words_after(next(headers_ahead, None))
+            cells = _words_after(match)
             if not names:
                 cause = f"no line names the columns of the values in line {number}"
                 raise InputError(path, cause, "Keep the header that the program wrote.")

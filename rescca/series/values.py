@@ -100,8 +100,9 @@ def _parts(table: Table, name: str, clock: bool, labels: bool) -> Iterator[Value
     time, step = (first(timed), first(table.named(STEP))) if clock else (None, None)
     unit = table.unit(time) if time else None
     scale = _PICOSECONDS.get((unit or "ps").lower())
-    time, number = time if scale else None, first(table.named(FRAME))
+    time = time if scale else None
     fault = "" if scale else f"; its time is in {unit!r}, not in fs, ps, ns, us or ms"
+    number = first(table.named(FRAME))
     named = table.named("description|decoy|file(name)?|name|tag|pdb")
     text = [key for key in table.names if labels and (key in named or key not in numeric)]
     needed = [name, *filter(None, [time or step])]

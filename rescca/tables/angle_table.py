@@ -68,7 +68,7 @@ def keeps_weights(path: Path) -> bool:
 
 
 def table_chunks(
-    path: Path, frames: Frames | None = None
+    path: str | Path, frames: Frames | None = None
 ) -> tuple[tuple[str, ...], int, Iterator[Array]]:
     """Stream all rows of an angle table in bounded memory.
 
@@ -80,6 +80,7 @@ def table_chunks(
         A residue's columns are adjacent, in the order phi, psi, chi1 to chi4. Each block is
         float32, of shape (rows, columns).
     """
+    path = Path(path)
     if is_npz(path):
         written, n_frames = _npz_head(path)
         names = list(map(_tidy, written))
@@ -90,8 +91,9 @@ def table_chunks(
         layout = read_layout(path)
         names = list(map(_tidy, layout.names))
         order = _angle_order(path, names, layout.header_line if layout.has_header else 0)
-        rows, frames = range(at_least - layout.header_line), frames or Frames()
-        check_limit("frames", len(rows[frames.start : frames.stop : frames.stride]), path)
+        frames = frames or Frames()
+        kept = range(at_least - layout.header_line)[frames.start : frames.stop : frames.stride]
+        check_limit("frames", len(kept), path)
         n_frames = _count_frames(layout, order)
         blocks = _text_blocks(layout, order)
     if not n_frames:
@@ -100,8 +102,9 @@ def table_chunks(
     return columns, n_frames, _checked(path, columns, blocks)
 
 
-def table_details(path: Path, n_frames: int) -> dict[str, Any]:
+def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
     """The `replicas`, `protonated` and `warnings` of a table, as `Dihedrals` names them."""
+    path = Path(path)
     replicas = protonated = ()
     if is_npz(path):
         with open_npz(path) as archive:
