@@ -18,8 +18,8 @@ from rescca.kernel.moments import (
     WORKSPACE_BYTES,
     Moments,
     Stream,
+    add_products,
     chunks_of,
     shifted_runs,
 )
-from rescca.kernel.panels import add_products
 from rescca.kernel.von_mises import angle_folds, centred_gram, compiled

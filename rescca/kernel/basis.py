@@ -188,7 +188,7 @@ def fit_basis(
     eigenvalues, vectors = _eigh(factor @ factor.T)
     spectrum = shrinkage(eigenvalues[::-1], regularization)
     vectors = vectors[:, ::-1][:, spectrum > FAINTEST]
-    projection = (solve_triangular(upper, vectors, check_finite=False)).astype(dtype)
+    projection = solve_triangular(upper, vectors, check_finite=False).astype(dtype)
     landmarks = np.asarray(degrees[pivots], dtype=np.float64)
     return Basis(kernel, landmarks, projection, mean @ vectors, spectrum)
 

@@ -1,7 +1,6 @@
 """Evaluating a basis on many frames, from look-up tables in place of exponentials."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,9 @@ TILE = 256
 
 
 @compiled
-def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any, total: Any) -> None:
+def _kernel_rows(
+    degrees: Array, table: Array, product: Array, single: Array, out: Array, total: Array
+) -> None:
     """out[i, l] = product · ∏ₜ kₜ + single · Σₜ kₜ, with kₜ interpolated from table[t, :, l]."""
     angles, _, landmarks = table.shape
     for i in range(len(degrees)):
@@ -42,7 +43,13 @@ def _kernel_rows(degrees: Any, table: Any, product: Any, single: Any, out: Any, 
 
 @compiled
 def _fill(
-    degrees: Any, table: Any, product: Any, single: Any, projection: Any, mean: Any, out: Any
+    degrees: Array,
+    table: Array,
+    product: Array,
+    single: Array,
+    projection: Array,
+    mean: Array,
+    out: Array,
 ) -> None:
     """out[:, i] = (row i of `_kernel_rows`) · projection − mean."""
     landmarks, size = projection.shape

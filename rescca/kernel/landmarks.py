@@ -4,8 +4,6 @@ It follows Chen, Epperly, Tropp and Webber (2022). The steps are too small for N
 would keep other threads waiting, so they are compiled.
 """
 
-from typing import Any
-
 import numpy as np
 
 from rescca.kernel.von_mises import Kernel, add_kernel, compiled
@@ -23,7 +21,7 @@ CHEAP_LANDMARKS = 128
 
 
 @compiled
-def _columns(matrix: Any, chosen: Any) -> Any:
+def _columns(matrix: Array, chosen: Array) -> Array:
     """``matrix[:, chosen]``, which would take Numba far longer to compile."""
     out = np.empty((len(matrix), len(chosen)), dtype=matrix.dtype)
     for k in range(len(matrix)):
@@ -33,13 +31,15 @@ def _columns(matrix: Any, chosen: Any) -> Any:
 
 
 @compiled
-def _points(points: Any, chosen: Any) -> Any:
+def _points(points: Array, chosen: Array) -> Array:
     """``points[:, :, chosen]``."""
     return _columns(points.reshape(-1, points.shape[2]), chosen).reshape(2, -1, len(chosen))
 
 
 @compiled
-def _residual(points: Any, kappa: Any, shares: Any, known: Any, rows: Any, out: Any) -> None:
+def _residual(
+    points: Array, kappa: Array, shares: Array, known: Array, rows: Array, out: Array
+) -> None:
     """out = K[rows] − known[:, rows]ᵀ known, for the kernel K between embedded `points`."""
     if len(known):
         np.dot(_columns(known, rows).T, known, out)
@@ -49,7 +49,7 @@ def _residual(points: Any, kappa: Any, shares: Any, known: Any, rows: Any, out: 
 
 
 @compiled
-def _mean_square_correlation(block: Any, noise: float) -> float:
+def _mean_square_correlation(block: Array, noise: float) -> float:
     """Of the entries off the diagonal of a kernel matrix."""
     size, total = len(block), 0.0
     inverse = np.empty(size)
@@ -61,7 +61,7 @@ def _mean_square_correlation(block: Any, noise: float) -> float:
 
 
 @compiled
-def _most_distinct(block: Any, floor: float, order: Any) -> int:
+def _most_distinct(block: Array, floor: float, order: Array) -> int:
     """Fill `order` with greedy Cholesky pivots of `block` while they pass `floor`; count them."""
     size = len(block)
     upper, left = np.empty((len(order), size)), np.empty(size)
@@ -78,7 +78,7 @@ def _most_distinct(block: Any, floor: float, order: Any) -> int:
 
 
 @compiled
-def _eliminate(rows: Any, index: int, pivot: int, diagonal: Any, least: float) -> None:
+def _eliminate(rows: Array, index: int, pivot: int, diagonal: Array, least: float) -> None:
     """One Cholesky step: turn a kernel's row into the factor's, and take it off `diagonal`."""
     row = rows[index]
     for k in range(index):
@@ -93,17 +93,17 @@ def _eliminate(rows: Any, index: int, pivot: int, diagonal: Any, least: float) -
 
 @compiled
 def _extend(
-    points: Any,
-    kappa: Any,
-    shares: Any,
-    factor: Any,
+    points: Array,
+    kappa: Array,
+    shares: Array,
+    factor: Array,
     m: int,
-    drawn: Any,
-    residual: Any,
+    drawn: Array,
+    residual: Array,
     trace: float,
     floor: float,
     noise: float,
-) -> Any:
+) -> Array:
     """Add rows to `factor[:m]` for up to a third of the frames `drawn`, and return those frames.
 
     None is added if the residual kernel, whose `trace` is in units of its tolerance, may be left.

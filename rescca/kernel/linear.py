@@ -92,4 +92,4 @@ def fit_linear(names: Sequence[str], values: Array, weights: Array) -> Linear:
     for i, variable in enumerate(plain):
         total = sum(variance[j] for j, other in enumerate(plain) if other.kind == variable.kind)
         scale[i] = (total + (SMALLEST_MOTION * variable.width) ** 2) ** -0.5
-    return replace(linear, centre=centre, scale=np.append(scale, [2.0] * linear.is_ligand))
+    return replace(linear, centre=centre, scale=np.append(scale, 2) if linear.is_ligand else scale)

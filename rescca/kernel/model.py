@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Model:
     @cached_property
     def blocks(self) -> list[slice]:
         """The features of each residue."""
-        return [slice(a, b) for a, b in zip(self.offsets, self.offsets[1:], strict=False)]
+        return [slice(a, b) for a, b in pairwise(self.offsets)]
 
     @property
     def dropped_trace(self) -> float:

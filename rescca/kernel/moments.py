@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,8 +11,7 @@ from numpy.typing import DTypeLike
 from rescca.ensemble import Dihedrals, between, kish_size, replica_of
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model
-from rescca.kernel.panels import add_products
-from rescca.support import Array, ordered_map, parallel_list, track
+from rescca.support import Array, blas_threads, ordered_map, parallel_list, track
 
 # Sums within a chunk are in the basis's precision; sums of chunks are in double precision.
 CHUNK_FRAMES = 8192
@@ -25,6 +24,8 @@ MANY_FEATURES = 5000
 
 # The features of all frames are kept between passes only if they fit in this.
 KEPT_BYTES = 2**29
+
+PANEL = 512
 
 
 @dataclass(eq=False)
@@ -88,6 +89,21 @@ class Moments:
         )
 
 
+def add_products(matrix: Array, factor: Array, scale: float, threads: int) -> None:
+    """Add scale · G Gᵀ, for G of shape (D, k), to a (D, D) matrix. Only its lower half is valid.
+
+    OpenBLAS's threaded `syrk` crashes on tens of thousands of rows. A general product does not.
+    Each `PANEL` of rows is one thread's work, so the result does not depend on `threads`.
+    """
+
+    def add(start: int) -> None:
+        stop = start + PANEL
+        matrix[start:stop, :stop] += (scale * factor[start:stop]) @ factor[:stop].T
+
+    with blas_threads(1):
+        parallel_list(add, reversed(range(0, len(matrix), PANEL)), threads)
+
+
 def chunks_of(frames: range) -> list[range]:
     """Cut frames into equal chunks: an even number of them, unless they are very few."""
     count = 2 * -(-len(frames) // (2 * CHUNK_FRAMES)) if len(frames) > 2048 else 1
@@ -132,16 +148,13 @@ class Stream:
     def keep_features(self, threads: int = 1) -> None:
         """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
         frames = self.dihedrals.n_frames
-        if self._kept is not None or self._size * frames * self._dtype.itemsize > KEPT_BYTES:
-            return
-        self._kept = self.read(range(frames), threads)
+        if self._kept is None and self._size * frames * self._dtype.itemsize <= KEPT_BYTES:
+            self._kept = self.read(range(frames), threads)
 
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
         """Shape (d, frames), read-only: one residue's features, rotated in time by `turn`."""
         bounds, block = self.dihedrals.replica_bounds, self.model.blocks[index]
-        runs: list[Any] = (
-            shifted_runs(bounds, frames, turn) if isinstance(frames, range) else [frames]
-        )
+        runs = shifted_runs(bounds, frames, turn) if isinstance(frames, range) else [frames]
         if self._kept is not None:
             parts = [self._kept[block, run] for run in runs]
             return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
@@ -184,6 +197,7 @@ class Stream:
         return total
 
     def _in_place(self, chunks: Sequence[range], threads: int, quiet: bool) -> Moments:
+        """The same sum in one matrix, as there is no room for a second."""
         total = self.zero()
         scale = float(self.probabilities.max())
         parts = [chunk[i : i + 2048] for chunk in chunks for i in range(0, len(chunk), 2048)]
@@ -193,8 +207,8 @@ class Stream:
             features *= weights
             add_products(total.second, features, scale, threads)
             total.first += features @ weights * scale
-            total.weight = total.weight + p.sum()
-            total.squared_weight = total.squared_weight + p @ p
+            total.weight += p.sum()
+            total.squared_weight += p @ p
         for block in self.model.blocks:
             corner = total.second[block, block]
             corner[:] = np.tril(corner) + np.tril(corner, -1).T

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numba
 import numpy as np
@@ -26,7 +25,9 @@ def _exp(x: float) -> float:
 
 
 @compiled
-def add_kernel(left: Any, right: Any, kappa: Any, shares: Any, sign: float, out: Any) -> None:
+def add_kernel(
+    left: Array, right: Array, kappa: Array, shares: Array, sign: float, out: Array
+) -> None:
     """out ← K + sign · out, for K = shares[0] ∏ kₜ + shares[1] Σ kₜ + shares[2] Σ cos Δₜ.
 
     `left` and `right` come from `Kernel.embed`, and `out` has shape (n left, n right).

@@ -42,31 +42,21 @@ class CanonicalSample:
             values = values - mean[:, None]
             covariance = (values * self._weights) @ values.T
             transform = whitener(covariance, self._stream.model.regularization)[:, :MOST_STRONG]
-            self._cache[residue] = (
-                np.ascontiguousarray(transform.T @ values, np.float32),
-                mean,
-                transform,
-            )
+            whitened = np.ascontiguousarray(transform.T @ values, np.float32)
+            self._cache[residue] = whitened, mean, transform
         return self._cache[residue]
-
-    def directions(self, a: int, b: int) -> list[Array]:
-        """The coefficients, on each residue's features, of canonical functions of variance 1."""
-        sides = self._whitened(a), self._whitened(b)
-        if not (len(sides[0][0]) and len(sides[1][0])):
-            return [np.zeros(len(mean)) for _, mean, _ in sides]
-        found = leading_directions(sides[0][0] * self._weights @ sides[1][0].T)
-        return [
-            transform @ direction / (np.sqrt(self._weights @ (direction @ values) ** 2) or 1)
-            for (values, _, transform), direction in zip(sides, found, strict=True)
-        ]
 
     def functions(self, a: int, b: int) -> Canonical:
         """The canonical functions behind the dependence of residues a and b."""
-        found = (
-            self._stream.model.bases[i].combined(direction[:, None], self._whitened(i)[1])
-            for i, direction in zip((a, b), self.directions(a, b), strict=True)
-        )
-        return Canonical(*found)
+        cross = self._whitened(a)[0] * self._weights @ self._whitened(b)[0].T
+        left, right = leading_directions(cross) if cross.size else map(np.zeros, cross.shape)
+        return Canonical(self._function(a, left), self._function(b, right))
+
+    def _function(self, residue: int, direction: Array) -> Basis:
+        """A combination of the residue's whitened features, scaled to a variance of 1."""
+        values, mean, transform = self._whitened(residue)
+        column = transform @ direction / (np.sqrt(self._weights @ (direction @ values) ** 2) or 1)
+        return self._stream.model.bases[residue].combined(column[:, None], mean)
 
     def dependence(self, a: int, b: int, kept: Array) -> float:
         """About the dependence of two residues in those of `frames` that the mask `kept` marks."""

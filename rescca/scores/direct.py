@@ -14,10 +14,8 @@ from rescca.support import Array, InputError, blas_threads
 # ε stays above the rounding error of single-precision moments, unless γ itself is smaller.
 SMALLEST_RIDGE = 1e-5
 
-
 # Up to this many features, the inversion is too cheap to be worth any approximation.
 LARGE = 1024
-
 
 # From this ε upwards, C + εI is conditioned well enough to invert in single precision.
 SINGLE_PRECISION_RIDGE = 2e-3
@@ -72,10 +70,8 @@ def direct_scores(
     if not len(correlation):
         return np.eye(len(offsets) - 1)
     damping = 1 + gamma - epsilon - correlation.diagonal()
-    if epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE:
-        correlation = correlation.astype(np.float32, copy=False)
-    else:
-        correlation = correlation.astype(float, copy=False)
+    is_single = epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE
+    correlation = correlation.astype(np.float32 if is_single else float, copy=False)
     if freed is not None:
         freed = freed[kept].astype(correlation.dtype)
         for start, stop in pairwise(offsets):

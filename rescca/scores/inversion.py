@@ -17,7 +17,7 @@ _INTEGER = ctypes.POINTER(ctypes.c_int)
 _ROUTINE = ctypes.CFUNCTYPE(None, ctypes.c_char_p, _INTEGER, ctypes.c_void_p, _INTEGER, _INTEGER)
 _PREFIXES = {"float32": "s", "float64": "d"}
 
-# LAPACK's threaded inversion calls `syrk`, so a larger matrix is swept in blocks; see `panels`.
+# LAPACK's threaded inversion calls `syrk` (see `add_products`), so a larger matrix is swept.
 LARGEST_FOR_LAPACK, BLOCK = 16_384, 2048
 
 

@@ -6,18 +6,15 @@ times, hence these plain loops. All work in place on the leading rows and column
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
 
-import numba
 import numpy as np
 
+from rescca.kernel import compiled
 from rescca.support import Array, parallel_list
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
-
-@_compiled
-def _gram(x: Any, rows: int, columns: int, out: Any) -> None:
+@compiled
+def _gram(x: Array, rows: int, columns: int, out: Array) -> None:
     """out = x xᵀ, for x of shape (rows, columns)."""
     for i in range(rows):
         for j in range(i + 1):
@@ -28,8 +25,8 @@ def _gram(x: Any, rows: int, columns: int, out: Any) -> None:
             out[j, i] = total
 
 
-@_compiled
-def _cholesky(a: Any, size: int) -> None:
+@compiled
+def _cholesky(a: Array, size: int) -> None:
     """Overwrite the lower triangle with L, a = L Lᵀ, but with reciprocals on the diagonal."""
     for i in range(size):
         for j in range(i + 1):
@@ -39,8 +36,8 @@ def _cholesky(a: Any, size: int) -> None:
             a[i, j] = total * a[j, j] if j < i else 1 / np.sqrt(max(total, 1e-14))
 
 
-@_compiled
-def _forward(lower: Any, x: Any, rows: int, columns: int) -> None:
+@compiled
+def _forward(lower: Array, x: Array, rows: int, columns: int) -> None:
     """x ← L⁻¹ x, for L from `_cholesky`."""
     for i in range(rows):
         for j in range(i):
@@ -51,15 +48,15 @@ def _forward(lower: Any, x: Any, rows: int, columns: int) -> None:
             x[i, k] *= lower[i, i]
 
 
-@_compiled
-def _transpose(x: Any, rows: int, columns: int, out: Any) -> None:
+@compiled
+def _transpose(x: Array, rows: int, columns: int, out: Array) -> None:
     for i in range(rows):
         for j in range(columns):
             out[j, i] = x[i, j]
 
 
-@_compiled
-def _largest_eigenvalue(a: Any, size: int, work: Any) -> float:
+@compiled
+def _largest_eigenvalue(a: Array, size: int, work: Array) -> float:
     """Of a positive semi-definite matrix, which is destroyed.
 
     Householder reflections make it tridiagonal. Laguerre's iteration on the characteristic
@@ -117,8 +114,8 @@ def _largest_eigenvalue(a: Any, size: int, work: Any) -> float:
     return x
 
 
-@_compiled
-def _load(matrix: Any, offsets: Any, a: int, b: int, out: Any) -> tuple[int, int]:
+@compiled
+def _load(matrix: Array, offsets: Array, a: int, b: int, out: Array) -> tuple[int, int]:
     """Copy block (a, b), a > b, shorter side as rows, and return the residues in that order."""
     rows, columns = offsets[a + 1] - offsets[a], offsets[b + 1] - offsets[b]
     for i in range(rows):
@@ -131,8 +128,8 @@ def _load(matrix: Any, offsets: Any, a: int, b: int, out: Any) -> tuple[int, int
     return (a, b) if rows <= columns else (b, a)
 
 
-@_compiled
-def block_norms(matrix: Any, offsets: Any, residues: Any, scratch: Any, out: Any) -> None:
+@compiled
+def block_norms(matrix: Array, offsets: Array, residues: Array, scratch: Array, out: Array) -> None:
     """out[a, b] = σ_max of block (a, b), for each a in `residues` and all b < a.
 
     `scratch` has shape (6, w, w), with w at least 3 and the widest block.
@@ -146,9 +143,9 @@ def block_norms(matrix: Any, offsets: Any, residues: Any, scratch: Any, out: Any
             out[a, b] = np.sqrt(_largest_eigenvalue(gram, rows, work))
 
 
-@_compiled
+@compiled
 def partial_norms(
-    precision: Any, ridge: Any, offsets: Any, residues: Any, scratch: Any, out: Any
+    precision: Array, ridge: Array, offsets: Array, residues: Array, scratch: Array, out: Array
 ) -> None:
     """out[a, b] = σ_max(Aₐ^(-1/2) Vₐ_b A_b^(-1/2)), with the arguments of `block_norms`.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescca.kernel import Model, Moments
-from rescca.scores.all_pairs import SCORES, correlation_matrix, score_pairs
+from rescca.scores.all_pairs import correlation_matrix, score_pairs
 from rescca.support import Array
 
 # By 2 × the kind of a pair's first residue + that of its second.
@@ -51,19 +51,16 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
     present, count = np.flatnonzero([half.size for half in halves]), len(model.bases)
     apart = Model(tuple(halves[i] for i in present), model.regularization)
     scores = score_pairs(moments, apart, gamma, threads)
-    table = np.zeros((len(SCORES), 2 * count, 2 * count))
     strength = correlation_matrix(moments, apart)[0].diagonal() ** 2
     size = np.sqrt(np.add.reduceat(strength, apart.offsets[:-1]) / moments.kish)
-    table -= 1
-    table[:, present[:, None], present] = [
-        getattr(scores, name) - (size + size[:, None]) / (1 + gamma * (name == "direct"))
-        for name in SCORES
-    ]
-    if count >= FEWEST_FOR_MEDIANS:
-        direct = np.full(table.shape[1:], np.nan)
-        apart_residues = present[:, None] // 2 != present // 2
-        direct[present[:, None], present] = np.where(apart_residues, scores.direct, np.nan)
+    chance, pairs = size + size[:, None], np.ix_(present, present)
+    dependence, direct = np.full((2, 2 * count, 2 * count), np.nan)
+    dependence[pairs] = scores.dependence - chance
+    if count < FEWEST_FOR_MEDIANS:
+        direct[pairs] = scores.direct - chance / (1 + gamma)
+    else:
+        direct[pairs] = np.where(present[:, None] // 2 != present // 2, scores.direct, np.nan)
         for a, b in np.ndindex(2, 2):
-            table[SCORES.index("direct"), a::2, b::2] = _over_typical(direct[a::2, b::2])
-    table = table.reshape(-1, count, 2, count, 2).transpose(0, 1, 3, 2, 4)
-    return table.reshape(-1, count, count, 4).argmax(axis=3).astype(np.int8)
+            direct[a::2, b::2] = _over_typical(direct[a::2, b::2])
+    table = np.nan_to_num([dependence, direct], nan=-1)
+    return np.argmax([table[:, a::2, b::2] for a, b in np.ndindex(2, 2)], axis=0).astype(np.int8)

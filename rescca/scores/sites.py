@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from rescca.kernel import Model, Moments, whitener
 from rescca.support import Array
@@ -18,14 +19,33 @@ MOST_FEATURES = 256
 class _Whole(NamedTuple):
     """F = G[:, rows] · `transform`, or the members' own F · `mixing`; `variance` is its f²."""
 
+    members: set[int]
     rows: Array
     transform: Array
     mixing: Array
     variance: Array
 
 
+def _whole(members: list[int], moments: Moments, model: Model, own: list[Array]) -> _Whole:
+    """The rising `members` taken as one, given each residue's `own` whitener."""
+    offsets, count = model.offsets, len(members)
+    rows = np.concatenate([np.arange(offsets[i], offsets[i + 1]) for i in members])
+    span = slice(offsets[members[0]], offsets[members[-1] + 1])
+    covariance = moments.covariance(rows, span)[:, rows - span.start]
+    transform = whitener(covariance / count, model.regularization)[:, :MOST_FEATURES] / count**0.5
+    parts = np.split(transform, np.cumsum([len(own[i]) for i in members])[:-1])
+    mixing = [np.linalg.pinv(own[i]) @ part for i, part in zip(members, parts, strict=True)]
+    variance = np.sum(transform * (covariance @ transform), axis=0)
+    return _Whole(set(members), rows, transform, np.concatenate(mixing), variance)
+
+
 def _norm(matrix: Array) -> float:
     return min(float(np.linalg.norm(matrix, 2)), 1.0) if matrix.size else 0.0
+
+
+def _over_root(matrix: Array, columns: Array) -> Array:
+    """L⁻¹ · `columns`, for `matrix` = L Lᵀ."""
+    return solve_triangular(np.linalg.cholesky(matrix), columns, lower=True, check_finite=False)
 
 
 class SiteScores:
@@ -35,67 +55,47 @@ class SiteScores:
     """
 
     def __init__(self, moments: Moments, model: Model, sites: Sequence[Sequence[int]]) -> None:
-        residues, ridge = len(model.bases), model.regularization
-        self._members = [{i} for i in range(residues)] + [set(site) for site in sites]
-        own = [whitener(moments.covariance(block, block), ridge) for block in model.blocks]
-        self._wholes = []
-        for members in map(sorted, self._members):
-            rows = np.concatenate([np.arange(*model.offsets[i : i + 2]) for i in members])
-            covariance = (
-                moments.covariance(rows)[:, rows]
-                if members[1:]
-                else moments.covariance(*[model.blocks[members[0]]] * 2)
-            )
-            transform = whitener(covariance / len(members), ridge)[:, :MOST_FEATURES] / np.sqrt(
-                len(members)
-            )
-            parts = np.split(transform, np.cumsum([len(own[i]) for i in members])[:-1])
-            mixing = np.concatenate(
-                [np.linalg.pinv(own[i]) @ part for i, part in zip(members, parts, strict=True)]
-            )
-            variance = np.sum(transform * (covariance @ transform), axis=0)
-            self._wholes.append(_Whole(rows, transform, mixing, variance))
+        own = [whitener(moments.covariance(b, b), model.regularization) for b in model.blocks]
+        self._sites = [_whole(sorted(set(site)), moments, model, own) for site in sites]
+        self._wholes = [_whole([i], moments, model, own) for i in range(len(own))] + self._sites
         self.scores = np.full((2, len(sites), len(self._wholes)), np.nan)
-        for row, site in enumerate(self._wholes[residues:]):
+        for row, site in enumerate(self._sites):
             cross = site.transform.T @ moments.covariance(site.rows)
-            for column in self._apart(residues + row):
-                other = self._wholes[column]
+            for column, other in self._apart(site):
                 self.scores[:, row, column] = _norm(cross[:, other.rows] @ other.transform), 0
 
-    def _apart(self, index: int) -> list[int]:
-        return [
-            i for i, members in enumerate(self._members) if members.isdisjoint(self._members[index])
-        ]
+    def _apart(self, site: _Whole) -> list[tuple[int, _Whole]]:
+        return [(i, w) for i, w in enumerate(self._wholes) if w.members.isdisjoint(site.members)]
 
     def condition(self, precision: Array, kept: Array, gamma: float, epsilon: float) -> None:
-        """The formula of `direct_scores`, from the lower triangle of Ω over the `kept` features."""
-        place, first = np.cumsum(kept) - 1, len(self._wholes) - self.scores.shape[1]
+        """The formula of `direct_scores`, from the lower triangle of Ω over the `kept` features.
+
+        V is found by blocks, so that a large site a is inverted only once. With the slopes
+        B = Ωₐₐ⁻¹ Ωₐ_b: V_bb = (Ω_bb − Ω_bₐ B)⁻¹, Vₐ_b = −B V_bb and Vₐₐ = Ωₐₐ⁻¹ + B V_bb Bᵀ.
+        """
+        place = np.cumsum(kept) - 1
 
         def part(a: _Whole, b: _Whole) -> Array:
             rows, columns = place[a.rows[kept[a.rows]], None], place[b.rows[kept[b.rows]]]
             return precision[np.maximum(rows, columns), np.minimum(rows, columns)].astype(float)
 
-        def damping(whole: _Whole, mixing: Array) -> Array:
-            return np.diag(1 + gamma - whole.variance) - epsilon * mixing.T @ mixing
+        def damped(whole: _Whole, v: Array) -> tuple[Array, Array]:
+            """The formula's A for a diagonal block of V, and the mixing that leads to it."""
+            mixing = whole.mixing[kept[whole.rows]]
+            ridges = np.diag(1 + gamma - whole.variance) - epsilon * mixing.T @ mixing
+            return mixing.T @ v @ mixing + ridges, mixing
 
-        for row, site in enumerate(self._wholes[first:]):
-            alone, ours = np.linalg.inv(part(site, site)), site.mixing[kept[site.rows]]
-            mixed = ours.T @ alone
-            base = mixed @ ours + damping(site, ours)
-            inverse = np.linalg.inv(np.linalg.cholesky(base))
-            for column in self._apart(first + row):
-                other = self._wholes[column]
-                cross, theirs = part(site, other), other.mixing[kept[other.rows]]
-                left = np.linalg.cholesky(
-                    np.linalg.inv(part(other, other) - cross.T @ alone @ cross)
-                )
-                a: Array = inverse @ mixed @ cross @ left
-                b = theirs.T @ left
-                # With V_ab = −a bᵀ, Aₐ = I + a aᵀ, and (I + a aᵀ)^(-1/2) a = a (I + aᵀa)^(-1/2).
-                a = np.linalg.cholesky(
-                    np.eye(len(left))
-                    - np.linalg.inv(np.eye(len(left)) + a.T @ a)
-                    + 1e-12 * np.eye(len(left))
-                )
-                b = np.linalg.solve(np.linalg.cholesky(b @ b.T + damping(other, theirs)), b)
-                self.scores[1, row, column] = _norm(b @ a)
+        for row, site in enumerate(self._sites):
+            inverse = np.linalg.inv(part(site, site))
+            alone, ours = damped(site, inverse)
+            # In this basis the site's A is I + b V_bb bᵀ, with b the slopes.
+            ours = _over_root(alone, ours.T)
+            for column, other in self._apart(site):
+                cross = part(site, other)
+                slopes = inverse @ cross
+                v = np.linalg.inv(part(other, other) - cross.T @ slopes)
+                right, theirs = damped(other, v)
+                b = np.linalg.qr(ours @ slopes, "r")  # the same bᵀb, in no more rows than needed
+                left = np.eye(len(b)) + b @ v @ b.T
+                scaled = _over_root(left, b) @ v @ _over_root(right, theirs.T).T
+                self.scores[1, row, column] = _norm(scaled)

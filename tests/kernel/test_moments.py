@@ -47,7 +47,7 @@ def test_a_turn_rotates_each_replica_in_time(stream, kept):
 def test_many_features_are_summed_in_place_to_the_same_moments(stream, monkeypatch):
     features, p = stream.read(range(20_000)).astype(float), stream.probabilities
     monkeypatch.setattr(moments, "MANY_FEATURES", 1)
-    monkeypatch.setattr("rescca.kernel.panels.PANEL", 7)
+    monkeypatch.setattr(moments, "PANEL", 7)
     found = stream.moments(chunks_of(range(20_000)), threads=2)
     np.testing.assert_allclose(found.first, features @ p, atol=1e-6)
     np.testing.assert_allclose(found.second, features * p @ features.T, atol=1e-6)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rescca.kernel import panels
+from rescca.kernel import moments
 from rescca.scores import inversion
 
 
@@ -11,7 +11,7 @@ from rescca.scores import inversion
 def method(request, monkeypatch):
     monkeypatch.setattr(inversion, "LARGEST_FOR_LAPACK", request.param)
     monkeypatch.setattr(inversion, "BLOCK", 48)
-    monkeypatch.setattr(panels, "PANEL", 20)
+    monkeypatch.setattr(moments, "PANEL", 20)
 
 
 @pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-10), (np.float32, 1e-3)])
