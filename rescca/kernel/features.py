@@ -16,10 +16,9 @@ TILE = 256
 
 
 @compiled
-def _kernel_rows(
-    degrees: Array, table: Array, product: Array, single: Array, out: Array, total: Array
-) -> None:
-    """out[i, l] = product · ∏ₜ kₜ + single · Σₜ kₜ, with kₜ interpolated from table[t, :, l]."""
+def _kernel_rows(degrees: Array, table: Array, shares: Array, out: Array, total: Array) -> None:
+    """out[i, l] = shares[0] ∏ₜ kₜ + shares[1] Σₜ kₜ, with kₜ interpolated from table[t, :, l]."""
+    product, single = shares[0], shares[1]
     angles, _, landmarks = table.shape
     for i in range(len(degrees)):
         for t in range(angles):
@@ -43,13 +42,7 @@ def _kernel_rows(
 
 @compiled
 def _fill(
-    degrees: Array,
-    table: Array,
-    product: Array,
-    single: Array,
-    projection: Array,
-    mean: Array,
-    out: Array,
+    degrees: Array, table: Array, shares: Array, projection: Array, mean: Array, out: Array
 ) -> None:
     """out[:, i] = (row i of `_kernel_rows`) · projection − mean."""
     landmarks, size = projection.shape
@@ -58,7 +51,7 @@ def _fill(
     features = np.empty((TILE, size), dtype=np.float32)
     for start in range(0, len(degrees), TILE):
         count = min(TILE, len(degrees) - start)
-        _kernel_rows(degrees[start : start + count], table, product, single, values, total)
+        _kernel_rows(degrees[start : start + count], table, shares, values, total)
         np.dot(values[:count], projection, features[:count])
         for k in range(size):
             for i in range(count):
@@ -102,8 +95,7 @@ class FeatureMap:
             _fill(
                 np.array(degrees[:, :angles], dtype=np.float32, order="C"),
                 self._table,
-                np.float32(product),
-                np.float32(single + linear),
+                np.array([product, single + linear], np.float32),
                 np.ascontiguousarray(basis.projection[: len(basis.landmarks)]),
                 basis.mean.astype(np.float32),
                 out,
