@@ -7,7 +7,6 @@ do best on the other two.
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -17,9 +16,9 @@ import pandas as pd
 import rescca
 from benchmarks.sampling_couplings import chi1_entropies
 from benchmarks.shared import OUTPUT, ROOT, shared_data
+from rescca.sampling.draws import draw_flexible
 from rescca.sampling.ensembles import assemble
 from rescca.sampling.flexible.parameters import Parameters
-from rescca.sampling.flexible_backbone import draw
 from rescca.sampling.plan import make_plan
 from rescca.settings.definitions import Protein, Sampling, Selection, Source
 from rescca.studies.nmr.measured import read_measured
@@ -48,9 +47,9 @@ def agreement(protein: str, dihedrals: rescca.Dihedrals) -> pd.Series:
 
 def trial(task: tuple[str, dict]) -> pd.Series:
     protein, values = task
-    path, parameters = structure_of(protein), replace(Parameters(), **values)
+    path, parameters = structure_of(protein), Parameters(**values)
     plan = make_plan(path, Selection(), ())
-    draws = draw(plan, Sampling("gibbs", 2500, chains=1), 0, 1, parameters)
+    draws = draw_flexible(plan, Sampling("gibbs", 2500, chains=1), 0, 1, parameters)
     return agreement(protein, assemble(Protein(source=Source((path,))), [plan], [draws]))
 
 

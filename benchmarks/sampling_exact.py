@@ -8,8 +8,7 @@ from scipy import optimize, sparse
 from benchmarks.shared import ROOT
 from rescca.sampling.fixed import protocols
 from rescca.sampling.fixed.blocks import grow_blocks
-from rescca.sampling.fixed.model import EnergyTables
-from rescca.sampling.fixed.tables import tabulate
+from rescca.sampling.fixed.tables import EnergyTables, tabulate
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
 from rescca.settings.definitions import Sampling, Selection
@@ -24,7 +23,7 @@ def ubiquitin(numbers: tuple[int, ...] | None = None) -> EnergyTables:
     plan = make_plan(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", Selection(), ())
     residues = plan.structure.residues
     moving = [i for i in plan.moving if numbers is None or residues[i].number in numbers]
-    return tabulate(plan.structure, list(make_sites(plan.structure, moving)))[1]
+    return tabulate(plan.structure, make_sites(plan.structure, moving))[1]
 
 
 def population_error(sample: np.ndarray, states: np.ndarray, probabilities: np.ndarray) -> float:

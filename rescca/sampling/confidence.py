@@ -37,12 +37,13 @@ def confidence_warnings(path: Path) -> list[str]:
     ranges = []
     for (chain, is_low), run in groupby(zip(residues, low, strict=True), lambda x: (x[0][0], x[1])):
         numbers = [residue.seqid.num for (_, residue), _ in run]
-        ranges += [f"{chain}:{numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1)] * int(is_low)
+        if is_low:
+            ranges.append(f"{chain}:{numbers[0]}" + (f"-{numbers[-1]}" if numbers[1:] else ""))
     if not ranges:
         return []
     return [
         f"Low confidence: {'' if stated else 'if its B-factors are pLDDT, '}{path.name} has "
         f"{counted(int(low.sum()), 'residue')} below {LOW_PLDDT} pLDDT ({listing(ranges, 8)}). "
-        "Their "
-        "places are guesses, and so are their couplings. Leave them out with `select.residues`."
+        "Their places are guesses, and so are their couplings. Leave them out with "
+        "`select.residues`."
     ]

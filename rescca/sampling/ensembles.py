@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,9 @@ from rescca.ensemble import Dihedrals, between
 from rescca.extraction import read
 from rescca.formats import CHUNK_ATOMS, Atoms, Chunk, Loaded, structure_files
 from rescca.protein import CHI_ATOMS, Structure, as_gemmi, pdb_text
-from rescca.sampling.draws import Draws, shares
+from rescca.sampling.chains import mixing_warnings
+from rescca.sampling.draws import Draws, draw_fixed, draw_flexible, shares
 from rescca.sampling.plan import Plan, annotate, make_plans
-from rescca.sampling.rhat import mixing_warnings, stuck_sites
 from rescca.series import frame_weights
 from rescca.settings import Protein, Sampling, Selection, Source, Weighting
 from rescca.support import InputError, atomic, listing, track
@@ -66,11 +65,9 @@ def sample_ensemble(config: Protein, threads: int = 1) -> Sampled:
         paths, source.select, settings.drop, settings.models or (1 if fixed else None)
     )
     _check_size(plans, settings, paths[0])
-    draw = import_module(f"rescca.sampling.{settings.backbone}_backbone").draw
-    draws, chains = [], -(-settings.chains // len(plans))
-    for i, (plan, total) in enumerate(
-        zip(plans, shares(settings.conformations, len(plans)), strict=True)
-    ):
+    draw, draws = draw_fixed if fixed else draw_flexible, []
+    totals, chains = shares(settings.conformations, len(plans)), -(-settings.chains // len(plans))
+    for i, (plan, total) in enumerate(zip(plans, totals, strict=True)):
         own = replace(settings, conformations=total, chains=min(chains, total))
         draws.append(draw(plan, own, seed + (i << 32), threads))
     sampled = assemble(config, plans, draws)
@@ -98,13 +95,9 @@ def assemble(config: Protein, plans: Sequence[Plan], draws: Sequence[Draws]) -> 
     source, first, notes = config.source, plans[0], dict[str, str]()
     for plan in plans[::-1]:
         notes |= plan.notes
-    stuck = dict[str, None]()
-    for own in draws:
-        stuck |= dict.fromkeys(stuck_sites(own.states, own.lengths, own.labels))
-    warnings = [
-        *(text for plan in plans for text in plan.warnings),
-        *mixing_warnings(draws[0].lengths, list(stuck)),
-    ]
+    stuck = list(dict.fromkeys(label for own in draws for label in own.stuck))
+    warnings = [text for plan in plans for text in plan.warnings]
+    warnings += mixing_warnings(draws[0].lengths, stuck)
     if draws[0].angles:
         dihedrals = _of_fixed_backbone(source, first, draws)
     else:
@@ -120,7 +113,7 @@ def assemble(config: Protein, plans: Sequence[Plan], draws: Sequence[Draws]) -> 
         Sampled(**parts, config=config, _structure=first.structure, _draws=draws),
         energies=np.concatenate(energies),
         residues=tuple(dict.fromkeys([*first.residues, *dihedrals.residues])),
-        notes=annotate(notes, list(stuck), "stuck: the Gibbs chains disagree on its rotamers"),
+        notes=annotate(notes, stuck, "stuck: the Gibbs chains disagree on its rotamers"),
         warnings=tuple(dict.fromkeys([*warnings, *dihedrals.warnings])),
         source=listing([str(path) for path in source.ensemble], 3),
         origins=(),
@@ -164,28 +157,19 @@ def _of_fixed_backbone(source: Source, plan: Plan, draws: Sequence[Draws]) -> Di
     shared = (name for name in draws[0].angles if all(name in own.angles for own in draws))
     columns = [name for name in shared if name.rpartition(":")[0] in plan.selected]
     values = {name: np.concatenate([own.angles[name] for own in draws]) for name in columns}
-    snapshots = [plan.structure.xyz]
+    snapshots, each = [plan.structure.xyz], max((SNAPSHOTS - 1) // len(draws), 1)
     for own in draws[: SNAPSHOTS - 1]:
-        rows = np.linspace(0, len(own.energies) - 1, max((SNAPSHOTS - 1) // len(draws), 1)).astype(
-            int
-        )
-        snapshots += [own.coordinates(range(row, row + 1)) for row in np.unique(rows)]
+        rows = np.unique(np.linspace(0, len(own.energies) - 1, each, dtype=int))
+        snapshots += [own.coordinates(range(row, row + 1)) for row in rows]
     rest: dict[str, Any] = {}
     if asks_geometry(source):
         found = _measured(source, plan, draws)
         moving = {name.rpartition(":")[0] for name in columns}
-        placed = [
-            c
-            for c in found.columns
-            if c.rpartition(":")[0] in moving and c.rpartition(":")[2] in POSITION
-        ]
+        wanted = {f"{label}:{axis}" for label in moving for axis in POSITION}
+        placed = [name for name in found.columns if name in wanted]
         values = values if source.angles != "none" else {}
         values |= dict(zip(placed, np.asarray(found.degrees).T[found.places(placed)], strict=True))
-        rest = {
-            "observables": found.observables,
-            "periods": found.periods,
-            "warnings": found.warnings,
-        }
+        rest = {name: getattr(found, name) for name in ("observables", "periods", "warnings")}
     return Dihedrals(
         np.stack(list(values.values())).T,
         tuple(values),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import gemmi
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.protein import Structure
+from rescca.support import Array
 
 ATTRACTION = 0.05
 
@@ -79,7 +79,7 @@ def kind_of(parent: str, name: str, element: str) -> Kind:
     return Kind.METAL if gemmi.Element(element).is_metal else Kind.OTHER
 
 
-def atom_kinds(structure: Structure) -> NDArray[np.intp]:
+def atom_kinds(structure: Structure) -> Array:
     """Shape (atoms,): the `Kind` of every atom."""
     parents = np.array(structure.parents)[structure.atom_residue]
     columns = (parents.tolist(), structure.atom_names.tolist(), structure.elements.tolist())

@@ -81,13 +81,7 @@ def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
 
 def _like(first: Plan, plan: Plan, path: Path) -> Plan:
     """The plan with its atoms in the order of the first's, and superposed on them."""
-    ours, theirs = (
-        [
-            f"{name} of {s.residues[i].label}"
-            for i, name in zip(s.atom_residue, s.atom_names, strict=True)
-        ]
-        for s in (first.structure, plan.structure)
-    )
+    ours, theirs = _atom_labels(first.structure), _atom_labels(plan.structure)
     if first.structure.residues != plan.structure.residues or set(ours) != set(theirs):
         odd = min(set(ours) ^ set(theirs), default="")
         cause = f"{odd} is in only one of them" if odd else "their residues are in another order"
@@ -167,6 +161,11 @@ def _plan(original: Structure, path: Path, select: Selection, dropped: tuple[str
 def annotate(notes: dict[str, str], labels: list[str], remark: str) -> dict[str, str]:
     """The notes, with `remark` after whatever they already say of each of `labels`."""
     return notes | {x: f"{notes[x]}; {remark}" if x in notes else remark for x in labels}
+
+
+def _atom_labels(structure: Structure) -> list[str]:
+    atoms = zip(structure.atom_names, structure.atom_residue, strict=True)
+    return [f"{name} of {structure.residues[i].label}" for name, i in atoms]
 
 
 def _protein_labels(structure: Structure) -> dict[int, str]:

@@ -9,16 +9,16 @@ from rescca.protein import C_CAPS, N_CAPS, Structure, dihedral
 from rescca.sampling.fixed.protocols import pack
 from rescca.sampling.fixed.tables import tabulate
 from rescca.sampling.rotamers import geometry
-from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Points
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.library import Rotamers
 from rescca.sampling.rotamers.sites import Site, kind_of_residue, make_sites, positions, unbuildable
-from rescca.support import InputError
+from rescca.support import Array, InputError
 
 # A rebuilt cysteine also tries these many standard deviations, so that a disulfide can close.
 CYSTEINE_STEPS = np.linspace(-2.0, 2.0, 5)
 
 
-def drop(structure: Structure, items: tuple[str, ...], path: Path | None = None) -> Structure:
+def drop(structure: Structure, items: tuple[str, ...], path: Path) -> Structure:
     """Remove ``ligands``, ``ions``, residues by name, or ``chain B``.
 
     An ion is a residue of one heavy atom. A ligand is any other that is no amino acid or cap.
@@ -37,11 +37,7 @@ def drop(structure: Structure, items: tuple[str, ...], path: Path | None = None)
         is_chain = word.lower() == "chain"
         matches = chains == chain.strip() if is_chain else other & (names == item.strip().upper())
         if not matches.any():
-            choices = [
-                *classes,
-                *np.unique(names[other]),
-                *(f"chain {c}" for c in np.unique(chains)),
-            ]
+            choices = [*classes, *np.unique(names[other]), *("chain " + np.unique(chains))]
             raise InputError(
                 path,
                 f"`sampling.drop` names {item!r}, which is no ligand, ion or chain in the file",
@@ -101,7 +97,7 @@ def _add_slots(structure: Structure, missing: dict[int, list[str]]) -> Structure
     )
 
 
-def _constrain(site: Site, at: dict[str, Points]) -> Site:
+def _constrain(site: Site, at: dict[str, Array]) -> Site:
     """The site with its rotamers held to the atoms that the file has."""
     options, known = site.rotamers, dict(site.known)
     if site.kind == "CYS":

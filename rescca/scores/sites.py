@@ -95,7 +95,7 @@ class SiteScores:
                 slopes = inverse @ cross
                 v = np.linalg.inv(part(other, other) - cross.T @ slopes)
                 right, theirs = damped(other, v)
-                b = np.linalg.qr(ours @ slopes, "r")  # the same bᵀb, in no more rows than needed
+                b = np.array(np.linalg.qr(ours @ slopes, "r"))  # the same bᵀb in fewer rows
                 left = np.eye(len(b)) + b @ v @ b.T
                 scaled = _over_root(left, b) @ v @ _over_root(right, theirs.T).T
                 self.scores[1, row, column] = _norm(scaled)

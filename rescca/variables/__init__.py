@@ -9,6 +9,8 @@ from rescca.variables.geometry import CORE_FRAMES, Geometry, asks_geometry
 from rescca.variables.kinds import (
     PLACE,
     POSITION,
+    SYMMETRIC_ACIDS,
+    SYMMETRIC_RINGS,
     VARIABLES,
     Variable,
     as_degrees,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from rescca import load
+from rescca.sampling import chains
 from rescca.sampling import ensembles as module
-from rescca.sampling import rhat
 from rescca.sampling.ensembles import sample_ensemble
 from rescca.sampling.rotamers.sites import positions
 from rescca.settings.definitions import Analysis, Protein, Sampling, Selection, Source
@@ -109,7 +109,7 @@ def test_fixing_more_and_heating_raise_the_energy(ubiquitin, clamped):
 
 def test_stuck_residues_are_named_in_the_warning_and_in_their_notes(ubiquitin, monkeypatch):
     # Chains this short and this strict a limit leave some residues on either side of it.
-    monkeypatch.setattr(rhat, "LARGEST_RHAT", 1.0)
+    monkeypatch.setattr(chains, "LARGEST_RHAT", 1.0)
     select = Selection(residues=("1-40",))
     dihedrals = run(ubiquitin, select=select, protocol="gibbs", conformations=60, chains=1)
     (warning,) = dihedrals.warnings

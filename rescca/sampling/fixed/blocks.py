@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rescca.sampling.fixed.model import EnergyTables
+from rescca.sampling.fixed.tables import EnergyTables
+from rescca.support import Array
 
 MOST_SITES = 6
 MOST_STATES = 2500
@@ -27,9 +27,9 @@ class Cliques(NamedTuple):
         Shape (edges of the model,): the smallest entry of each edge's table.
     """
 
-    members: NDArray[np.intp]
-    edges: NDArray[np.intp]
-    lowest: NDArray[np.float64]
+    members: Array
+    edges: Array
+    lowest: Array
 
 
 def grow_blocks(model: EnergyTables, rng: np.random.Generator) -> Cliques:
@@ -78,7 +78,7 @@ def _grow(
     return group
 
 
-def _survey_edges(model: EnergyTables) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _survey_edges(model: EnergyTables) -> tuple[Array, Array]:
     """The strength and the smallest entry of each edge's table.
 
     Strength is the standard deviation of the table, capped at `STRONG` and centred along both

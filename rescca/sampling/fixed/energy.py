@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from rescca.sampling.kinds import PAIRS, THIOLS, Kind
+from rescca.support import Array
+
+# Without fast arithmetic, whose rounding could change the ensemble that a seed gives.
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 REPULSION = 12.0
 ANGULAR_WIDTH = np.radians(60.0)
@@ -38,18 +41,18 @@ class Cluster(NamedTuple):
         Shape (atoms,): values of `Kind`.
     """
 
-    xyz: NDArray[np.float64]
-    stem: NDArray[np.float64]
-    angle: NDArray[np.float64]
-    kind: NDArray[np.intp]
+    xyz: Array
+    stem: Array
+    angle: Array
+    kind: Array
 
-    def take(self, atoms: NDArray[np.intp]) -> "Cluster":
+    def take(self, atoms: Array) -> "Cluster":
         """The atoms at the indices `atoms`."""
         xyz, stem = self.xyz.take(atoms, axis=1), self.stem.take(atoms, axis=1)
         return Cluster(xyz, stem, self.angle[atoms], self.kind[atoms])
 
 
-def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Cluster:
+def describe(xyz: Array, kind: Array) -> Cluster:
     """Give atoms their directions, from the covalent bonds seen in the first conformation.
 
     An atom with one neighbour prefers partners at 120° to that bond (104° for sulfur). One with
@@ -68,29 +71,27 @@ def describe(xyz: NDArray[np.floating], kind: NDArray[np.intp]) -> Cluster:
     return Cluster(xyz, stem, np.radians(angle), kind)
 
 
-def interaction(a: Cluster, b: Cluster) -> NDArray[np.float64]:
+def interaction(a: Cluster, b: Cluster) -> Array:
     """The energy between two groups, of shape (conformations of a, conformations of b), in kT."""
     energy = np.zeros((len(a.xyz), len(b.xyz)))
     _add_interaction(a, b, PAIRS, energy)
     return energy
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _parabola(u: float) -> float:
     return 1.0 - u * u if u * u < 1.0 else 0.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _alignment(cosine: float, preferred: float) -> float:
     if np.isnan(preferred):
         return 1.0
     return _parabola((np.arccos(cosine * 0.999999) - preferred) / ANGULAR_WIDTH)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _add_interaction(
-    a: Cluster, b: Cluster, parameters: NDArray[np.float64], energy: NDArray[np.float64]
-) -> None:
+@compiled
+def _add_interaction(a: Cluster, b: Cluster, parameters: Array, energy: Array) -> None:
     for i in range(len(a.kind)):
         for j in range(len(b.kind)):
             p = parameters[a.kind[i], b.kind[j]]

@@ -1,8 +1,8 @@
 """The compiled Monte Carlo moves.
 
-Each works in place on a `state` and its `field`. The field has an entry per rotamer: its single
-energy plus its pair energies with the rotamers that the neighbours now hold. At temperature T a
-move draws from the exact conditional distribution ∝ exp(−E/T); at T = 0 it takes the minimum.
+Each works in place on the `state` and `field` of a `Walk`. The field has an entry per rotamer: its
+single energy plus its pair energies with the rotamers that the neighbours now hold. At temperature
+T a move draws from the exact conditional distribution ∝ exp(−E/T); at T = 0 it takes the minimum.
 
 The code keeps to scalar loops on arrays made by the caller, because that compiles fastest.
 """
@@ -10,13 +10,11 @@ The code keeps to scalar loops on arrays made by the caller, because that compil
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
 from rescca.sampling.fixed.blocks import MOST_SITES, MOST_STATES, Cliques
-from rescca.sampling.fixed.model import EnergyTables, State
-
-Floats = NDArray[np.float64]
+from rescca.sampling.fixed.energy import compiled
+from rescca.sampling.fixed.tables import EnergyTables
+from rescca.support import Array
 
 # A choice more than this many T above the best has a relative probability below 10⁻⁶.
 HORIZON = 14.0
@@ -24,30 +22,36 @@ HORIZON = 14.0
 TOLERANCE = 1e-7
 
 
-class Scratch(NamedTuple):
-    """Working arrays for one thread: five by member of a block, then three by option to draw."""
+class Walk(NamedTuple):
+    """A state of a model, then working arrays: five by member of a block, three by option."""
 
-    cavity: Floats
-    conditional: Floats
-    partial: Floats
-    bound: Floats
-    trial: NDArray[np.intp]
-    options: NDArray[np.intp]
-    energies: Floats
-    cumulative: Floats
+    model: EnergyTables
+    blocks: Cliques
+    state: Array
+    field: Array
+    cavity: Array
+    conditional: Array
+    partial: Array
+    bound: Array
+    trial: Array
+    options: Array
+    energies: Array
+    cumulative: Array
 
     @classmethod
-    def of(cls, model: EnergyTables) -> "Scratch":
-        """Arrays large enough for any block of `model`."""
+    def of(cls, model: EnergyTables, blocks: Cliques, single: Array, state: Array) -> "Walk":
+        """Start at `state`, with room for any block of `model`."""
+        field = single.copy()
+        _add_pairs(model, state, field)
         cavity, conditional = np.empty((2, MOST_SITES, model.sizes.max()))
         partial, bound = np.zeros((2, MOST_SITES + 1))
-        trial = np.empty(MOST_SITES, dtype=np.intp)
-        options = np.empty((MOST_STATES, MOST_SITES), dtype=np.intp)
-        return cls(cavity, conditional, partial, bound, trial, options, *np.empty((2, MOST_STATES)))
+        by_member = cavity, conditional, partial, bound, np.empty(MOST_SITES, np.intp)
+        options = np.empty((MOST_STATES, MOST_SITES), np.intp)
+        return cls(model, blocks, state, field, *by_member, options, *np.empty((2, MOST_STATES)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def add_pairs(model: EnergyTables, state: State, field: Floats) -> None:
+@compiled
+def _add_pairs(model: EnergyTables, state: Array, field: Array) -> None:
     """Turn single energies into the field of `state`."""
     for site in range(len(state)):
         for edge in range(model.first_edge[site], model.first_edge[site + 1]):
@@ -58,8 +62,8 @@ def add_pairs(model: EnergyTables, state: State, field: Floats) -> None:
                 field[start + s] += model.pair[row + s]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _switch(model: EnergyTables, state: State, field: Floats, site: int, rotamer: int) -> None:
+@compiled
+def _switch(model: EnergyTables, state: Array, field: Array, site: int, rotamer: int) -> None:
     for edge in range(model.first_edge[site], model.first_edge[site + 1]):
         start = model.first[model.neighbour[edge]]
         size = model.first[model.neighbour[edge] + 1] - start
@@ -69,8 +73,8 @@ def _switch(model: EnergyTables, state: State, field: Floats, site: int, rotamer
     state[site] = rotamer
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _draw(energies: Floats, temperature: float, random: float, cumulative: Floats) -> int:
+@compiled
+def _draw(energies: Array, temperature: float, random: float, cumulative: Array) -> int:
     """The index of an option, with probability ∝ exp(−energy / temperature)."""
     best = 0
     for k in range(len(energies)):
@@ -90,141 +94,111 @@ def _draw(energies: Floats, temperature: float, random: float, cumulative: Float
     return best
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def sweep_sites(
-    model: EnergyTables,
-    state: State,
-    field: Floats,
-    temperatures: Floats,
-    random: Floats,
-    work: Scratch,
-) -> None:
+@compiled
+def sweep_sites(walk: Walk, temperatures: Array, random: Array) -> None:
     """Redraw every site in turn, once per temperature.
 
     `random` has shape (temperatures, sites), uniform on [0, 1).
     """
+    model, state, field = walk.model, walk.state, walk.field
     for sweep in range(len(temperatures)):
         for site in range(len(state)):
             energies = field[model.first[site] : model.first[site + 1]]
-            rotamer = _draw(energies, temperatures[sweep], random[sweep, site], work.cumulative)
+            rotamer = _draw(energies, temperatures[sweep], random[sweep, site], walk.cumulative)
             if rotamer != state[site]:
                 _switch(model, state, field, site, rotamer)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def sweep_blocks(
-    model: EnergyTables,
-    blocks: Cliques,
-    order: NDArray[np.intp],
-    state: State,
-    field: Floats,
-    temperature: float,
-    random: Floats,
-    work: Scratch,
-) -> None:
+@compiled
+def sweep_blocks(walk: Walk, order: Array, temperature: float, random: Array) -> None:
     """Redraw the blocks listed in `order`.
 
     `random` has the shape of `order`, uniform on [0, 1).
     """
+    model, blocks, state, field = walk.model, walk.blocks, walk.state, walk.field
     for step in range(len(order)):
         block = order[step]
         count = 0
         while count < MOST_SITES and blocks.members[block, count] >= 0:
             count += 1
-        current = _open_block(model, blocks, block, count, state, field, work)
-        found = _enumerate(model, blocks, block, count, current, temperature, work)
+        current = _open_block(walk, block, count)
+        found = _enumerate(walk, block, count, current, temperature)
         if found:
-            option = _draw(work.energies[:found], temperature, random[step], work.cumulative)
+            option = _draw(walk.energies[:found], temperature, random[step], walk.cumulative)
             for m in range(count):
-                if work.options[option, m] != state[blocks.members[block, m]]:
-                    _switch(model, state, field, blocks.members[block, m], work.options[option, m])
+                if walk.options[option, m] != state[blocks.members[block, m]]:
+                    _switch(model, state, field, blocks.members[block, m], walk.options[option, m])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _open_block(
-    model: EnergyTables,
-    blocks: Cliques,
-    block: int,
-    count: int,
-    state: State,
-    field: Floats,
-    work: Scratch,
-) -> float:
-    """Return the block's present energy, and prepare `work` for enumeration.
+@compiled
+def _open_block(walk: Walk, block: int, count: int) -> float:
+    """Return the block's present energy, and prepare `walk` for enumeration.
 
     `cavity` becomes each member's field from outside the block, and ``bound[m]`` a lower bound on
     what members m and later can add to the energy.
     """
-    current = work.bound[count] = 0.0
+    model, blocks, state, field = walk.model, walk.blocks, walk.state, walk.field
+    current = walk.bound[count] = 0.0
     for m in range(count - 1, -1, -1):
         site = blocks.members[block, m]
         size = model.first[site + 1] - model.first[site]
-        work.bound[m] = work.bound[m + 1]
+        walk.bound[m] = walk.bound[m + 1]
         for r in range(size):
-            work.cavity[m, r] = field[model.first[site] + r]
+            walk.cavity[m, r] = field[model.first[site] + r]
         for other in range(count):
             edge = blocks.edges[block, other, m]
             if edge >= 0:
                 row = model.table[edge] + state[blocks.members[block, other]] * size
                 for r in range(size):
-                    work.cavity[m, r] -= model.pair[row + r]
+                    walk.cavity[m, r] -= model.pair[row + r]
                 if other < m:
                     current += model.pair[row + state[site]]
-                    work.bound[m] += blocks.lowest[edge]
-        current += work.cavity[m, state[site]]
+                    walk.bound[m] += blocks.lowest[edge]
+        current += walk.cavity[m, state[site]]
         best = np.inf
         for r in range(size):
-            if work.cavity[m, r] < best:
-                best = work.cavity[m, r]
-        work.bound[m] += best
+            best = min(best, walk.cavity[m, r])
+        walk.bound[m] += best
     return current
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _enumerate(
-    model: EnergyTables,
-    blocks: Cliques,
-    block: int,
-    count: int,
-    best: float,
-    temperature: float,
-    work: Scratch,
-) -> int:
+@compiled
+def _enumerate(walk: Walk, block: int, count: int, best: float, temperature: float) -> int:
     """List the block's joint states within the horizon of the best, and return their number.
 
     The search is depth first, by branch and bound, and fills `options` and `energies`. At
     temperature 0 it lists only states below the energy `best`.
     """
+    model, blocks = walk.model, walk.blocks
     margin = HORIZON * temperature if temperature > 0.0 else -TOLERANCE
     found = m = 0
-    work.trial[0] = -1
+    walk.trial[0] = -1
     while m >= 0:
         site = blocks.members[block, m]
         size = model.first[site + 1] - model.first[site]
-        if work.trial[m] < 0:
+        if walk.trial[m] < 0:
             for r in range(size):
-                work.conditional[m, r] = work.partial[m] + work.cavity[m, r]
+                walk.conditional[m, r] = walk.partial[m] + walk.cavity[m, r]
             for earlier in range(m):
                 edge = blocks.edges[block, earlier, m]
                 if edge >= 0:
-                    row = model.table[edge] + work.trial[earlier] * size
+                    row = model.table[edge] + walk.trial[earlier] * size
                     for r in range(size):
-                        work.conditional[m, r] += model.pair[row + r]
-        r = work.trial[m] + 1
-        while r < size and work.conditional[m, r] + work.bound[m + 1] > best + margin:
+                        walk.conditional[m, r] += model.pair[row + r]
+        r = walk.trial[m] + 1
+        while r < size and walk.conditional[m, r] + walk.bound[m + 1] > best + margin:
             r += 1
-        work.trial[m] = r
+        walk.trial[m] = r
         if r == size:
             m -= 1
         elif m < count - 1:
-            work.partial[m + 1] = work.conditional[m, r]
+            walk.partial[m + 1] = walk.conditional[m, r]
             m += 1
-            work.trial[m] = -1
+            walk.trial[m] = -1
         else:
-            work.energies[found] = work.conditional[m, r]
-            if work.energies[found] < best:
-                best = work.energies[found]
+            walk.energies[found] = walk.conditional[m, r]
+            best = min(best, walk.energies[found])
             for k in range(count):
-                work.options[found, k] = work.trial[k]
+                walk.options[found, k] = walk.trial[k]
             found += 1
     return found

@@ -1,18 +1,18 @@
-"""The packer and the two sampling protocols, on a `EnergyTables`."""
+"""The packer and the two sampling protocols, on `EnergyTables`."""
 
+from collections.abc import Sequence
 from enum import IntEnum
-from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
+from rescca.sampling.chains import run_chains
 from rescca.sampling.fixed.blocks import PER_SITE, Cliques, grow_blocks
-from rescca.sampling.fixed.model import EnergyTables, State
-from rescca.sampling.fixed.moves import Scratch, add_pairs, sweep_blocks, sweep_sites
-from rescca.support import ordered_map, parallel_list, track
+from rescca.sampling.fixed.moves import Walk, sweep_blocks, sweep_sites
+from rescca.sampling.fixed.tables import EnergyTables
+from rescca.support import Array, parallel_list
 
-States = NDArray[np.uint8]
-
+# Clamped conformations that share a generator.
 BATCH = 50
 COOLING = np.geomspace(3.0, 0.3, 16)
 POLISHING_SWEEPS = 4
@@ -32,7 +32,7 @@ class Purpose(IntEnum):
     GIBBS = 3
     JITTER = 4
 
-    def generator(self, seed: int, task: int = 0) -> np.random.Generator:
+    def generator(self, seed: int, task: int = 0) -> Generator:
         """The generator of one task."""
         return np.random.default_rng([seed, self.value, task])
 
@@ -40,48 +40,36 @@ class Purpose(IntEnum):
 class Walker:
     """A state that starts at random and moves, with `single` in place of the model's own."""
 
-    def __init__(
-        self,
-        model: EnergyTables,
-        blocks: Cliques,
-        single: NDArray[np.float64],
-        rng: np.random.Generator,
-    ) -> None:
-        self.model, self.blocks, self.rng = model, blocks, rng
-        self.state: State = rng.integers(model.sizes)
-        self.field, self.work = single.copy(), Scratch.of(model)
-        add_pairs(model, self.state, self.field)
+    def __init__(self, model: EnergyTables, blocks: Cliques, single: Array, rng: Generator) -> None:
+        self.rng, self.state = rng, rng.integers(model.sizes)
+        self._walk = Walk.of(model, blocks, single, self.state)
 
-    def move_sites(self, temperatures: NDArray[np.float64]) -> None:
+    def move_sites(self, temperatures: Array) -> None:
         """Redraw each site alone, once per temperature."""
         random = self.rng.random((len(temperatures), len(self.state)))
-        sweep_sites(self.model, self.state, self.field, temperatures, random, self.work)
+        sweep_sites(self._walk, temperatures, random)
 
     def move_blocks(self, temperature: float, sweeps: int = 1) -> None:
         """Redraw `sweeps` random blocks of each site."""
         sites = len(self.state)
         order = (self.rng.integers(PER_SITE, size=(sweeps, sites)) * sites + range(sites)).ravel()
-        random = self.rng.random(len(order))
-        sweep_blocks(
-            self.model, self.blocks, order, self.state, self.field, temperature, random, self.work
-        )
+        sweep_blocks(self._walk, order, temperature, self.rng.random(len(order)))
 
-    def minimise(self) -> State:
+    def minimise(self) -> Array:
         """Anneal, then solve blocks exactly. The effort is linear in the number of sites."""
         self.move_sites(COOLING)
         self.move_blocks(0.0, POLISHING_SWEEPS)
         return self.state
 
 
-def pack(model: EnergyTables, seed: int = 0) -> State:
+def pack(model: EnergyTables) -> Array:
     """The lowest-energy state that `RESTARTS` runs of the packer find."""
-    blocks = grow_blocks(model, Purpose.BLOCKS.generator(seed))
-    rng = Purpose.PACK.generator(seed)
+    blocks, rng = grow_blocks(model, Purpose.BLOCKS.generator(0)), Purpose.PACK.generator(0)
     runs = np.array([Walker(model, blocks, model.single, rng).minimise() for _ in range(RESTARTS)])
     return runs[model.energies(runs).argmin()]
 
 
-def clamped(model: EnergyTables, share: float, rng: np.random.Generator) -> NDArray[np.float64]:
+def clamped(model: EnergyTables, share: float, rng: Generator) -> Array:
     """Single energies that hold each site, with probability `share`, at a uniformly drawn rotamer.
 
     Sites are chosen independently. With an exact count, fixing one site would make every other
@@ -95,7 +83,7 @@ def clamped(model: EnergyTables, share: float, rng: np.random.Generator) -> NDAr
 
 def clamp(
     model: EnergyTables, conformations: int, fixed_fraction: float, seed: int = 0, threads: int = 1
-) -> States:
+) -> Array:
     """Fix a random share of the sites at uniformly drawn rotamers, pack the rest, and repeat.
 
     Returns shape (conformations, sites).
@@ -109,21 +97,13 @@ def clamp(
             row[:] = Walker(model, blocks, clamped(model, fixed_fraction, rng), rng).minimise()
 
     batches = range(-(-conformations // BATCH))
-    list(
-        track(
-            ordered_map(fill, batches, threads), f"Batches of {BATCH} conformations", len(batches)
-        )
-    )
+    parallel_list(fill, batches, threads, f"Batches of {BATCH} conformations")
     return states
 
 
 def gibbs(
-    model: EnergyTables,
-    lengths: tuple[int, ...],
-    temperature: float,
-    seed: int = 0,
-    threads: int = 1,
-) -> States:
+    model: EnergyTables, lengths: Sequence[int], temperature: float, seed: int = 0, threads: int = 1
+) -> Array:
     """Draw states with probability ∝ exp(−E / temperature), from independent Markov chains.
 
     Each chain starts at random, cools to the temperature and discards `BURN_IN` steps. A step is
@@ -139,15 +119,12 @@ def gibbs(
     ]
     burn_in = np.maximum(temperature, np.geomspace(3.0, temperature**2 / 3.0, BURN_IN))
 
-    def advance(start: int, chain: int) -> None:
-        for step in range(start, min(start + BATCH, lengths[chain])):
-            now = float(burn_in[step] if step < 0 else temperature)
-            walkers[chain].move_sites(np.full(SITE_SWEEPS, now))
-            walkers[chain].move_blocks(now)
-            if step >= 0:
-                chains[chain][step] = walkers[chain].state
+    def advance(chain: int, step: int) -> None:
+        now = float(burn_in[step] if step < 0 else temperature)
+        walkers[chain].move_sites(np.full(SITE_SWEEPS, now))
+        walkers[chain].move_blocks(now)
+        if step >= 0:
+            chains[chain][step] = walkers[chain].state
 
-    starts = range(-BURN_IN, max(lengths), BATCH)
-    for start in track(starts, f"Batches of {BATCH} steps per chain", len(starts)):
-        parallel_list(partial(advance, start), range(len(lengths)), threads)
+    run_chains(advance, lengths, BURN_IN, threads)
     return states

@@ -1,12 +1,13 @@
 """A Markov chain whose states have probability ∝ exp(−E)."""
 
+from copy import deepcopy
+
 import numpy as np
 
 from rescca.sampling.flexible.contacts import Nearby
-from rescca.sampling.flexible.moves import MOST_ATOMS, glide, jump
-from rescca.sampling.flexible.terms import System
+from rescca.sampling.flexible.moves import glide, jump
+from rescca.sampling.flexible.system import System
 
-STEPS = 8
 OFFERS = 6
 BURN_IN = 150
 FIRST_STEP = 1.5
@@ -18,6 +19,8 @@ class Chain:
 
     Attributes
     ----------
+    system
+        With torsions of its own, as their wells follow the rotamers.
     xyz, rotamers
         Shape (atoms, 3) in Å, and (sites,): rows of the system's choices.
     energy
@@ -25,19 +28,17 @@ class Chain:
     """
 
     def __init__(self, system: System, rng: np.random.Generator) -> None:
-        self.system, self.rng, self.step, self.energy = system, rng, FIRST_STEP, np.nan
+        self.system = system._replace(torsions=deepcopy(system.torsions))
         self.xyz, self.rotamers = system.springs.home.copy(), system.rotamers.copy()
-        self.torsions = system.torsions._replace(wells=system.torsions.wells.copy())
+        self.rng, self.step, self.energy = rng, FIRST_STEP, np.nan
         self.nearby = Nearby.of(system.contacts)
 
-    def move_atoms(self, steps: int = STEPS) -> float:
+    def move_atoms(self) -> float:
         """Move all atoms by hybrid Monte Carlo, and return the probability of acceptance."""
-        springs, _, contacts, _, inertia, _ = self.system
         momentum = self.rng.standard_normal(self.xyz.shape)
         kinetic = np.square(momentum).sum() / 2
         trial, step = self.xyz.copy(), self.step * self.rng.uniform(0.85, 1.15)
-        terms = (springs, self.torsions, contacts, self.nearby, inertia)
-        before, after = glide(*terms, trial, momentum, np.empty_like(trial), step, steps)
+        before, after = glide(self.system, self.nearby, trial, momentum, step)
         excess = after - before + np.square(momentum).sum() / 2 - kinetic
         chance = float(np.exp(-max(excess, 0.0))) if np.isfinite(excess) else 0.0
         accepted = self.rng.random() < chance
@@ -45,15 +46,10 @@ class Chain:
         self.energy += self.system.choices.energy[self.rotamers].sum()
         return chance
 
-    def move_rotamers(self, offers: int = OFFERS) -> None:
-        """Offer every site other rotamers."""
-        random = self.rng.random((len(self.rotamers), offers, 2))
-        terms = (self.system.choices, self.torsions, self.system.contacts, self.nearby)
-        self.energy += jump(*terms, self.xyz, self.rotamers, random, np.empty((MOST_ATOMS, 3)))
-
-    def advance(self, tuning: int | None = None) -> None:
-        """Go to the next conformation. Step `tuning` of the burn-in also tunes the time step."""
+    def advance(self, number: int) -> None:
+        """Go to that conformation. Those from −`BURN_IN` to −1 also tune the time step."""
         chance = self.move_atoms()
-        if tuning is not None:
-            self.step *= np.exp((chance - ACCEPTANCE) * 3 / (tuning + 10))
-        self.move_rotamers()
+        if number < 0:
+            self.step *= np.exp((chance - ACCEPTANCE) * 3 / (number + BURN_IN + 10))
+        random = self.rng.random((len(self.rotamers), OFFERS, 2))
+        self.energy += jump(self.system, self.nearby, self.xyz, self.rotamers, random)

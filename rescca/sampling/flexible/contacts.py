@@ -1,15 +1,101 @@
-"""The energy of atoms that are not bonded, compiled. Neighbours are found by way of spheres."""
+"""The energy of atoms that are not bonded. Neighbours are found by way of spheres."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array, linalg
 
-from rescca.sampling.flexible.forces import compiled, squared_distance
-from rescca.sampling.flexible.parameters import BINS, CUTOFF
-from rescca.sampling.flexible.terms import Contacts
+from rescca.protein import Structure
+from rescca.sampling.flexible.vectors import compiled, squared_distance
+from rescca.sampling.kinds import PAIRS, atom_kinds
+from rescca.sampling.rotamers.sites import Site
 from rescca.support import Array
 
+CUTOFF = 5.6
+BINS = 128
 PER_BIN = BINS / CUTOFF**2
+# Repulsion, in kT/Å³, begins this far outside the sum of the radii.
+REPULSION, CUSHION = 1.2, 0.4
+# The distance at which two unit charges in water have an energy of 1 kT.
+BJERRUM = 7.0
+CHARGES = {
+    ("LYS", "NZ"): 1.0,
+    **{("ARG", name): 1 / 3 for name in ("NE", "NH1", "NH2")},
+    **{("ASP", name): -0.5 for name in ("OD1", "OD2")},
+    **{("GLU", name): -0.5 for name in ("OE1", "OE2")},
+}
+
+
+class Contacts(NamedTuple):
+    """The energy of atoms that are not bonded, by linear interpolation in d².
+
+    Attributes
+    ----------
+    types, table
+        Shape (atoms,), and (types, types, BINS + 2).
+    residues
+        Shape (residues + 1,): residue r has the atoms ``residues[r]:residues[r + 1]``.
+    mobile
+        Shape (residues,). Two fixed residues have no energy.
+    first_excluded, excluded
+        Atom i ignores its own residue and ``excluded[first_excluded[i]:first_excluded[i + 1]]``.
+    """
+
+    types: Array
+    table: Array
+    residues: Array
+    mobile: Array
+    first_excluded: Array
+    excluded: Array
+
+
+def pair_table(kinds: Array, charges: Array, attraction: float) -> Array:
+    """The energy of two types of atom at even steps of d², the last two at the cutoff.
+
+    With R the sum of the radii plus `CUSHION`, and B(u) = max(0, 1 − u²)², it is the sum of
+
+    - `REPULSION` × (R − d)³ below R;
+    - for two apolar atoms, −`attraction` × depth below R, which fades as B((d − R) / (cutoff − R));
+    - for a hydrogen bond or a metal's ligand, −depth × B((d − length) / width);
+    - for charges, q q′ × `BJERRUM` × (1/d − 1/cutoff), level below 2.5 Å.
+    """
+    d = CUTOFF * np.sqrt(np.minimum(np.arange(BINS + 2) / BINS, 1.0))
+    contact, depth, length, width, apolar = np.split(PAIRS[np.ix_(kinds, kinds)], 5, axis=2)
+    reach = contact + CUSHION
+    overlap = np.maximum(reach - d, 0.0) ** 3
+    packing = apolar * _bump(np.maximum(d - reach, 0.0) / (CUTOFF - reach))
+    bond = depth * _bump((d - length) / np.where(depth > 0, width, 1.0))
+    coulomb = BJERRUM * (1 / np.clip(d, 2.5, CUTOFF) - 1 / CUTOFF)
+    polar = np.outer(charges, charges)[..., None] * coulomb - bond
+    return np.ascontiguousarray(REPULSION * overlap - attraction * packing + polar)
+
+
+def _bump(u: Array) -> Array:
+    return np.maximum(1.0 - u**2, 0.0) ** 2
+
+
+def make_contacts(
+    structure: Structure, graph: csr_array, mobile: Array, sites: Sequence[Site], attraction: float
+) -> Contacts:
+    """Atoms within four bonds ignore each other, and a whole site ignores what its first atom does.
+
+    The library already accounts for a side chain's own backbone.
+    """
+    owner, n = structure.atom_residue, len(mobile)
+    leader = np.arange(n)
+    for site in sites:
+        leader[site.atoms] = site.atoms[0]
+    close = linalg.matrix_power(graph + eye_array(n), 4).tocsr()[leader]
+    close = (close + close.T).tocsr()
+    names = np.array([residue.name for residue in structure.residues])[owner]
+    keys = zip(names.tolist(), structure.atom_names.tolist(), strict=True)
+    described = np.column_stack([atom_kinds(structure), [CHARGES.get(key, 0.0) for key in keys]])
+    distinct, types = np.unique(described, axis=0, return_inverse=True)
+    table = pair_table(distinct[:, 0].astype(int), distinct[:, 1], attraction)
+    bounds = np.searchsorted(owner, np.arange(len(structure.residues) + 1))
+    excluded = close.indptr.astype(np.intp), close.indices.astype(np.uint32)
+    return Contacts(types.astype(np.uint32), table, bounds, mobile[bounds[:-1]], *excluded)
 
 
 class Nearby(NamedTuple):

@@ -6,11 +6,24 @@ matrix is M = L + ε I, with L the Laplacian of the springs along bonds and acro
 heavy where bonded atoms move against each other, and light where they move together.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
-from rescca.sampling.flexible.terms import Inertia
 from rescca.support import Array
+
+
+class Inertia(NamedTuple):
+    """The mass matrix M = C Cᵀ, with C = T diag(`scale`)⁻¹ and T unit triangular.
+
+    `entries` has shape (n, 2): the row and column of each of T's other `values`, in the order of
+    elimination. `scale` has shape (atoms,), and is 0 for a fixed atom.
+    """
+
+    entries: Array
+    values: Array
+    scale: Array
 
 
 def make_inertia(pairs: Array, stiffness: Array, mobile: Array, least: float) -> Inertia:

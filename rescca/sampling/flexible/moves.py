@@ -3,16 +3,10 @@
 import numpy as np
 
 from rescca.sampling.flexible.contacts import Nearby, contact_energy, enclose, gather, touch
-from rescca.sampling.flexible.forces import (
-    between,
-    compiled,
-    cos_sin,
-    cross,
-    dot,
-    spring_energy,
-    torsion_energy,
-)
-from rescca.sampling.flexible.terms import Choices, Contacts, Inertia, Springs, Torsions
+from rescca.sampling.flexible.springs import spring_energy
+from rescca.sampling.flexible.system import System
+from rescca.sampling.flexible.torsions import cos_sin, torsion_energy
+from rescca.sampling.flexible.vectors import between, compiled, cross, dot
 from rescca.support import Array
 
 # A symmetric splitting into three stages. For the same work, it keeps the energy of stiff bonds
@@ -20,21 +14,13 @@ from rescca.support import Array
 _KICK, _DRIFT = 0.11888010966548, 0.29619504261126
 KICKS = np.array([2 * _KICK, 0.5 - _KICK, 0.5 - _KICK])
 DRIFTS = np.array([_DRIFT, 1 - 2 * _DRIFT, _DRIFT])
+STEPS = 8
 MOST_ATOMS = 10
 
 
 @compiled
 def glide(
-    springs: Springs,
-    torsions: Torsions,
-    contacts: Contacts,
-    nearby: Nearby,
-    inertia: Inertia,
-    xyz: Array,
-    momentum: Array,
-    work: Array,
-    step: float,
-    steps: int,
+    system: System, nearby: Nearby, xyz: Array, momentum: Array, step: float
 ) -> tuple[float, float]:
     """Follow Hamilton's equations in place, and return the potential energy before and after.
 
@@ -42,12 +28,12 @@ def glide(
     Contacts are soft and costly, so they act once a step, with the impulse of all three stages.
     """
     before = energy = 0.0
-    entries, values, scale = inertia
-    for stage in range(3 * steps + 1):
-        for i in range(len(xyz)):
-            work[i, 0] = work[i, 1] = work[i, 2] = 0.0
+    springs, torsions, contacts, _, (entries, values, scale), _ = system
+    work = np.empty_like(xyz)
+    for stage in range(3 * STEPS + 1):
+        work.fill(0.0)
         energy = spring_energy(springs, xyz, work) + torsion_energy(torsions, xyz, work)
-        share = step if 0 < stage < 3 * steps else step / 2
+        share = step if 0 < stage < 3 * STEPS else step / 2
         kick = share * KICKS[stage % 3]
         if stage % 3 == 0:
             for i in range(len(xyz)):
@@ -56,7 +42,7 @@ def glide(
             energy, kick = energy + contact_energy(contacts, nearby, xyz, work), share
         if not stage:
             before = energy
-        drift = step * DRIFTS[stage % 3] if stage < 3 * steps else 0.0
+        drift = step * DRIFTS[stage % 3] if stage < 3 * STEPS else 0.0
         for n in range(len(values)):
             _subtract(work, entries[n, 0], entries[n, 1], values[n])
         for i in range(len(xyz)):
@@ -79,35 +65,25 @@ def _subtract(rows: Array, i: int, j: int, factor: float) -> None:
 
 
 @compiled
-def jump(
-    choices: Choices,
-    torsions: Torsions,
-    contacts: Contacts,
-    nearby: Nearby,
-    xyz: Array,
-    rotamers: Array,
-    random: Array,
-    saved: Array,
-) -> float:
+def jump(system: System, nearby: Nearby, xyz: Array, rotamers: Array, random: Array) -> float:
     """Offer each site other rotamers, and return the change in energy.
 
     A side chain turns about its bonds by the difference of the two rotamers' means. `random` has
-    shape (sites, offers, 2), uniform on [0, 1), and `saved` (MOST_ATOMS, 3) is working space.
+    shape (sites, offers, 2), uniform on [0, 1).
     """
-    change, no_force = 0.0, saved[:0]
-    residue, first_atom, all_atoms, depth, site_rows, reach, first, own, proposal, chi, wells = (
-        choices
-    )
-    quartets, present = torsions
+    _, (quartets, present), contacts, choices, _, _ = system
+    first, own, proposal, wells = choices.first, choices.energy, choices.proposal, choices.wells
+    change, saved, no_force = 0.0, np.empty((MOST_ATOMS, 3)), xyz[:0]
     for r in range(len(contacts.mobile)):
         enclose(nearby.spheres, r, xyz, contacts.residues)
     for site in range(len(rotamers)):
-        atoms, rows = all_atoms[first_atom[site] : first_atom[site + 1]], site_rows[site]
-        depths = depth[first_atom[site] : first_atom[site + 1]]
+        residue, rows = choices.residue[site], choices.torsions[site]
+        start, stop = choices.first_atom[site], choices.first_atom[site + 1]
+        atoms, depths = choices.atoms[start:stop], choices.depth[start:stop]
         for k in range(3):
-            nearby.spheres[residue[site], k] = xyz[quartets[rows[2], 2], k]
-        nearby.spheres[residue[site], 3] = reach[site]
-        old, count = rotamers[site], gather(contacts, nearby, xyz, residue[site], False)
+            nearby.spheres[residue, k] = xyz[quartets[rows[2], 2], k]
+        nearby.spheres[residue, 3] = choices.reach[site]
+        old, count = rotamers[site], gather(contacts, nearby, xyz, residue, False)
         energy = own[old] + _well_energy(quartets, xyz, rows, wells[old])
         energy += touch(contacts, nearby, count, xyz, atoms, no_force)
         for offer in range(random.shape[1]):
@@ -122,7 +98,7 @@ def jump(
                     saved[n, k] = xyz[atoms[n], k]
             for level in range(4):
                 if rows[2 + level] >= 0:
-                    angle = chi[new, level] - chi[old, level]
+                    angle = choices.chi[new, level] - choices.chi[old, level]
                     _turn(xyz, quartets[rows[2 + level]], angle, atoms, depths, level)
             trial = own[new] + _well_energy(quartets, xyz, rows, wells[new])
             trial += touch(contacts, nearby, count, xyz, atoms, no_force)
@@ -134,10 +110,11 @@ def jump(
                     for k in range(3):
                         xyz[atoms[n], k] = saved[n, k]
         rotamers[site] = old
-        enclose(nearby.spheres, residue[site], xyz, contacts.residues)
+        enclose(nearby.spheres, residue, xyz, contacts.residues)
         for n in range(len(rows)):
-            for k in range(3 if rows[n] >= 0 else 0):
-                present[rows[n], k] = wells[old, n, k]
+            if rows[n] >= 0:
+                for k in range(3):
+                    present[rows[n], k] = wells[old, n, k]
     return change
 
 

@@ -1,25 +1,26 @@
 """The rotamers of the flexible model: where each holds its torsions, and what it costs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 from scipy.spatial import KDTree
 
-from rescca.protein import CHI_ATOMS, Structure, dihedral
+from rescca.protein import Structure, dihedral
 from rescca.sampling.flexible.parameters import Parameters
-from rescca.sampling.flexible.terms import Choices
+from rescca.sampling.flexible.torsions import well
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.library import well_slopes
 from rescca.sampling.rotamers.sites import Site
 from rescca.support import Array
-from rescca.variables import staggered_well
+from rescca.variables import SYMMETRIC_ACIDS, SYMMETRIC_RINGS, staggered_well
 
-# The end groups that look the same after half a turn, with the index of that angle.
-SYMMETRIC = {"ASP": 1, "GLU": 2, "PHE": 1, "TYR": 1}
 # A rotamer keeps an angle of the structure if it is within this, and no well is narrower than
 # that, in degrees.
 SAME_WELL, NARROWEST = 60.0, 8.0
+# A factor on the library's deviations, which come from cooled crystals.
+WIDENING = 1.25
 # Stretched bonds and angles cannot take an atom this much farther from CB than any rotamer does.
 STRETCH = 1.0
 POLAR = ("ARG", "ASN", "ASP", "GLN", "GLU", "LYS", "SER")
@@ -27,35 +28,47 @@ POLAR = ("ARG", "ASN", "ASP", "GLN", "GLU", "LYS", "SER")
 BURIAL_REACH, EXPOSED_AND_BURIED = 8.0, (25, 80)
 
 
-def well(mean: Array, deviation: Array | float) -> Array:
-    """Shape (..., 3): the `Torsions.wells` for a mean and a standard deviation in degrees."""
-    angle, kappa = np.radians(mean), np.radians(deviation) ** -2.0
-    return np.stack([kappa * np.cos(angle), kappa * np.sin(angle), kappa + 0 * angle], axis=-1)
+class Choices(NamedTuple):
+    """The side chains that change rotamer, which are called sites, and their rotamers.
 
+    Attributes
+    ----------
+    residue
+        Shape (sites,).
+    first_atom, atoms, depth
+        Site s moves ``atoms[first_atom[s]:first_atom[s + 1]]``. The first `depth` chi angles turn
+        an atom.
+    torsions
+        Shape (sites, 6): the rows of `Torsions` for phi, psi and chi1 to chi4, or −1.
+    reach
+        Shape (sites,): how far an atom can be from CB.
+    first
+        Shape (sites + 1,): site s has the rotamers ``first[s]:first[s + 1]``.
+    energy, proposal
+        Shape (rotamers,): a rotamer's own energy, and the probability that a move proposes it.
+    chi, wells
+        Shape (rotamers, 4) in radians, and (rotamers, 6, 3) in the order of `torsions`.
+    """
 
-def site_atoms(structure: Structure, site: Site) -> dict[str, int]:
-    """The atoms of a site's residue, by name."""
-    start, stop = np.searchsorted(structure.atom_residue, [site.residue, site.residue + 1]).tolist()
-    return dict(zip(structure.atom_names[start:stop].tolist(), range(start, stop), strict=True))
-
-
-def chi_atoms(structure: Structure, site: Site) -> Array:
-    """Shape (angles, 4): the atoms of each chi angle."""
-    index = site_atoms(structure, site)
-    quartets = CHI_ATOMS[structure.parents[site.residue]]
-    return np.array([[index[name] for name in quartet] for quartet in quartets])
+    residue: Array
+    first_atom: Array
+    atoms: Array
+    depth: Array
+    torsions: Array
+    reach: Array
+    first: Array
+    energy: Array
+    proposal: Array
+    chi: Array
+    wells: Array
 
 
 def departures(structure: Structure, site: Site) -> Array:
     """Shape (rotamers, angles): the structure's angles less each rotamer's, in degrees."""
-    chi = dihedral(*structure.xyz[0, chi_atoms(structure, site).T].astype(float))
-    period = np.where(np.arange(len(chi)) == SYMMETRIC.get(site.kind), 180.0, 360.0)
+    chi = dihedral(*structure.xyz[0, site.chi_atoms.T].astype(float))
+    symmetric = (SYMMETRIC_RINGS | SYMMETRIC_ACIDS).get(site.kind)
+    period = np.array([180.0 if f"chi{n + 1}" == symmetric else 360.0 for n in range(len(chi))])
     return (chi - site.rotamers.chi + period / 2) % period - period / 2
-
-
-def kept_angles(departure: Array) -> Array:
-    """Shape (rotamers,): 1 for one with the structure's chi1, 2 if with its chi2 too, else 0."""
-    return np.cumprod(np.abs(departure[:, :2]) < SAME_WELL, axis=1).sum(axis=1)
 
 
 def burial(structure: Structure, sites: Sequence[Site]) -> Array:
@@ -65,16 +78,12 @@ def burial(structure: Structure, sites: Sequence[Site]) -> Array:
     """
     xyz = structure.xyz[0]
     near = KDTree(xyz).query_ball_point(xyz, BURIAL_REACH, return_length=True)
-    counts = [near[site.atoms].mean() * (site.kind not in POLAR) for site in sites]
+    counts = [0 if site.kind in POLAR else near[site.atoms].mean() for site in sites]
     return np.interp(counts, EXPOSED_AND_BURIED, [0, 1])
 
 
 def make_choices(
-    structure: Structure,
-    sites: Sequence[Site],
-    rows: Array,
-    wells: Array,
-    parameters: Parameters,
+    structure: Structure, sites: Sequence[Site], rows: Array, wells: Array, fitted: Parameters
 ) -> Choices:
     """The rotamers of `sites`, whose torsions are the `rows`, of shape (sites, 6), of `wells`.
 
@@ -86,18 +95,20 @@ def make_choices(
     energy, proposal = np.zeros((2, first[-1]))
     chi, own = np.zeros((first[-1], 4)), np.zeros((first[-1], 6, 3))
     depth, reach = [], []
-    memories, spans = parameters.memory * burial(structure, sites), map(slice, first, first[1:])
+    memories, spans = fitted.memory * burial(structure, sites), map(slice, first, first[1:])
     for site, torsions, at, memory in zip(sites, rows, spans, memories, strict=True):
         means, count = site.rotamers.chi, site.rotamers.chi.shape[1]
-        deviation = np.maximum(parameters.widening * site.rotamers.deviation, NARROWEST)
+        deviation = np.maximum(WIDENING * site.rotamers.deviation, NARROWEST)
         chi[at, :count], own[at, 2 : 2 + count] = np.radians(means), well(means, deviation)
         slopes = well_slopes(structure.parents[site.residue], *site.phi_psi)
-        slopes = parameters.prior * slopes[staggered_well(means[:, 0])]
+        slopes = fitted.prior * slopes[staggered_well(means[:, 0])]
         for k in np.flatnonzero(torsions[:2] >= 0):
             cosine, sine, kappa = wells[torsions[k]]
             own[at, k] = wells[torsions[k]] + np.outer(slopes[:, k] / kappa, (sine, -cosine, 0))
-        prior = parameters.prior * site.rotamers.prior
-        energy[at] = prior - memory * kept_angles(departures(structure, site))
+        prior = fitted.prior * site.rotamers.prior
+        # Whether each rotamer has the structure's chi1, and whether its chi2 as well.
+        kept = np.cumprod(np.abs(departures(structure, site)[:, :2]) < SAME_WELL, axis=1)
+        energy[at] = prior - memory * kept.sum(axis=1)
         energy[at] += np.log(special.i0e(own[at, 2:, 2])).sum(axis=1)
         proposal[at] = special.softmax(-prior)
         depth += _depths(site.kind)

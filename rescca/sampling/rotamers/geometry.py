@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Points = NDArray[np.floating]
+from rescca.support import Array
 
 # The length of proline's N–CD bond in Å, and its growth per degree added at both CB and CG.
 PROLINE_BOND, PROLINE_OPENING = 1.47, 0.047
@@ -122,8 +121,8 @@ SIDE_CHAINS: dict[str, tuple[Atom, ...]] = {
 
 
 def place(
-    a: Points, b: Points, c: Points, length: float, angle: Points | float, torsion: Points | float
-) -> Points:
+    a: Array, b: Array, c: Array, length: float, angle: Array | float, torsion: Array | float
+) -> Array:
     """The point d with |cd| = `length` (Å), angle bcd = `angle` and dihedral abcd = `torsion`.
 
     Points have shape (..., 3) and angles, in degrees, shape (...).
@@ -135,13 +134,13 @@ def place(
     return c + length * (np.sin(bend) * outward - np.cos(bend) * axis)
 
 
-def beta_carbon(kind: str, backbone: Mapping[str, Points]) -> Points:
+def beta_carbon(kind: str, backbone: Mapping[str, Array]) -> Array:
     """Where the CB of an L-amino acid lies, given its N, CA and C."""
     angle, torsion = (103.2, -118.5) if kind == "PRO" else (110.5, -122.5)
     return place(backbone["C"], backbone["N"], backbone["CA"], 1.53, angle, torsion)
 
 
-def build(kind: str, known: Mapping[str, Points], chi: Points) -> Points:
+def build(kind: str, known: Mapping[str, Array], chi: Array) -> Array:
     """The atoms of ``SIDE_CHAINS[kind]`` for many sets of angles.
 
     Parameters
@@ -163,7 +162,7 @@ def build(kind: str, known: Mapping[str, Points], chi: Points) -> Points:
     return xyz
 
 
-def _build(kind: str, known: Mapping[str, Points], chi: Points, widening: Points | float) -> Points:
+def _build(kind: str, known: Mapping[str, Array], chi: Array, widening: Array | float) -> Array:
     at = {name: np.broadcast_to(point, (len(chi), 3)) for name, point in known.items()}
     for atom in SIDE_CHAINS[kind]:
         if atom.name not in at:
@@ -173,5 +172,5 @@ def _build(kind: str, known: Mapping[str, Points], chi: Points, widening: Points
     return np.stack([at[atom.name] for atom in SIDE_CHAINS[kind]], axis=1)
 
 
-def _unit(vectors: Points) -> Points:
+def _unit(vectors: Array) -> Array:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from rescca.support import Array
 from rescca.variables import staggered_well
 
 TABLE = Path(__file__).parent / "bbdep2010.csv.gz"
@@ -28,11 +28,11 @@ class Rotamers:
         Shape (rotamers,): −ln(p / p_max), in kT.
     """
 
-    chi: NDArray[np.float64]
-    deviation: NDArray[np.float64]
-    prior: NDArray[np.float64]
+    chi: Array
+    deviation: Array
+    prior: Array
 
-    def take(self, rows: NDArray[np.intp]) -> "Rotamers":
+    def take(self, rows: Array) -> "Rotamers":
         """The rotamers at the indices `rows`."""
         return Rotamers(self.chi[rows], self.deviation[rows], self.prior[rows])
 
@@ -48,7 +48,7 @@ def rotamers(amino_acid: str, phi: float, psi: float) -> Rotamers:
     return Rotamers(chi[:, defined], deviation[:, defined], prior)
 
 
-def well_slopes(amino_acid: str, phi: float, psi: float) -> NDArray[np.float64]:
+def well_slopes(amino_acid: str, phi: float, psi: float) -> Array:
     """How −ln P(chi1 well | phi, psi) changes with phi and psi, in kT per radian.
 
     The slopes are those of a plane fitted over ±20°. Returns shape (3, 2), for the wells that
@@ -64,7 +64,7 @@ def well_slopes(amino_acid: str, phi: float, psi: float) -> NDArray[np.float64]:
 
 
 @cache
-def _read() -> tuple[NDArray[np.float64], dict[tuple[str, int, int], NDArray[np.intp]]]:
+def _read() -> tuple[Array, dict[tuple[str, int, int], Array]]:
     """The numbers of every row, and the rows of each (amino acid, phi, psi)."""
     table = pd.read_csv(TABLE, dtype={"residue": "category"})
     bins = table.groupby(["residue", "phi", "psi"], observed=True).indices

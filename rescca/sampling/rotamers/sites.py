@@ -1,17 +1,18 @@
 """Which side chains of a structure can move, and the rotamers open to each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import gemmi
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from rescca.protein import MAIN_CHAIN, Structure, dihedral
 from rescca.sampling.rotamers import geometry
-from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Points
+from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.library import Rotamers, rotamers
+from rescca.support import Array
 
 BACKBONE = ("N", "CA", "C")
 LONGEST_PEPTIDE_BOND = 2.0
@@ -30,8 +31,8 @@ class Site:
         Its index in the structure.
     kind
         A key of `SIDE_CHAINS`.
-    atoms
-        The structure's atoms beyond CB, in the order of ``SIDE_CHAINS[kind]``.
+    index
+        The structure's index of each of the residue's atoms, by name.
     known
         The positions that it is built from, by atom name.
     phi_psi
@@ -40,19 +41,30 @@ class Site:
 
     residue: int
     kind: str
-    atoms: NDArray[np.intp]
-    known: dict[str, Points]
+    index: dict[str, int]
+    known: dict[str, Array]
     rotamers: Rotamers
     phi_psi: tuple[float, float]
 
-    def build(self, chi: Points) -> Points:
+    @cached_property
+    def atoms(self) -> Array:
+        """The atoms beyond CB, in the order of ``SIDE_CHAINS[kind]``."""
+        return np.array([self.index[atom.name] for atom in SIDE_CHAINS[self.kind]])
+
+    @property
+    def chi_atoms(self) -> Array:
+        """Shape (angles, 4): the atoms of each chi angle."""
+        paths = [atom.path for atom in SIDE_CHAINS[self.kind] if atom.chi and not atom.offset]
+        return np.array([[self.index[name] for name in path.split()] for path in paths])
+
+    def build(self, chi: Array) -> Array:
         """Coordinates of shape (conformations, atoms, 3) for `chi` in degrees."""
         return geometry.build(self.kind, self.known, chi)
 
 
-def positions(structure: Structure) -> list[dict[str, Points]]:
+def positions(structure: Structure) -> list[dict[str, Array]]:
     """For each residue, its atoms' positions in the first snapshot, by name. NaN is absent."""
-    found: list[dict[str, Points]] = [{} for _ in structure.residues]
+    found: list[dict[str, Array]] = [{} for _ in structure.residues]
     xyz = structure.xyz[0].astype(np.float64)
     for atom in np.flatnonzero(np.isfinite(xyz[:, 0])):
         found[structure.atom_residue[atom]][str(structure.atom_names[atom])] = xyz[atom]
@@ -108,20 +120,21 @@ def linked(structure: Structure) -> dict[int, str]:
     return {index: reason for index, reason in reasons.items() if structure.parents[index]}
 
 
-def make_sites(structure: Structure, residues: Sequence[int]) -> Iterator[Site]:
+def make_sites(structure: Structure, residues: Sequence[int]) -> list[Site]:
     """A site for each of `residues`, which must have a slot for every atom of their side chain."""
-    found = positions(structure)
-    bounds = np.searchsorted(structure.atom_residue, np.arange(len(found) + 1))
-    for index in residues:
-        kind, at = kind_of_residue(structure, index), found[index]
-        names = structure.atom_names[bounds[index] : bounds[index + 1]].tolist()
-        atoms = bounds[index] + np.array([names.index(atom.name) for atom in SIDE_CHAINS[kind]])
-        before, after = (found[i] if 0 <= i < len(found) else {} for i in (index - 1, index + 1))
-        known, phi_psi = {name: at[name] for name in ("N", "CA", "CB")}, _phi_psi(before, at, after)
-        yield Site(index, kind, atoms, known, rotamers(structure.parents[index], *phi_psi), phi_psi)
+    found, sites = positions(structure), []
+    for r in residues:
+        atoms = range(*np.searchsorted(structure.atom_residue, [r, r + 1]))
+        index = {str(structure.atom_names[atom]): atom for atom in atoms}
+        before, after = (found[i] if 0 <= i < len(found) else {} for i in (r - 1, r + 1))
+        known = {name: found[r][name] for name in ("N", "CA", "CB")}
+        phi_psi = _phi_psi(before, found[r], after)
+        options = rotamers(structure.parents[r], *phi_psi)
+        sites.append(Site(r, kind_of_residue(structure, r), index, known, options, phi_psi))
+    return sites
 
 
-def _is_distorted(at: dict[str, Points]) -> bool:
+def _is_distorted(at: dict[str, Array]) -> bool:
     """Whether a bond is far from 1.5 Å, or the angle N–CA–C far from 111°."""
     n, c = at["N"] - at["CA"], at["C"] - at["CA"]
     lengths = np.linalg.norm([n, c], axis=1)
@@ -129,7 +142,7 @@ def _is_distorted(at: dict[str, Points]) -> bool:
 
 
 def _phi_psi(
-    before: dict[str, Points], at: dict[str, Points], after: dict[str, Points]
+    before: dict[str, Array], at: dict[str, Array], after: dict[str, Array]
 ) -> tuple[float, float]:
     n, ca, c = (at[name] for name in BACKBONE)
     phi, psi = TERMINAL_PHI, TERMINAL_PSI

@@ -3,9 +3,9 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from rescca.sampling.chains import mixing_warnings, split_rhat, stuck_sites
 from rescca.sampling.fixed import blocks, protocols
-from rescca.sampling.fixed.model import EnergyTables
-from rescca.sampling.rhat import mixing_warnings, split_rhat, stuck_sites
+from rescca.sampling.fixed.tables import EnergyTables
 
 
 def random_tables(seed, sites, spread=1.0):

@@ -53,7 +53,7 @@ def test_the_tables_equal_a_sum_over_all_atoms_without_a_neighbour_search(crysta
     moving = [
         i for i, parent in enumerate(crystal.parents) if CHI_ATOMS[parent] and parent != "PRO"
     ]
-    sites, model = tabulate(crystal, list(make_sites(crystal, moving)))
+    sites, model = tabulate(crystal, make_sites(crystal, moving))
     state = np.random.default_rng(0).integers(model.sizes)
     xyz, share = crystal.xyz.astype(float), np.ones(len(crystal.atom_names))
     for site, rotamer in zip(sites, state, strict=True):

@@ -1,7 +1,5 @@
 """The flexible model: its forces, its distribution, its geometry, and its use."""
 
-from dataclasses import replace
-
 import mdtraj
 import numpy as np
 import pytest
@@ -10,9 +8,10 @@ from scipy import special
 import rescca
 from rescca.sampling.flexible.chain import BURN_IN, Chain
 from rescca.sampling.flexible.contacts import Nearby, contact_energy
-from rescca.sampling.flexible.forces import spring_energy, torsion_energy
 from rescca.sampling.flexible.parameters import Parameters
+from rescca.sampling.flexible.springs import spring_energy
 from rescca.sampling.flexible.system import make_system
+from rescca.sampling.flexible.torsions import torsion_energy
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
 from rescca.settings.definitions import Selection
@@ -29,10 +28,8 @@ from tests.molecules import (
 def system_of(path, free=None, **parameters):
     plan = make_plan(path, Selection(), ())
     moving = [i for i in plan.moving if plan.structure.parents[i] != "PRO" and i in (free or [i])]
-    sites = list(make_sites(plan.structure, moving))
-    return make_system(
-        plan.structure, free or plan.free, sites, replace(Parameters(), **parameters)
-    )
+    sites = make_sites(plan.structure, moving)
+    return make_system(plan.structure, free or plan.free, sites, Parameters(**parameters), 1.0)
 
 
 def energy_and_force(system, xyz, torsions=None):
@@ -46,7 +43,7 @@ def energy_and_force(system, xyz, torsions=None):
 def states(system, steps, seed=0):
     chain = Chain(system, np.random.default_rng(seed))
     for step in range(-BURN_IN, steps):
-        chain.advance(step + BURN_IN if step < 0 else None)
+        chain.advance(step)
         if step >= 0:
             yield chain
 
@@ -71,11 +68,11 @@ def sampled(hairpin):
 def test_forces_are_the_gradient_and_the_chain_keeps_count_of_its_energy(hairpin):
     system = system_of(hairpin)
     *_, chain = states(system, 20)
-    energy, force = energy_and_force(system, chain.xyz, chain.torsions)
+    energy, force = energy_and_force(system, chain.xyz, chain.system.torsions)
     assert chain.energy == pytest.approx(energy + system.choices.energy[chain.rotamers].sum())
     step = 1e-6 * np.random.default_rng(0).standard_normal(force.shape)
     ahead, behind = (
-        energy_and_force(system, chain.xyz + s, chain.torsions)[0] for s in (step, -step)
+        energy_and_force(system, chain.xyz + s, chain.system.torsions)[0] for s in (step, -step)
     )
     assert (behind - ahead) / 2 == pytest.approx(np.vdot(force, step), rel=1e-4)
 
@@ -99,7 +96,7 @@ def test_every_free_coordinate_holds_its_share_of_kt(hairpin):
     free = system.inertia.scale > 0
     virials = [
         -np.vdot(
-            energy_and_force(system, c.xyz, c.torsions)[1][free],
+            energy_and_force(system, c.xyz, c.system.torsions)[1][free],
             (c.xyz - system.springs.home)[free],
         )
         for c in states(system, 12_000)

@@ -1,13 +1,33 @@
-"""Whether Markov chains agree on each side chain's rotamer populations."""
+"""Markov chains: running several side by side, and whether they agree on the rotamers."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rescca.support import Array, parallel_list, track
 
 LARGEST_RHAT = 1.1
 SHORTEST_CHAIN = 20
+# Each chain takes this many steps between two looks at the progress, or at an interrupt.
+BATCH = 25
 
 
-def split_rhat(states: NDArray[np.uint8], lengths: tuple[int, ...]) -> NDArray[np.float64]:
+def run_chains(
+    advance: Callable[[int, int], None], lengths: Sequence[int], burn_in: int, threads: int
+) -> None:
+    """Call `advance` with each chain and each of its steps in turn, from step −`burn_in` on."""
+
+    def run_batch(first: int, chain: int) -> None:
+        for step in range(first, min(first + BATCH, lengths[chain])):
+            advance(chain, step)
+
+    batches = range(-burn_in, max(lengths), BATCH)
+    for first in track(batches, f"Batches of {BATCH} steps per chain", len(batches)):
+        parallel_list(partial(run_batch, first), range(len(lengths)), threads)
+
+
+def split_rhat(states: Array, lengths: tuple[int, ...]) -> Array:
     """Gelman and Rubin's R̂ for each site: the largest over its rotamers' indicator series.
 
     Each chain is cut in halves of n frames, which also exposes drift within a chain. With p a
@@ -35,9 +55,7 @@ def split_rhat(states: NDArray[np.uint8], lengths: tuple[int, ...]) -> NDArray[n
     return rhat
 
 
-def stuck_sites(
-    states: NDArray[np.uint8], lengths: tuple[int, ...], labels: list[str]
-) -> list[str]:
+def stuck_sites(states: Array, lengths: tuple[int, ...], labels: list[str]) -> list[str]:
     """The `labels` of the sites on which Markov chains disagree, if there are any to compare."""
     if min(lengths, default=0) < SHORTEST_CHAIN:
         return []
