@@ -1,6 +1,7 @@
 """Takes a `Source`; gives its `Dihedrals`, in memory or stored on disk."""
 
 from rescca.extraction.in_memory import listed, load, read
+from rescca.extraction.source import Extraction
 from rescca.extraction.store import (
     HEADER,
     VALUES,
@@ -9,4 +10,3 @@ from rescca.extraction.store import (
     open_stored,
     save_stored,
 )
-from rescca.extraction.trajectory_part import Extraction

@@ -1,4 +1,4 @@
-"""Applying the user's choice of angles, residues, frames and numbering."""
+"""Applying the user's choice of angles, residues and frames."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
-from rescca.protein import ANGLE_NAMES, Residue, Topology, select_labels
+from rescca.protein import ANGLE_NAMES, Topology, select_labels
 from rescca.settings import Frames, Source
 from rescca.support import InputError, check_limit
 
@@ -37,22 +37,11 @@ def selected(labels: Sequence[str], source: Source, path: Path) -> set[str]:
         raise InputError(path, f"in `select`, {error.cause}", error.remedy) from None
 
 
-def with_reference(
-    residues: Sequence[Residue], parents: Sequence[str], source: Source
-) -> tuple[list[Residue], list[str]]:
-    """The residues under the numbering of the source's reference, if any, and warnings."""
-    if source.reference is None:
-        return list(residues), []
-    from rescca.protein import renumber
-
-    return renumber(residues, parents, source.reference)
-
-
 def check_amber_numbers(source: Source, authors: Topology, serial: Topology) -> None:
     """Refuse a `select` that also fits Amber's `serial` numbers, and would mean other residues."""
 
     def meant(topology: Topology) -> list[int]:
-        index = {topology.residues[i].label: i for i in topology.protein}
+        index = {topology.labels[i]: i for i in topology.protein}
         with suppress(InputError):
             return [index[label] for label in select_labels(list(index), source.select)]
         return []

@@ -1,13 +1,11 @@
 """Measuring the angles of conformations, and refusing those that cannot be right."""
 
-from pathlib import Path
-
 import numpy as np
-from numpy.typing import NDArray
 
-from rescca.formats import Chunk, Reader
+from rescca.extraction.replica import Replica
+from rescca.formats import Chunk
 from rescca.protein import LONGEST_PEPTIDE_BOND, Topology, bond_dihedral
-from rescca.support import InputError, listing
+from rescca.support import Array, InputError, listing
 from rescca.variables import LONGEST_BOND, TorsionAtoms, bond_vectors
 
 # In Å. Where more than this share of the bonds lies outside, the names do not fit the atoms.
@@ -20,38 +18,11 @@ MOST_MISFIT, USUAL_MISFIT = 0.3, 0.07
 _MAKE_WHOLE = "make it whole before any fitting (`gmx trjconv -pbc mol`, or cpptraj's `autoimage`)"
 
 
-def stop_remedy(frame: int, kept: range, otherwise: str) -> str:
-    """How to use the frames before a damaged one, or `otherwise` if they are no ensemble."""
-    if not kept or frame <= kept[:2][-1]:
-        return otherwise
-    setting = f"`frames: {{stop: {frame}}}`"
-    return f"To use the frames before the fault, set {setting} in the config. {otherwise}"
-
-
-def check_coordinates(xyz: NDArray, reader: Reader, frame: int, kept: range) -> None:
-    """Refuse a conformation, shape (atoms, 3), that holds NaN or only zeros."""
-    if np.isfinite(xyz).all() and xyz.any():
-        return
-    path, name = reader.locate(frame)
-    cause = f"the coordinates of {name} are {'NaN or infinite' if xyz.any() else 'all zero'}"
-    raise InputError(path, cause, stop_remedy(frame, kept, _skip(reader, path, frame)))
-
-
-def _skip(reader: Reader, path: Path, frame: int) -> str:
-    if path != reader.path:
-        return "This file can also be moved out of the set."
-    if frame + 1 < reader.total:
-        return f"If the frames after it are sound, `frames: {{start: {frame + 1}}}` uses them."
-    return "Check the program that wrote the file."
-
-
 class Gauge:
     """Measures the torsions of one protein in the kept frames of one replica."""
 
-    def __init__(
-        self, topology: Topology, torsions: TorsionAtoms, reader: Reader, kept: range
-    ) -> None:
-        self.topology, self.reader, self.kept = topology, reader, kept
+    def __init__(self, topology: Topology, torsions: TorsionAtoms, replica: Replica) -> None:
+        self.topology, self.replica, self.reader = topology, replica, replica.reader
         self.bonds, self.angle_bonds = torsions.bonds
         self.peptide = np.diff(topology.atom_residue[self.bonds], axis=1) != 0
         self.lacking = np.zeros(len(torsions.columns), bool)
@@ -61,7 +32,7 @@ class Gauge:
         # Counts and sums: of whole bonds' lengths by kind, and of mended ones' squared misfits.
         self._whole, self._mended = np.zeros((2, len(self.bonds))), np.zeros(2)
 
-    def measure(self, chunk: Chunk, index: NDArray[np.intp], frames: range) -> NDArray[np.float32]:
+    def measure(self, chunk: Chunk, index: Array, frames: range) -> Array:
         """Shape (frames, angles), in degrees. `index` places the topology's atoms in the chunk.
 
         An angle that a model lacks, for a missing atom (-1) or a chain break, joins `lacking`.
@@ -69,7 +40,7 @@ class Gauge:
         with np.errstate(all="ignore"):
             vectors, squared, mended = bond_vectors(chunk, index[self.bonds])
             degrees = bond_dihedral(*(vectors[:, own] for own in self.angle_bonds)).T
-        absent: NDArray = np.min(index[self.bonds], axis=1, keepdims=True) < 0
+        absent: Array = np.min(index[self.bonds], axis=1, keepdims=True) < 0
         usual = _is_usual(squared) | absent
         if not usual.all():
             if chunk.atoms is not None:
@@ -77,18 +48,14 @@ class Gauge:
             broken = ~(absent | ((squared > 0) & (squared <= LONGEST_BOND**2)))
             misfit = (~usual).sum(axis=0) > max(MOST_UNUSUAL * len(usual), 3)
             for i in np.flatnonzero(broken.any(axis=0) | misfit)[:1]:
-                check_coordinates(
-                    chunk.xyz[i, index[index >= 0]], self.reader, frames[i], self.kept
-                )
+                self.replica.check_coordinates(chunk.xyz[i, index[index >= 0]], frames[i])
                 raise self._fault(squared[:, i], broken[:, i], misfit[i], frames[i])
         if (mended := mended & ~absent).any():
             self._check_mended(squared, mended, ~(mended | absent), frames)
         self.lacking |= absent.max(axis=1)[self.angle_bonds].max(axis=0)
         return degrees
 
-    def _check_mended(
-        self, squared: NDArray, mended: NDArray, whole: NDArray, frames: range
-    ) -> None:
+    def _check_mended(self, squared: Array, mended: Array, whole: Array, frames: range) -> None:
         lengths = np.sqrt(squared)
         for row, values in zip(self._whole, (whole, np.where(whole, lengths, 0)), strict=True):
             row += np.bincount(self.kinds, values.sum(axis=1), len(row))
@@ -112,49 +79,44 @@ class Gauge:
             return []
         return [
             f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box "
-            "may "
-            "be another frame's, and their angles may be off by several degrees. Go back to the "
-            f"original trajectory, and {_MAKE_WHOLE}."
+            "may be another frame's, and their angles may be off by several degrees. Go back to "
+            f"the original trajectory, and {_MAKE_WHOLE}."
         ]
 
-    def unusual_bonds(self, chunk: Chunk, index: NDArray[np.intp]) -> list[str]:
+    def unusual_bonds(self, chunk: Chunk, index: Array) -> list[str]:
         """A warning of any bond of the chunk's first frame that is too short or too long."""
         squared = bond_vectors(chunk, index[self.bonds])[1][:, 0]
         bonds = [self._bond(i, squared) for i in np.flatnonzero(~_is_usual(squared)).tolist()]
         text = f"Some bonds have unusual lengths, so check the atom names: {listing(bonds, 3)}."
         return [text] if bonds else []
 
-    def _bond(self, bond: int, squared: NDArray) -> str:
+    def _bond(self, bond: int, squared: Array) -> str:
         atoms = self.bonds[bond]
-        residue = self.topology.residues[self.topology.atom_residue[atoms[1]]]
+        label = self.topology.labels[self.topology.atom_residue[atoms[1]]]
         names = "–".join(self.topology.atom_names[atoms])
-        return f"{names} of {residue.label} is {np.sqrt(squared[bond]):.1f} Å"
+        return f"{names} of {label} is {np.sqrt(squared[bond]):.1f} Å"
 
-    def _fault(self, squared: NDArray, broken: NDArray, misfit: bool, frame: int) -> InputError:
-        path, name = self.reader.locate(frame)
-        if misfit:
-            unusual = np.flatnonzero(~_is_usual(squared))
-            # A topology that fitted the earlier frames is not at fault.
-            first = frame == self.kept[0]
-            fault = f"the topology does not fit {name}" if first else f"{name} is damaged"
-            cause = (
-                f"{fault}: {len(unusual):,} of {len(squared):,} bonds have impossible lengths "
-                f"({self._bond(unusual[0], squared)})"
-            )
-            remedy = (
-                "Check that the topology lists the atoms in the order of the coordinates."
-                if first
-                else _skip(self.reader, path, frame)
-            )
-        else:
+    def _fault(self, squared: Array, broken: Array, misfit: bool, frame: int) -> InputError:
+        name = self.reader.locate(frame)[1]
+        if not misfit:
             bond = self._bond(int(np.argmax(broken)), squared)
-            cause = f"the protein is broken in {name}, and no box mends it: {bond} long"
-            remedy = (
-                f"If it is split across the box, {_MAKE_WHOLE}. If only that residue is "
-                "wrong, leave it out with `select`."
+            return self.replica.error(
+                frame,
+                f"the protein is broken in {name}, and no box mends it: {bond} long",
+                f"If it is split across the box, {_MAKE_WHOLE}. If only that residue is wrong, "
+                "leave it out with `select`.",
             )
-        return InputError(path, cause, stop_remedy(frame, self.kept, remedy))
+        unusual = np.flatnonzero(~_is_usual(squared))
+        bonds = (
+            f"{len(unusual):,} of {len(squared):,} bonds have impossible lengths "
+            f"({self._bond(unusual[0], squared)})"
+        )
+        # A topology that fitted the earlier frames is not at fault.
+        if frame != self.replica.kept[0]:
+            return self.replica.error(frame, f"{name} is damaged: {bonds}")
+        remedy = "Check that the topology lists the atoms in the order of the coordinates."
+        return self.replica.error(frame, f"the topology does not fit {name}: {bonds}", remedy)
 
 
-def _is_usual(squared: NDArray) -> NDArray[np.bool_]:
+def _is_usual(squared: Array) -> Array:
     return (squared > USUAL_BOND[0] ** 2) & (squared < USUAL_BOND[1] ** 2)

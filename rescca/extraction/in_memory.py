@@ -10,7 +10,7 @@ import numpy as np
 
 from rescca.ensemble import Dihedrals
 from rescca.extraction.parts import check_replicas, join
-from rescca.extraction.trajectory_part import Extraction
+from rescca.extraction.source import Extraction
 from rescca.formats import Loaded, from_mdanalysis, from_mdtraj
 from rescca.series import own_weights, with_columns
 from rescca.settings import AngleSet, Positions, Source, own_settings
@@ -156,7 +156,7 @@ def _read_frames(tables: Sequence[Any], names: Sequence[str], source: Source) ->
     others = dict.fromkeys(
         str(name) for table in tables for name in table.columns if ":" not in str(name)
     )
-    warnings = [f"Left out columns that are not angles: {listing(list(others))}."] * bool(others)
+    warnings = [f"Left out columns that are not angles: {listing(list(others))}."] if others else []
     return replace(
         dihedrals,
         source=listing(names, 3),

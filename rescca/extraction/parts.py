@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,19 @@ from rescca.support import InputError, check_limit, listing
 SNAPSHOTS = 25
 
 
+class Place(NamedTuple):
+    """Part number `part` of `parts`, of replica number `replica` of `replicas`."""
+
+    replica: int
+    replicas: int
+    part: int
+    parts: int
+
+    def share(self, count: int) -> slice:
+        """Which of the replica's `count` frames fall to this part."""
+        return slice(count * self.part // self.parts, count * (self.part + 1) // self.parts)
+
+
 @dataclass(frozen=True, eq=False)
 class Part:
     """All that is known of a part, but for its angles.
@@ -21,20 +35,13 @@ class Part:
     ----------
     header
         The frame count, times and snapshots are the part's. The rest is that of the replica.
-    place
-        The replica, the number of replicas, the part, and the number of parts.
     lacking
         Columns that could not be measured in some of the part's models.
     """
 
     header: Dihedrals
-    place: tuple[int, int, int, int]
+    place: Place
     lacking: frozenset[str] = frozenset()
-
-
-def share(count: int, part: int, parts: int) -> slice:
-    """Which of `count` frames fall to one of `parts` contiguous parts."""
-    return slice(count * part // parts, count * (part + 1) // parts)
 
 
 def evenly_spaced(count: int, most: int) -> list[int]:
@@ -59,7 +66,7 @@ def check_replicas(headers: Sequence[Dihedrals]) -> None:
 
 def join(parts: Sequence[Part]) -> Dihedrals:
     """The header of the whole ensemble, without the columns that any part lacks."""
-    replicas = [list(group) for _, group in groupby(parts, lambda part: part.place[0])]
+    replicas = [list(group) for _, group in groupby(parts, lambda part: part.place.replica)]
     places = [(r, len(replicas), p, len(g)) for r, g in enumerate(replicas) for p in range(len(g))]
     if not parts or places != [part.place for part in parts]:
         raise ValueError("the parts are incomplete or out of order")

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 
 from rescca.ensemble import Dihedrals, Joined, Unread
 from rescca.extraction.parts import join
-from rescca.extraction.trajectory_part import Extraction
+from rescca.extraction.source import Extraction
 from rescca.settings import Source
 from rescca.support import Array, InputError, atomic, check_limit, restore, store, track
 
@@ -38,7 +37,7 @@ class StoredValues(Unread):
             raise InputError(path, cause, _EXTRACT_AGAIN) from error
         self.path, self.shape, self.offset = path.absolute(), shape, mapped.offset
 
-    def __getitem__(self, key: Any, /) -> NDArray[np.float32]:
+    def __getitem__(self, key: Any, /) -> Array:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
         frames, chosen = self.shape[0], np.arange(self.shape[1])[columns]
         span = range(frames)[rows] if isinstance(rows, slice) else None
@@ -90,7 +89,7 @@ def open_stored(folder: Path) -> Dihedrals:
     return replace(header, degrees=StoredValues(folder / VALUES, header.degrees.shape))
 
 
-def _regrouped(blocks: Iterable[NDArray], width: int) -> Iterator[NDArray]:
+def _regrouped(blocks: Iterable[Array], width: int) -> Iterator[Array]:
     """The same rows in column-major blocks that are long enough to write a column at a time."""
     buffer, filled = np.empty((max(1, _BLOCK_VALUES // width), width), _DTYPE, order="F"), 0
     for block in blocks:

@@ -6,29 +6,31 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.ensemble import Dihedrals, Origin, Unread
-from rescca.extraction.choices import WANTED, kept_frames, selected, with_reference
-from rescca.extraction.parts import Part, share
-from rescca.formats import TABLE, kind_of, replica_files
-from rescca.protein import Residue, parent_name
+from rescca.extraction.choices import WANTED, kept_frames, selected
+from rescca.extraction.parts import Part, Place
+from rescca.protein import Residue, lent_structure, parent_name, renumber
 from rescca.settings import Source
-from rescca.support import InputError, check_limit, track
+from rescca.support import Array, InputError, check_limit, track
 from rescca.tables import table_chunks, table_details
 from rescca.variables import NOT_SELECTED
 
 
 class TablePart:
-    """`header` describes the part. A table that records replicas has an origin for each."""
+    """`header` describes the part. A table that records replicas has an origin for each.
+
+    A part that `borrows` has the structure of the source's reference, if there is one.
+    """
 
     def __init__(
         self,
         source: Source,
         path: Path,
         name: str,
-        place: tuple[int, int, int, int],
+        place: Place,
         source_warnings: Sequence[str],
+        borrows: bool,
     ) -> None:
         self.path, self.place, self._odd = path, place, ""
         names, self.total, self._blocks = table_chunks(path, source.frames)
@@ -36,11 +38,9 @@ class TablePart:
         written = [name.rpartition(":") for name in names]
         residues = {label: Residue.parse(label) for label, _, _ in written}
         parents = [parent_name(residue.name) or residue.name for residue in residues.values()]
-        renamed, warnings = with_reference(list(residues.values()), parents, source)
+        renamed, warnings = renumber(list(residues.values()), parents, source.reference)
         structure = None
-        if source.reference is not None and place[0] == place[2] == 0 and _only_tables(source):
-            from rescca.protein import lent_structure
-
+        if source.reference is not None and borrows:
             structure, lacks = lent_structure(list(residues.values()), renamed, source.reference)
             warnings += lacks
         labels = {old: new.label for old, new in zip(residues, renamed, strict=True)}
@@ -50,11 +50,9 @@ class TablePart:
             for i, (label, _, angle) in enumerate(written)
             if labels[label] in chosen
         }
-        self.order = [i for i, (_, angle) in angles.items() if angle in WANTED[source.angles]]
-        setting = f"`angles: {source.angles}`"
-        unused = ", ".join(
-            sorted({angle for _, angle in angles.values()} - {*WANTED[source.angles]})
-        )
+        wanted, setting = WANTED[source.angles], f"`angles: {source.angles}`"
+        self.order = [i for i, (_, angle) in angles.items() if angle in wanted]
+        unused = ", ".join(sorted({angle for _, angle in angles.values() if angle not in wanted}))
         if not self.order:
             cause = f"the table has only {unused}, none of which counts under {setting}"
             raise InputError(path, cause, "Set `angles: all`.")
@@ -69,7 +67,7 @@ class TablePart:
             Origin((path,), count, kept_frames(count, source.frames, path))
             for count in details["replicas"]
         )
-        self.rows = _rows(origins, *place[2:])
+        self.rows = _rows(origins, place)
         self.header = Dihedrals(
             Unread((sum(map(len, self.rows)), len(self.order))),
             tuple(":".join(angles[i]) for i in self.order),
@@ -88,7 +86,7 @@ class TablePart:
             origins=origins,
         )
 
-    def blocks(self) -> Iterator[NDArray[np.float32]]:
+    def blocks(self) -> Iterator[Array]:
         """The angles in degrees, a few (frames, angles) at a time."""
         if not self.rows:
             return
@@ -110,7 +108,7 @@ class TablePart:
         warnings = (*self.header.warnings, *filter(None, [self._odd]))
         return Part(replace(self.header, warnings=warnings), self.place)
 
-    def _beyond_a_turn(self, angles: NDArray[np.float32], rows: range) -> str:
+    def _beyond_a_turn(self, angles: Array, rows: range) -> str:
         """A warning of the first value that may be a mark for a missing one, or nothing."""
         if -360 <= angles.min() <= angles.max() <= 360:
             return ""
@@ -122,14 +120,9 @@ class TablePart:
         )
 
 
-def _only_tables(source: Source) -> bool:
-    """Whether no replica brings coordinates of its own."""
-    return all(kind_of(files[0]) == TABLE for files in replica_files(source.ensemble))
-
-
-def _rows(origins: tuple[Origin, ...], part: int, parts: int) -> list[range]:
+def _rows(origins: tuple[Origin, ...], place: Place) -> list[range]:
     """The rows of the table that fall to a part."""
-    ours = share(sum(len(origin.kept) for origin in origins), part, parts)
+    ours = place.share(sum(len(origin.kept) for origin in origins))
     offsets = accumulate((origin.total for origin in origins), initial=0)
     counts = accumulate((len(origin.kept) for origin in origins), initial=0)
     found = []

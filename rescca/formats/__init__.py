@@ -15,9 +15,16 @@ from rescca.formats.file_kinds import (
     stem,
 )
 from rescca.formats.memory import Loaded, foreign_atoms, from_mdanalysis, from_mdtraj
-from rescca.formats.models import has_several_models, overlap
+from rescca.formats.pdb import overlap
 from rescca.formats.periodic import LONGEST_STEP, is_real, make_whole, mend, shortest_image
-from rescca.formats.readers import Models, first_model, missing_topology, open_reader, read_atoms
+from rescca.formats.readers import (
+    Models,
+    first_model,
+    has_several_models,
+    missing_topology,
+    open_reader,
+    read_atoms,
+)
 from rescca.formats.sources import (
     FORMATS,
     all_files,

@@ -8,13 +8,12 @@ from typing import Any
 
 import gemmi
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats.base import Atoms, Chunk, Trajectory, read_records
 from rescca.formats.file_kinds import open_binary, open_text
 from rescca.formats.netcdf import NetCdf
 from rescca.formats.periodic import box_vectors
-from rescca.support import InputError, check_limit
+from rescca.support import Array, InputError, check_limit
 
 _FLAGS = ("POINTERS", "ATOM_NAME", "RESIDUE_LABEL", "RESIDUE_POINTER")
 _EXTRAS = ("ATOMIC_NUMBER", "BOX_DIMENSIONS", "RESIDUE_NUMBER", "RESIDUE_CHAINID", "RESIDUE_ICODE")
@@ -35,7 +34,8 @@ def read_prmtop(path: Path) -> Atoms:
             elif flag in _FLAGS + _EXTRAS and not line.startswith("%"):
                 found = _fields(line, width)
                 # A blank chain or insertion code is a value too.
-                found += [""] * (80 // width - len(found)) * (flag in _EXTRAS[3:])
+                if flag in ("RESIDUE_CHAINID", "RESIDUE_ICODE"):
+                    found += [""] * (80 // width - len(found))
                 sections.setdefault(flag, []).extend(found)
     if not flag:
         raise InputError(
@@ -59,7 +59,7 @@ def read_prmtop(path: Path) -> Atoms:
     if "RESIDUE_NUMBER" not in sections:
         return serial
 
-    def by_atom(flag: str) -> NDArray:
+    def by_atom(flag: str) -> Array:
         """Solvent that was added later has no entry."""
         return np.repeat([*sections.get(flag, []), *[""] * len(sizes)][: len(sizes)], sizes)
 
@@ -120,12 +120,8 @@ class Mdcrd(Trajectory):
         count = len(lines[-1].split())
         self.cell = count in (3, 6) and widths[-1] < 10 and not lines[-1][:1].isalpha()
         starts = np.cumsum([skipped, *(len(line) + 1 for line in lines)])
-        self.digits = np.concatenate(
-            [
-                start + np.arange(8 * width)
-                for start, width in zip(starts, widths[:-1], strict=False)
-            ]
-        )
+        spans = zip(starts, widths[:-1], strict=False)
+        self.digits = np.concatenate([start + np.arange(8 * width) for start, width in spans])
         self.cell_start = starts[-2]
         self.record = np.dtype([("text", "u1", (int(starts[-1 if self.cell else -2]),))])
         self.count_records(size - self.start, self.record.itemsize)

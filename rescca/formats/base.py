@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats.file_kinds import kind_of, open_binary, reading
+from rescca.support import Array
 
 CHUNK_ATOMS = 200_000
+NANOMETRE = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +28,16 @@ class Atoms:
     An Amber topology adds the `box_angle`, in degrees.
     """
 
-    name: NDArray
-    residue: NDArray
-    number: NDArray
-    insertion: NDArray
-    chain: NDArray
-    segment: NDArray
-    altloc: NDArray
-    element: NDArray
-    hetero: NDArray
-    part: NDArray
+    name: Array
+    residue: Array
+    number: Array
+    insertion: Array
+    chain: Array
+    segment: Array
+    altloc: Array
+    element: Array
+    hetero: Array
+    part: Array
     box_angle: float = 90.0
 
     @classmethod
@@ -44,7 +45,7 @@ class Atoms:
         """Atoms from the fields that a format has."""
         count = len(columns["name"])
         blank: dict[str, Any] = {
-            field.name: np.full(count, "") for field in fields(cls) if field.type is NDArray
+            field.name: np.full(count, "") for field in fields(cls) if field.type is Array
         }
         blank |= {"hetero": np.zeros(count, bool), "part": np.zeros(count, int)}
         blank |= {key: np.asarray(value) for key, value in columns.items()}
@@ -56,7 +57,7 @@ class Atoms:
     def take(self, index: Any) -> Self:
         """A subset of the atoms."""
         return self.of(
-            **{f.name: getattr(self, f.name)[index] for f in fields(self) if f.type is NDArray}
+            **{f.name: getattr(self, f.name)[index] for f in fields(self) if f.type is Array}
         )
 
     def numbered(self) -> Self:
@@ -92,15 +93,21 @@ class Chunk:
         None where the format needs a topology.
     """
 
-    xyz: NDArray
-    boxes: NDArray | None = None
-    times: NDArray | None = None
+    xyz: Array
+    boxes: Array | None = None
+    times: Array | None = None
     atoms: Atoms | None = None
     scale: float = 1.0
 
-    def frame(self, index: int) -> tuple[NDArray, NDArray | None]:
+    def frame(self, index: int) -> tuple[Array, Array | None]:
         """The coordinates and box of one conformation, in Å."""
         return self.xyz[index] * self.scale, None if self.boxes is None else self.boxes[index]
+
+    def picked(self, index: Array) -> Array:
+        """Shape (frames, atoms, 3), in Å: some of the atoms, with NaN for an index of −1."""
+        xyz = self.xyz[:, index].astype(np.float32) * np.float32(self.scale)
+        xyz[:, index < 0] = np.nan
+        return xyz
 
 
 class Reader(ABC):
@@ -112,9 +119,12 @@ class Reader(ABC):
         The number of complete frames before any damage.
     damage
         What is wrong with the file after those frames, if anything.
+    n_atoms
+        The number in every frame; 0 where each model has its own atoms, and is a chunk by itself.
     """
 
     total = 0
+    n_atoms = 0
     damage: str | None = None
     warnings: tuple[str, ...] = ()
 
@@ -124,7 +134,7 @@ class Reader(ABC):
     @property
     def chunk_frames(self) -> int:
         """The number of frames in a chunk."""
-        return 1
+        return max(1, CHUNK_ATOMS // self.n_atoms) if self.n_atoms else 1
 
     @abstractmethod
     def chunks(self, frames: range) -> Iterator[Chunk]:
@@ -137,8 +147,6 @@ class Reader(ABC):
 
 class Trajectory(Reader):
     """A file whose frames all hold `n_atoms` atoms, and can be sought."""
-
-    n_atoms = 0
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -160,10 +168,6 @@ class Trajectory(Reader):
     def open(self) -> Any:
         """A context manager for the handle that `read` takes."""
         return open_binary(self.path)
-
-    @property
-    def chunk_frames(self) -> int:
-        return max(1, CHUNK_ATOMS // max(1, self.n_atoms))
 
     def chunks(self, frames: range) -> Iterator[Chunk]:
         if not frames:
@@ -196,13 +200,17 @@ class Trajectory(Reader):
 CUT_SHORT = "the file ends in mid-frame"
 
 
-def read_records(file: Any, start: int, record: np.dtype, frames: range) -> NDArray:
+def adjacent(frames: range) -> list[range]:
+    """The frames in runs that each take one read."""
+    return [frames] if frames.step == 1 else [range(frame, frame + 1) for frame in frames]
+
+
+def read_records(file: Any, start: int, record: np.dtype, frames: range) -> Array:
     """Shape (frames,): records of one size, of which the first lies at byte `start`."""
-    runs = [(frames[0], len(frames))] if frames.step == 1 else [(frame, 1) for frame in frames]
     pieces = []
-    for first, count in runs:
-        file.seek(start + first * record.itemsize)
-        pieces.append(file.read(count * record.itemsize))
+    for run in adjacent(frames):
+        file.seek(start + run[0] * record.itemsize)
+        pieces.append(file.read(len(run) * record.itemsize))
     return np.frombuffer(b"".join(pieces), record, len(frames))
 
 
@@ -213,12 +221,12 @@ class Columns:
         self.lines = lines
         self._characters = np.array(lines, f"U{width}").view("U1").reshape(len(lines), width)
 
-    def text(self, start: int, stop: int) -> NDArray[np.str_]:
+    def text(self, start: int, stop: int) -> Array:
         """Shape (lines,): one field, stripped."""
         field = np.ascontiguousarray(self._characters[:, start:stop]).view(f"U{stop - start}")
         return np.strings.strip(field[:, 0])
 
-    def xyz(self, start: int, width: int) -> NDArray[np.float32]:
+    def xyz(self, start: int, width: int) -> Array:
         """Shape (1, lines, 3): three adjacent numbers."""
         field = np.ascontiguousarray(self._characters[:, start : start + 3 * width])
         rows = field.view(f"U{width}").tolist()
@@ -228,7 +236,7 @@ class Columns:
         return np.array([rows], np.float32)
 
 
-def title_time(title: str) -> NDArray[np.float64] | None:
+def title_time(title: str) -> Array | None:
     """Shape (1,): the time that GROMACS writes into a title as ``t= 10.0``."""
     match = re.search(r"\bt=\s*(-?\d+\.?\d*(?:[eE][-+]?\d+)?)", title)
     return np.array([float(match[1])]) if match else None

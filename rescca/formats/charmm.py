@@ -9,12 +9,11 @@ from string import ascii_letters
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats.base import CUT_SHORT, Atoms, Chunk, Trajectory, read_records
 from rescca.formats.file_kinds import open_text
 from rescca.formats.periodic import box_vectors
-from rescca.support import check_limit
+from rescca.support import Array, check_limit
 
 AKMA_PS = 0.04888821
 _USUAL_ANGLES = (60, 70.529, 90, 109.471, 120)
@@ -38,13 +37,10 @@ def card_blocks(path: Path) -> Iterator[Chunk]:
     with open_text(path) as file:
         header = next((line for line in file if not line.startswith("*")), "0")
         lines = _atom_lines(file, header, path)
-    wide = "EXT" in header
-    spans = (
-        [(102, 110), (112, 120), (22, 30), (32, 40)]
-        if wide
-        else [(51, 55), (56, 60), (11, 15), (16, 20)]
-    )
-    start, width = (40, 20) if wide else (20, 10)
+    if "EXT" in header:
+        start, width, spans = 40, 20, [(102, 110), (112, 120), (22, 30), (32, 40)]
+    else:
+        start, width, spans = 20, 10, [(51, 55), (56, 60), (11, 15), (16, 20)]
     xyz = [[line[start + i * width :][:width] for i in range(3)] for line in lines]
     atoms = _atoms(*([line[a:b].strip() for line in lines] for a, b in spans))
     yield Chunk(np.array([xyz], np.float32), atoms=atoms)
@@ -133,7 +129,7 @@ class Dcd(Trajectory):
             times = steps * float(f"{self.timestep * AKMA_PS:.5g}")
         return Chunk(xyz, None if cells is None else self._boxes(cells), times)
 
-    def _boxes(self, cells: NDArray) -> NDArray:
+    def _boxes(self, cells: Array) -> Array:
         """The six numbers are lengths with angles or cosines, or CHARMM's symmetric matrix."""
         lengths, angles = cells[:, [0, 2, 5]], cells[:, [4, 3, 1]]
         # A matrix has such large entries beside its diagonal only in a very large box.

@@ -10,11 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from rescca.formats.base import CUT_SHORT, Atoms, Chunk, Columns, Trajectory, title_time
+from rescca.formats.base import (
+    CUT_SHORT,
+    NANOMETRE,
+    Atoms,
+    Chunk,
+    Columns,
+    Trajectory,
+    adjacent,
+    title_time,
+)
 from rescca.formats.file_kinds import is_gzip, open_text
 from rescca.support import InputError, check_limit
-
-NANOMETRE = 10.0
 
 
 def gro_blocks(path: Path) -> Iterator[list[str]]:
@@ -103,18 +110,17 @@ class Xtc(_Framed):
         return file
 
     def read(self, file: Any, frames: range) -> Chunk:
-        runs = [frames] if frames.step == 1 else [range(frame, frame + 1) for frame in frames]
         pieces = []
-        for run in runs:
+        for run in adjacent(frames):
             file.seek(run[0])
             pieces.append(file.read(len(run)))
-        xyz, times, _, boxes = (
-            column[0] if len(runs) == 1 else _stack(column) for column in zip(*pieces, strict=True)
-        )
+        xyz, times, _, boxes = map(_stack, zip(*pieces, strict=True))
         return Chunk(xyz, None if boxes is None else boxes * NANOMETRE, times, None, NANOMETRE)
 
 
 def _stack(arrays: tuple[Any, ...]) -> Any:
+    if len(arrays) == 1:
+        return arrays[0]
     return None if any(item is None for item in arrays) else np.concatenate(arrays)
 
 

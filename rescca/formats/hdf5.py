@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import tables
-from numpy.typing import NDArray
 
-from rescca.formats.base import Atoms, Chunk, Trajectory
+from rescca.formats.base import NANOMETRE, Atoms, Chunk, Trajectory
 from rescca.formats.file_kinds import is_gzip
 from rescca.formats.periodic import box_vectors
-from rescca.support import InputError
+from rescca.support import Array, InputError
 
 
 class Hdf5(Trajectory):
@@ -26,7 +25,7 @@ class Hdf5(Trajectory):
             self.total, self.n_atoms, _ = map(int, root[self.name].shape)
             attributes = root[self.name].attrs
             in_angstrom = "angstrom" in str(getattr(attributes, "units", "")).lower()
-            self.unit = 1.0 if in_angstrom or "icompressfac" in attributes else 10.0
+            self.unit = 1.0 if in_angstrom or "icompressfac" in attributes else NANOMETRE
             self.atoms = _atoms(json.loads(root.topology[0])) if "topology" in root else None
 
     def open(self) -> Any:
@@ -36,7 +35,7 @@ class Hdf5(Trajectory):
         rows, root = slice(frames[0], frames[-1] + 1, frames.step), file.root
         boxes = None
 
-        def scaled(name: str) -> NDArray:
+        def scaled(name: str) -> Array:
             times, over = (
                 np.ravel(getattr(root[name].attrs, key, 1))[0].item()
                 for key in ("scale_factor", "icompressfac")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rescca.formats.base import CHUNK_ATOMS, Atoms, Chunk, Reader
+from rescca.formats.base import NANOMETRE, Atoms, Chunk, Reader
 from rescca.formats.file_kinds import reading
 from rescca.support import InputError, check_limit
 
@@ -20,13 +20,9 @@ class Loaded(Reader):
         self, name: str, total: int, atoms: Atoms, read: Callable[[Atoms, range], Chunk]
     ) -> None:
         super().__init__(Path(name))
-        self.total, self._atoms, self._read = total, atoms, read
+        self.total, self.n_atoms, self._atoms, self._read = total, len(atoms), atoms, read
         if not len(atoms):
             raise InputError(name, "there are no atoms", "Select the protein.")
-
-    @property
-    def chunk_frames(self) -> int:
-        return max(1, CHUNK_ATOMS // len(self._atoms))
 
     @property
     def rank(self) -> tuple[float, ...]:
@@ -57,13 +53,8 @@ def from_mdtraj(trajectory: Any, name: str) -> list[Loaded]:
 
     def read(atoms: Atoms, frames: range) -> Chunk:
         rows = slice(frames.start, frames.stop, frames.step)
-        return Chunk(
-            trajectory.xyz[rows],
-            None if boxes is None else 10 * boxes[rows],
-            trajectory.time[rows],
-            atoms,
-            10.0,
-        )
+        cells = None if boxes is None else boxes[rows] * NANOMETRE
+        return Chunk(trajectory.xyz[rows], cells, trajectory.time[rows], atoms, NANOMETRE)
 
     return [Loaded(name, len(trajectory), named, read)]
 
@@ -77,13 +68,10 @@ def _group_atoms(group: Any) -> Atoms:
         if hasattr(group, own)
     }
     # Where the file has no chains or segments, MDAnalysis makes up long names for them.
-    for key in known.keys() & {"chain", "segment"}:
-        made_up = (
-            (np.strings.str_len(known[key]) > 4)
-            if key == "chain"
-            else (known[key] == "SYSTEM") | np.strings.startswith(known[key], "seg_")
-        )
-        known[key] = np.where(made_up, "", known[key])
+    if (chain := known.get("chain")) is not None:
+        chain[np.strings.str_len(chain) > 4] = ""
+    if (segment := known.get("segment")) is not None:
+        segment[(segment == "SYSTEM") | np.strings.startswith(segment, "seg_")] = ""
     if not {"name", "residue"} <= known.keys():
         raise InputError(
             None, "this Universe has no names for its atoms and residues", "Give it a topology."

@@ -1,17 +1,16 @@
 """mmCIF files, with the author's chains and numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gemmi import cif
-from numpy.typing import NDArray
 
 from rescca.formats.base import Atoms, Chunk
 from rescca.formats.file_kinds import open_text
 from rescca.formats.periodic import box_vectors
-from rescca.support import InputError, check_limit
+from rescca.support import Array, InputError, check_limit
 
 _TAGS = {
     "name": ("auth_atom_id", "label_atom_id"),
@@ -62,7 +61,7 @@ def _models(document: Any, path: Path) -> Iterator[Chunk]:
             yield Chunk(xyz[None, rows], box, None, atoms.take(rows))
 
 
-def _column(block: Any, tags: tuple[str, ...], count: int) -> NDArray[np.str_]:
+def _column(block: Any, tags: tuple[str, ...], count: int) -> Array:
     """The first of these columns that has a value, row by row."""
     column = np.full(count, "")
     for tag in tags:
@@ -71,7 +70,7 @@ def _column(block: Any, tags: tuple[str, ...], count: int) -> NDArray[np.str_]:
     return column
 
 
-def _box(block: Any) -> NDArray | None:
+def _box(block: Any) -> Array | None:
     """A simulation box. An experimental entry has none."""
     group = cif.as_string(block.find_value("_symmetry.space_group_name_H-M") or "?")
     tags = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
@@ -79,3 +78,20 @@ def _box(block: Any) -> NDArray | None:
     if len(block.find_values("_exptl.method")) or group.replace(" ", "") not in ("", "P1"):
         return None
     return box_vectors(cell[:3], cell[3:])
+
+
+def lists_several_models(lines: Iterable[str]) -> bool:
+    """Whether the first table of atoms has two model numbers. This is far quicker than a parse."""
+    tags: list[str] = []
+    models = set()
+    for line in lines:
+        words = line.split()
+        if line.startswith("_atom_site."):
+            tags.append(words[0].lower())
+        elif tags and line.startswith(("_", "loop_")):
+            break
+        elif len(words) == len(tags) and "_atom_site.pdbx_pdb_model_num" in tags:
+            models.add(words[tags.index("_atom_site.pdbx_pdb_model_num")])
+            if len(models) > 1:
+                return True
+    return False

@@ -9,10 +9,10 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats.base import Chunk, Trajectory, read_records
 from rescca.formats.periodic import box_vectors
+from rescca.support import Array
 
 _TYPES = dict(
     enumerate(["i1", "S1", ">i2", ">i4", ">f4", ">f8", "u1", ">u2", ">u4", ">i8", ">u8"], 1)
@@ -66,7 +66,7 @@ class _Header:
         self.integer(4)
         return range(self.integer())
 
-    def attributes(self) -> dict[str, NDArray]:
+    def attributes(self) -> dict[str, Array]:
         found = {}
         for _ in self.items():
             name, dtype = self.name(), np.dtype(_TYPES[self.integer(4)])
@@ -109,7 +109,7 @@ class NetCdf(Trajectory):
         records = read_records(file, self.start, self.record, frames)
         boxes = times = None
 
-        def scaled(name: str) -> NDArray:
+        def scaled(name: str) -> Array:
             return records[name] * self.variables[name].scale
 
         if {"cell_lengths", "cell_angles"} <= self.variables.keys():

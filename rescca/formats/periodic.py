@@ -4,7 +4,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rescca.support import Array
 
 # A box that is thinner than this is a placeholder, such as the 1 Å cell of an NMR entry.
 THINNEST_BOX = 10.0
@@ -14,7 +15,7 @@ CONTACT = 5.0
 CLASH = 1.0
 
 
-def box_vectors(lengths: Any, angles: Any) -> NDArray[np.float64]:
+def box_vectors(lengths: Any, angles: Any) -> Array:
     """Shape (frames, 3, 3), from (frames, 3) edge lengths and angles α, β, γ in degrees."""
     a, b, c = np.asarray(lengths, float).reshape(-1, 3).T
     alpha, beta, gamma = np.radians(np.asarray(angles, float).reshape(-1, 3)).T
@@ -30,14 +31,14 @@ def box_vectors(lengths: Any, angles: Any) -> NDArray[np.float64]:
     return np.array(rows).transpose(2, 0, 1)
 
 
-def is_real(boxes: NDArray) -> NDArray[np.bool_]:
+def is_real(boxes: Array) -> Array:
     """Shape (frames,): which of the (frames, 3, 3) boxes could hold a molecule."""
     boxes = np.nan_to_num(boxes.astype(float), posinf=0, neginf=0)
     faces = np.linalg.norm(np.cross(boxes, np.roll(boxes, 1, axis=1)), axis=2).max(axis=1)
     return np.abs(np.linalg.det(boxes)) > THINNEST_BOX * faces
 
 
-def shortest_image(vectors: NDArray, frames: NDArray[np.intp], boxes: NDArray | None) -> NDArray:
+def shortest_image(vectors: Array, frames: Array, boxes: Array | None) -> Array:
     """Shape (n, 3): each vector less whole box vectors of its frame, where the box is real.
 
     This is the shortest image whenever that is shorter than half the box's least height.
@@ -50,7 +51,7 @@ def shortest_image(vectors: NDArray, frames: NDArray[np.intp], boxes: NDArray | 
     return vectors - np.einsum("ni,nij->nj", cells * real[frames, None], boxes[frames])
 
 
-def mend(vectors: NDArray, box: NDArray | None, longest: float) -> NDArray:
+def mend(vectors: Array, box: Array | None, longest: float) -> Array:
     """Shape (n, 3): vectors of one frame, with those over `longest` shortened by the box if it can.
 
     Short vectors never meet the box, so one that no longer fits the coordinates does no harm.
@@ -62,9 +63,7 @@ def mend(vectors: NDArray, box: NDArray | None, longest: float) -> NDArray:
     return np.where(wrapped[:, None], images, vectors)
 
 
-def make_whole(
-    xyz: NDArray, box: NDArray | None, molecule: NDArray[np.intp]
-) -> NDArray[np.float32]:
+def make_whole(xyz: Array, box: Array | None, molecule: Array) -> Array:
     """Join each molecule across the box, and move the molecules into one periodic image.
 
     Parameters
@@ -88,7 +87,7 @@ def make_whole(
     return xyz
 
 
-def _gather(pieces: list[NDArray], box: NDArray) -> None:
+def _gather(pieces: list[Array], box: Array) -> None:
     """Grow a cluster from the largest piece, moving a piece only if none touches as it lies."""
     from scipy.spatial import KDTree
 
@@ -96,12 +95,12 @@ def _gather(pieces: list[NDArray], box: NDArray) -> None:
     *waiting, largest = sorted(pieces, key=len)
     placed = [largest]
 
-    def images(piece: NDArray) -> NDArray:
+    def images(piece: Array) -> Array:
         offset = tree.data.mean(axis=0) - piece.mean(axis=0)
         shifts = np.rint(offset @ np.linalg.inv(box)) @ box + neighbours
         return shifts[np.argsort(np.linalg.norm(shifts - offset, axis=1), kind="stable")]
 
-    def contacts(piece: NDArray) -> int:
+    def contacts(piece: Array) -> int:
         gaps = tree.query(piece, distance_upper_bound=CONTACT)[0]
         return 0 if gaps.min() < CLASH else int(np.isfinite(gaps).sum())
 

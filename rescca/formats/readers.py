@@ -8,8 +8,7 @@ from typing import Any
 
 from rescca.formats import amber, charmm, gromacs, mmcif, netcdf, pdb
 from rescca.formats.base import CUT_SHORT, Atoms, Chunk, Reader, Trajectory
-from rescca.formats.file_kinds import STRUCTURES, kind_of, open_binary, reading
-from rescca.formats.models import JOINED
+from rescca.formats.file_kinds import STRUCTURES, kind_of, open_binary, open_text, reading
 from rescca.support import InputError, check_limit
 
 # How to cut a file into models, which is quick, and how to parse one of them if that is still due.
@@ -37,11 +36,10 @@ class Models(Reader):
                     if self.parse is None or not self.total:
                         self.kept.append(block)
                     self.total += 1
-                    if self.kind == "PDB" and JOINED in block[0] and not self.warnings:
+                    if self.kind == "PDB" and pdb.JOINED in block[0] and not self.warnings:
                         self.warnings = (
                             f"{path.name}: blocks between END or MODEL lines hold other chains, "
-                            "and "
-                            "lie side by side, so they are read as one conformation.",
+                            "and lie side by side, so they are read as one conformation.",
                         )
             except (EOFError, zlib.error):
                 self.damage = CUT_SHORT
@@ -135,6 +133,20 @@ def first_model(path: Path, topology: Atoms | None) -> Chunk:
     if not reader.total:
         raise InputError(path, "the file holds no complete frame", "Give one that does.")
     return next(reader.chunks(range(1)))
+
+
+def has_several_models(path: Path) -> bool:
+    """Whether a structure file holds more than one conformation, without parsing its atoms."""
+    kind = kind_of(path)
+    with reading(path, kind), open_text(path) as file:
+        if kind == "PDB":
+            blocks = pdb.model_lines(file, path)
+            return next(blocks, None) is not None and next(blocks, None) is not None
+        if kind == "GRO":
+            file.readline()
+            atoms = int(file.readline())
+            return any(number > atoms and line.strip() for number, line in enumerate(file))
+        return kind == "mmCIF" and mmcif.lists_several_models(file)
 
 
 def missing_topology(path: Path) -> InputError:

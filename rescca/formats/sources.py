@@ -8,7 +8,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from rescca.formats.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of
-from rescca.formats.models import has_several_models
+from rescca.formats.readers import has_several_models
 from rescca.settings import Column, Protein, Source
 from rescca.support import InputError, check_limit
 
@@ -134,21 +134,22 @@ def source_files(source: Source) -> tuple[Path, ...]:
     """Every file that the angles come from."""
     extras = {"topology": source.topology, "reference": source.reference}
     extras |= {f"observables.{key}.structure": m.structure for key, m in source.measures}
-    for key, path in extras.items():
-        if path is not None and not path.is_file():
-            remedy = f"Check `{key}`: a path is relative to the config."
-            raise InputError(path, "the file does not exist", remedy)
+    named = [_existing(path, key) for key, path in extras.items() if path is not None]
     files = [path for replica in replica_files(source.ensemble) for path in replica]
-    return tuple(dict.fromkeys(files + [path for path in extras.values() if path is not None]))
+    return tuple(dict.fromkeys(files + named))
 
 
 def all_files(protein: Protein) -> list[Path]:
     """Every file that a protein's own results depend on."""
     columns = [c for c in (protein.weights, *protein.observables.values()) if isinstance(c, Column)]
     tables = [path for column in columns for path in input_files(column)]
-    if measured := protein.order_parameters:
-        if not measured.is_file():
-            remedy = "Check `order_parameters`: a path is relative to the config."
-            raise InputError(measured, "the file does not exist", remedy)
-        tables.append(measured)
+    if protein.order_parameters:
+        tables.append(_existing(protein.order_parameters, "order_parameters"))
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
+
+
+def _existing(path: Path, key: str) -> Path:
+    if not path.is_file():
+        remedy = f"Check `{key}`: a path is relative to the config."
+        raise InputError(path, "the file does not exist", remedy)
+    return path

@@ -15,8 +15,14 @@ from rescca.protein.distances import side_chain_distances
 from rescca.protein.export import as_gemmi, pdb_text
 from rescca.protein.geometry import bond_dihedral, dihedral, dot, rigid_core, superpose
 from rescca.protein.labels import unused_chain_names
-from rescca.protein.reference import lent_structure, renumber
-from rescca.protein.selection import describe_chains, find_members, select_labels, select_members
-from rescca.protein.structure import ANGLE_NAMES, Residue, Structure
-from rescca.protein.structure_files import atoms_of, read_structure, structure_of
+from rescca.protein.reference import lent_structure, read_aligned, renumber
+from rescca.protein.selection import (
+    describe_chains,
+    find_members,
+    item_members,
+    select_labels,
+    select_members,
+)
+from rescca.protein.structure import ANGLE_NAMES, HeavyAtoms, Residue, Structure
+from rescca.protein.structure_files import atoms_of, structure_of
 from rescca.protein.topology import Topology, find_topology, match_atoms, substitutions

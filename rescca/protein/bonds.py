@@ -5,12 +5,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats import mend, overlap
 from rescca.protein import chemistry
-from rescca.protein.labels import Group
-from rescca.support import InputError
+from rescca.protein.groups import Group
+from rescca.support import Array, InputError
 
 # In Å. A peptide bond is 1.33 long, and one missing residue leaves a gap of about 3 or more.
 LONGEST_PEPTIDE_BOND = 2.5
@@ -20,10 +19,10 @@ SOUND_BOND = (1.15, 1.6)
 LONGEST_TRACE_STEP, LONGEST_SIDE_BOND = 4.6, 2.05
 
 
-def mark_peptide_bonds(groups: Sequence[Group], xyz: NDArray, box: NDArray | None) -> None:
+def mark_peptide_bonds(groups: Sequence[Group], xyz: Array, box: Array | None) -> None:
     """Mark the bonds, and demote what resembles an amino acid but is bonded to none."""
 
-    def lengths(starts: Sequence[int], ends: Sequence[int], longest: float) -> NDArray:
+    def lengths(starts: Sequence[int], ends: Sequence[int], longest: float) -> Array:
         return np.linalg.norm(mend(xyz[list(ends)] - xyz[list(starts)], box, longest), axis=1)
 
     for last, first, longest in (
@@ -74,7 +73,7 @@ def _demote_loners(groups: Sequence[Group]) -> None:
             group.parent, group.protonated = "", False
 
 
-def check_copies(groups: Sequence[Group], xyz: NDArray, path: Path) -> None:
+def check_copies(groups: Sequence[Group], xyz: Array, path: Path) -> None:
     """Refuse residues that repeat in one place: they are frames, and not further chains."""
     copies: list[dict[tuple, int]] = [{}]
     for group in groups:
@@ -95,7 +94,7 @@ def check_copies(groups: Sequence[Group], xyz: NDArray, path: Path) -> None:
 
 
 def side_chain_path(
-    start: Sequence[str], atoms: Mapping[str, NDArray], box: NDArray | None
+    start: Sequence[str], atoms: Mapping[str, Array], box: Array | None
 ) -> list[str]:
     """Continue N, CA, CB, … through the bonded heavy `atoms`, up to chi4 or into a ring.
 

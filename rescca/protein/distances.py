@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from rescca.protein.chemistry import MAIN_CHAIN
 from rescca.protein.structure import Structure
+from rescca.support import Array
 
 _BLOCK = 32
 
 
-def side_chain_distances(structure: Structure | None, labels: Sequence[str]) -> NDArray[np.float64]:
+def side_chain_distances(structure: Structure | None, labels: Sequence[str]) -> Array:
     """Shape (R, R): Å between the closest side-chain heavy atoms, CA included.
 
     The value is the median over the snapshots. It is NaN for a label without such atoms, and
@@ -21,7 +21,7 @@ def side_chain_distances(structure: Structure | None, labels: Sequence[str]) -> 
     distances = np.full((len(labels), len(labels)), np.nan)
     if structure is None:
         return distances
-    position = {residue.label: i for i, residue in enumerate(structure.residues)}
+    position = {label: i for i, label in enumerate(structure.labels)}
     side = np.flatnonzero(~np.isin(structure.atom_names, list(MAIN_CHAIN)))
     bounds = np.searchsorted(structure.atom_residue[side], np.arange(len(position) + 1))
     atoms = {

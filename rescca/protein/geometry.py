@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.support import Array
 
@@ -48,11 +47,11 @@ def rigid_core(xyz: Array) -> tuple[Array, Array]:
 
 
 # Written out, as this is faster than NumPy's general routines and rounds alike for any chunk size.
-def dot(a: NDArray | tuple, b: NDArray | tuple) -> NDArray:
+def dot(a: Array | tuple, b: Array | tuple) -> Array:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-def _cross(a: NDArray, b: NDArray) -> tuple:
+def _cross(a: Array, b: Array) -> tuple:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 

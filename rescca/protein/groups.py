@@ -1,19 +1,39 @@
 """A file's atoms by residue, under the names and numbers that its writer meant."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from rescca.formats import Atoms
 from rescca.protein import chemistry
-from rescca.protein.labels import Group
 from rescca.protein.structure import Residue
 from rescca.support import InputError
 
 # What coarse-grained models call the bead of the backbone.
 _BEADS = ("BB", "BAS")
+_FOUR_DIGITS = re.compile(r"[0-9A-Za-z]{4}")
+
+
+@dataclass(eq=False)
+class Group:
+    """The atoms of one residue, and what its file calls it.
+
+    `atoms` maps each atom's name to its index in the file. A peptide bond joins it to the
+    residue `before` it; `linked` says that this is also the one before it in the file.
+    """
+
+    residue: Residue
+    segment: str
+    part: int
+    hetero: bool
+    atoms: dict[str, int] = field(default_factory=dict)
+    parent: str = ""
+    linked: bool = False
+    protonated: bool = False
+    before: "Group | None" = field(default=None, repr=False)
 
 
 def _respelt(atoms: Atoms) -> Atoms:
@@ -52,12 +72,7 @@ class _Numbers:
 
     def __call__(self, text: str, name: str) -> int:
         found = {"decimal": int(text)} if text.removeprefix("-").isdecimal() else {}
-        if (
-            len(text) == 4
-            and text.isascii()
-            and text.isalnum()
-            and (self._last > 9998 or not found)
-        ):
+        if _FOUR_DIGITS.fullmatch(text) and (self._last > 9998 or not found):
             if text[0].isalpha():
                 found["hybrid"] = int(text, 36) + 10_000 + (26 * text[0].islower() - 10) * 36**3
             if set(text.upper()) <= set("0123456789ABCDEF"):

@@ -2,32 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count, groupby, product
 from string import ascii_uppercase
 
 from rescca.protein.chemistry import C_CAPS, N_CAPS
+from rescca.protein.groups import Group
 from rescca.protein.structure import Residue
 from rescca.support import listing
-
-
-@dataclass(eq=False)
-class Group:
-    """The atoms of one residue, and what its file calls it.
-
-    `atoms` maps each atom's name to its index in the file. A peptide bond joins it to the
-    residue `before` it; `linked` says that this is also the one before it in the file.
-    """
-
-    residue: Residue
-    segment: str
-    part: int
-    hetero: bool
-    atoms: dict[str, int] = field(default_factory=dict)
-    parent: str = ""
-    linked: bool = False
-    protonated: bool = False
-    before: "Group | None" = field(default=None, repr=False)
 
 
 def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
@@ -63,12 +45,9 @@ def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
             f"labelled: {listing(renamed)}. If they are frames without MODEL lines, put a line "
             "that says END after each."
         )
-    if suffixed := [
-        new.label
-        for g, old, new in zip(groups, residues, unique, strict=True)
-        if g.parent and old != new
-    ]:
-        warnings.append(f"Residue numbers repeat; the later ones are labelled {listing(suffixed)}.")
+    later = [new.label for i, new in enumerate(unique) if groups[i].parent and new != residues[i]]
+    if later:
+        warnings.append(f"Residue numbers repeat; the later ones are labelled {listing(later)}.")
     return unique, warnings
 
 
@@ -76,10 +55,10 @@ def make_unique(residues: Sequence[Residue], ranks: Sequence[int]) -> list[Resid
     """Add ``_2``, ``_3``, … to each repeat of a chain and number. The highest rank goes first."""
     unique, seen = list(residues), Counter[tuple[str, int, str]]()
     for i in sorted(range(len(residues)), key=lambda i: -ranks[i]):
-        place = residues[i].chain, residues[i].number, residues[i].insertion
+        place = residues[i].place
         seen[place] += 1
         if seen[place] > 1:
-            unique[i] = replace(residues[i], insertion=f"{place[2]}_{seen[place]}")
+            unique[i] = replace(residues[i], insertion=f"{residues[i].insertion}_{seen[place]}")
     return unique
 
 
@@ -91,8 +70,8 @@ def unused_chain_names(used: set[str]) -> Iterator[str]:
 
 def _segments_tell_more(protein: Sequence[Group]) -> bool:
     """Whether segments tell apart residues that chains do not, as with PROA and PROB in chain P."""
-    places = [(g.residue.chain, g.residue.number, g.residue.insertion, g.segment) for g in protein]
-    return len(set(places)) > len({place[:3] for place in places})
+    places = {(group.residue.place, group.segment) for group in protein}
+    return len(places) > len({place for place, _ in places})
 
 
 def _molecules(groups: Sequence[Group], chains: dict[Group, str]) -> Iterator[list[Group]]:

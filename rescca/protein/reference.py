@@ -15,23 +15,40 @@ from rescca.protein.structure_files import read_structure
 from rescca.support import InputError, listing
 
 
+def _amino_acids(residues: Sequence[Residue], parents: Sequence[str]) -> dict[int, Residue]:
+    """By index, under their standard names."""
+    return {i: replace(residues[i], name=parent) for i, parent in enumerate(parents) if parent}
+
+
+def read_aligned(
+    path: Path,
+    residues: Sequence[Residue],
+    parents: Sequence[str],
+    remedy: str = "Give a `reference` of the same protein as the ensemble.",
+) -> tuple[Structure, dict[int, int]]:
+    """The first model of a file, and the index in it of each amino acid that aligns with one."""
+    model = read_structure(path)
+    ours, theirs = _amino_acids(residues, parents), _amino_acids(model.residues, model.parents)
+    try:
+        pairs = align_residues(list(ours.values()), list(theirs.values()))
+    except InputError as error:
+        raise InputError(path, error.cause, remedy) from None
+    protein = list(ours)
+    return model, {protein[i]: model.protein[j] for i, j in pairs}
+
+
 def renumber(
-    residues: Sequence[Residue], parents: Sequence[str], reference: Path
+    residues: Sequence[Residue], parents: Sequence[str], reference: Path | None
 ) -> tuple[list[Residue], list[str]]:
-    """The residues with the reference's chains and numbers but their own names, and warnings.
+    """The residues with any reference's chains and numbers but their own names, and warnings.
 
     A residue that the reference lacks is numbered on from its nearest matched neighbour in the
     chain. A chain that it lacks keeps its numbers.
     """
-    model = read_structure(reference)
-    targets = [replace(r, name=p) for r, p in zip(model.residues, model.parents, strict=True) if p]
-    protein = [i for i, parent in enumerate(parents) if parent]
-    try:
-        pairs = align_residues([replace(residues[i], name=parents[i]) for i in protein], targets)
-    except InputError as error:
-        remedy = "Give a `reference` of the same protein as the ensemble."
-        raise InputError(reference, error.cause, remedy) from None
-    matched = {protein[i]: targets[j] for i, j in pairs}
+    if reference is None:
+        return list(residues), []
+    model, partner = read_aligned(reference, residues, parents)
+    matched = {i: model.residues[j] for i, j in partner.items()}
     placed = dict(matched)
     taken = {target.chain for target in matched.values()}
     letters = unused_chain_names(taken | {residue.chain for residue in residues})
@@ -53,12 +70,12 @@ def renumber(
     ranks = [(i in matched) + bool(parent) for i, parent in enumerate(parents)]
     unique = make_unique(renamed, ranks)
     warnings = []
-    if extra := [unique[i].label for i in protein if i not in matched]:
+    if extra := [r.label for i, r in enumerate(unique) if parents[i] and i not in matched]:
         warnings.append(
             f"{reference.name} lacks {len(extra):,} of the residues, so their numbers are not "
             f"the reference's: {listing(extra)}."
         )
-    if changed := [unique[i].label for i in matched if matched[i].name != parents[i]]:
+    if changed := [unique[i].label for i, j in partner.items() if model.parents[j] != parents[i]]:
         warnings.append(
             f"The sequence differs from that of {reference.name} at {listing(changed)}."
         )
@@ -76,20 +93,16 @@ def lent_structure(
     `written` are the table's residues as it names them, and `renamed` the same under the
     reference's numbering. Where the two sequences differ, the side chain is cut back to CB.
     """
-    model = read_structure(reference)
-    protein = [j for j, parent in enumerate(model.parents) if parent]
-    pairs = align_residues(
-        [replace(r, name=parent_name(r.name) or r.name) for r in written],
-        [replace(model.residues[j], name=model.parents[j]) for j in protein],
-    )
-    ours = {protein[j]: renamed[i] for i, j in pairs}
+    standard = [parent_name(residue.name) or residue.name for residue in written]
+    model, partner = read_aligned(reference, written, standard)
+    ours = {j: renamed[i] for i, j in partner.items()}
     residues, parents = list(model.residues), list(model.parents)
     for j, residue in ours.items():
         residues[j], parents[j] = residue, parent_name(residue.name) or parents[j]
 
     # A residue that the reference lacks may have been given the number of another one.
-    taken = {replace(residue, name="") for residue in renamed}
-    clashing = [j for j in protein if j not in ours and replace(residues[j], name="") in taken]
+    taken = {residue.place for residue in renamed}
+    clashing = [j for j in model.protein if j not in ours and residues[j].place in taken]
     mutated = [j for j in ours if parents[j] != model.parents[j]]
     stump = np.isin(model.atom_names, _ANY_RESIDUE_HAS)
     keep = ~np.isin(model.atom_residue, clashing) & (stump | ~np.isin(model.atom_residue, mutated))

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from rescca.protein.chemistry import parent_name
 from rescca.protein.structure import Residue
 from rescca.settings import Selection
-from rescca.support import InputError
+from rescca.support import File, InputError
 
 _POSITION = r"(-?\d+)([A-Za-z]*(?:_\d+)?)"
 _ITEM = re.compile(rf"(?:([^:]+):(?:([^:]+):)?)?{_POSITION}(?:[-–]{_POSITION})?")
@@ -33,23 +33,42 @@ def select_labels(labels: Sequence[str], selection: Selection) -> list[str]:
     return [residue.label for residue in residues]
 
 
-def select_members(
-    labels: Sequence[str], items: Sequence[str], what: str, source: str | Path | None
+def item_members(parents: Mapping[str, str], item: str) -> list[str]:
+    """The labels that match a residue item or the name of a ligand.
+
+    `parents` is empty for what is no amino acid. A number or range means a ligand only where no
+    amino acid has it.
+    """
+    protein = [label for label, parent in parents.items() if parent]
+    named = [label for label in parents if label.split(":")[1].upper() == item.upper()]
+    # A name such as SER means only the free amino acid, and not every serine.
+    unlisted = [label for label in named if parents[label] and not parent_name(item)]
+    ligands = [label for label in named if not parents[label]]
+    selection = Selection(residues=(item,))
+    with suppress(InputError):
+        return unlisted or select_labels(protein, selection)
+    return ligands or select_labels(list(parents), selection)
+
+
+def find_members(
+    parents: Mapping[str, str], items: Sequence[str], what: str, source: File | None
 ) -> list[str]:
-    """The labels that match residue items or the names of ligands. `what` asked for them."""
+    """The `item_members` of all the items, in the order of `parents`. `what` asked for them."""
     chosen = set()
     for item in items:
-        named = [
-            a for a in labels if a.split(":")[1].upper() == item.upper() and not parent_name(item)
-        ]
         try:
-            chosen.update(named or select_labels(labels, Selection(residues=(item,))))
+            chosen.update(item_members(parents, item))
         except InputError as error:
-            ligand = (
-                "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
-            )
-            raise InputError(source, f"in {what}, {error.cause}", error.remedy + ligand) from None
-    return [label for label in labels if label in chosen]
+            hint = "" if _ITEM.fullmatch(item) else " A ligand must be listed under `ligands` too."
+            raise InputError(source, f"in {what}, {error.cause}", error.remedy + hint) from None
+    return [label for label in parents if label in chosen]
+
+
+def select_members(
+    labels: Sequence[str], items: Sequence[str], what: str, source: File | None
+) -> list[str]:
+    """As `find_members`, where it is not known which labels are amino acids."""
+    return find_members(dict.fromkeys(labels, "UNK"), items, what, source)
 
 
 def describe_chains(residues: Sequence[Residue]) -> str:
@@ -76,14 +95,14 @@ def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
     low = high = (int(first), first_code)
     if last is not None:
         high = (int(last), last_code or "~")
-    order = {(r.chain, r.number, r.insertion): i for i, r in enumerate(residues)}
+    order = {r.place: i for i, r in enumerate(residues)}
 
     def side(residue: Residue, end: tuple[int, str]) -> int:
         """Before, at or after an end. Insertions go by the file, where 1C may precede 1A."""
         own: Any = residue.number, residue.insertion
         bound: Any = end
         if end[1] and own[0] == end[0] and (residue.chain, *end) in order:
-            own, bound = order[residue.chain, own[0], own[1]], order[residue.chain, *end]
+            own, bound = order[residue.place], order[residue.chain, *end]
         return (own > bound) - (own < bound)
 
     placed = [
@@ -94,24 +113,3 @@ def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
         remedy = f"That position holds {placed[0].label}." if placed else _on_offer(residues)
         raise InputError(None, f"no residue matches {item}", remedy)
     return found
-
-
-def find_members(
-    parents: Mapping[str, str], items: Sequence[str], what: str, source: str | Path | None
-) -> list[str]:
-    """The labels, in order, that match the items. `parents` is empty for what is no amino acid.
-
-    A number or range means a ligand only where no amino acid has it.
-    """
-    protein, chosen = [label for label, parent in parents.items() if parent], set()
-    for item in items:
-        try:
-            chosen.update(select_members(protein, [item], what, source))
-        except InputError:
-            ligands = [
-                a
-                for a, parent in parents.items()
-                if not parent and a.split(":")[1].upper() == item.upper()
-            ]
-            chosen.update(ligands or select_members(list(parents), [item], what, source))
-    return [label for label in parents if label in chosen]

@@ -1,11 +1,14 @@
 """Residues as their author named them, and the heavy atoms of a few conformations."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rescca.support import Array
 
 ANGLE_NAMES = ("phi", "psi", "chi1", "chi2", "chi3", "chi4")
 
@@ -27,6 +30,11 @@ class Residue:
         """``CHAIN:NAME:NUMBER`` with any insertion code, such as ``H:SER:82A``."""
         return f"{self.chain}:{self.name}:{self.number}{self.insertion}"
 
+    @property
+    def place(self) -> tuple[str, int, str]:
+        """All but the name. No two residues of a structure have the same."""
+        return self.chain, self.number, self.insertion
+
     @classmethod
     def parse(cls, label: str) -> Self:
         """The inverse of `label`. Raises ValueError for any other text."""
@@ -37,8 +45,8 @@ class Residue:
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
-    """Heavy atoms, without water, with molecules made whole.
+class HeavyAtoms:
+    """The heavy atoms of a model by residue, without water or later alternate locations.
 
     Attributes
     ----------
@@ -51,20 +59,55 @@ class Structure:
         Shape (atoms,). Index into `residues`, never decreasing.
     atom_names, elements
         Shape (atoms,). Amino acids have the PDB's atom names; elements are in upper case.
-    xyz
-        Shape (snapshots, atoms, 3), in Å. The first snapshot is the one to display.
     """
 
     residues: tuple[Residue, ...]
     parents: tuple[str, ...]
-    atom_residue: NDArray[np.intp]
-    atom_names: NDArray[np.str_]
-    elements: NDArray[np.str_]
-    xyz: NDArray[np.float32]
+    atom_residue: Array
+    atom_names: Array
+    elements: Array
 
-    def take(self, keep: NDArray[np.bool_]) -> "Structure":
+    @cached_property
+    def labels(self) -> list[str]:
+        """The label of each residue."""
+        return [residue.label for residue in self.residues]
+
+    @cached_property
+    def protein(self) -> list[int]:
+        """The indices of the amino acids."""
+        return [i for i, parent in enumerate(self.parents) if parent]
+
+    @cached_property
+    def atom_at(self) -> dict[tuple[int, str], int]:
+        """The index of each atom, by residue index and name."""
+        keys = zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True)
+        return {key: i for i, key in enumerate(keys)}
+
+    def atoms_in(self, other: "HeavyAtoms", partner: Mapping[int, int]) -> Array:
+        """Shape (atoms,): each atom's namesake in its residue's `partner` in `other`, or -1."""
+        keys = zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True)
+        return np.array([other.atom_at.get((partner.get(i, -1), name), -1) for i, name in keys])
+
+    def at(self, xyz: Array) -> "Structure":
+        """These atoms at the (snapshots, atoms, 3) coordinates."""
+        return Structure(
+            self.residues, self.parents, self.atom_residue, self.atom_names, self.elements, xyz
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Structure(HeavyAtoms):
+    """Heavy atoms with coordinates, and with molecules made whole.
+
+    `xyz` has the shape (snapshots, atoms, 3), in Å. The first snapshot is the one to display.
+    """
+
+    xyz: Array
+
+    def take(self, keep: Array) -> "Structure":
         """With only the atoms marked in `keep`, and only the residues that have any."""
         kept, atom_residue = np.unique(self.atom_residue[keep], return_inverse=True)
-        residues, parents = (tuple(own[i] for i in kept) for own in (self.residues, self.parents))
+        residues = tuple(self.residues[i] for i in kept)
+        parents = tuple(self.parents[i] for i in kept)
         names, elements = self.atom_names[keep], self.elements[keep]
         return Structure(residues, parents, atom_residue, names, elements, self.xyz[:, keep])

@@ -13,37 +13,32 @@ from rescca.formats import (
     kind_of,
     make_whole,
     missing_topology,
-    read_atoms,
 )
 from rescca.protein.structure import Structure
 from rescca.protein.topology import find_topology
 from rescca.support import InputError
 
 
-def read_structure(path: str | Path, topology: str | Path | None = None) -> Structure:
+def read_structure(path: Path) -> Structure:
     """The first model of a file: heavy atoms, with ligands and ions, without water.
 
-    Of alternate locations the first counts. `topology` names the atoms of a file that does not.
+    Of alternate locations the first counts.
     """
-    path = Path(path)
     if kind_of(path) not in (*STRUCTURES, *TRAJECTORIES):
         raise InputError(path, "this is not a structure file", "Give a .pdb, .cif or .gro file.")
-    given = None if topology is None else read_atoms(Path(topology))
-    return structure_of(first_model(path, given), path, given, topology)[0]
+    return structure_of(first_model(path, None), path)[0]
 
 
-def structure_of(
-    chunk: Chunk, path: Path, given: Atoms | None = None, topology: str | Path | None = None
-) -> tuple[Structure, tuple[str, ...]]:
+def structure_of(chunk: Chunk, path: Path) -> tuple[Structure, tuple[str, ...]]:
     """The first conformation of a chunk, as `read_structure` gives it, and warnings."""
     xyz, box = chunk.frame(0)
     if not np.isfinite(xyz).all() or not xyz.any():
         raise InputError(path, "the coordinates are NaN or all zero", "Give a sound structure.")
-    found = find_topology(atoms_of(chunk, path, given, topology), xyz, box, path, bulk=True)
-    return found.structure(make_whole(xyz[found.index], box, found.molecule)[None]), found.warnings
+    found = find_topology(atoms_of(chunk, path, None, None), xyz, box, path, bulk=True)
+    return found.at(make_whole(xyz[found.index], box, found.molecule)[None]), found.warnings
 
 
-def atoms_of(chunk: Chunk, path: Path, given: Atoms | None, topology: str | Path | None) -> Atoms:
+def atoms_of(chunk: Chunk, path: Path, given: Atoms | None, topology: Path | None) -> Atoms:
     """The names for a chunk of `path`: those `given` by the file `topology`, or else its own.
 
     A file that names its atoms keeps its own names unless the topology lists the same atoms.

@@ -7,28 +7,25 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats import Atoms
 from rescca.protein import chemistry
 from rescca.protein.bonds import check_copies, mark_peptide_bonds, side_chain_path
-from rescca.protein.groups import gather
-from rescca.protein.labels import Group, name_residues
-from rescca.protein.structure import Residue, Structure
-from rescca.support import InputError
+from rescca.protein.groups import Group, gather
+from rescca.protein.labels import name_residues
+from rescca.protein.structure import HeavyAtoms
+from rescca.support import Array, InputError
 
 # A kind of molecule with more copies than this is solvent or membrane, whatever its name.
 MOST_LIGAND_COPIES = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Topology:
-    """The heavy atoms of a file by residue, without water or later alternate locations.
+class Topology(HeavyAtoms):
+    """The heavy atoms of a file: where they lie in it, and what is bonded.
 
     Attributes
     ----------
-    residues, parents, atom_residue, atom_names, elements
-        As in `Structure`.
     index
         Shape (atoms,): where each atom lies in the file.
     linked
@@ -36,50 +33,42 @@ class Topology:
     before
         By index: the residue whose C is bonded to this one's N, wherever it stands.
     chi_atoms
-        By index, for an amino acid of an unlisted name: the atoms of each chi angle.
+        By index, for each amino acid: the names of the atoms of each chi angle.
     protonated
         The indices of ASP and GLU residues with an acid hydrogen.
     """
 
-    residues: tuple[Residue, ...]
-    parents: tuple[str, ...]
-    atom_residue: NDArray[np.intp]
-    atom_names: NDArray[np.str_]
-    elements: NDArray[np.str_]
-    index: NDArray[np.intp]
-    linked: NDArray[np.bool_]
+    index: Array
+    linked: Array
     before: dict[int, int]
     chi_atoms: dict[int, tuple[tuple[str, ...], ...]]
     protonated: tuple[int, ...]
     warnings: tuple[str, ...]
 
     @cached_property
-    def protein(self) -> list[int]:
-        """The indices of the amino acids."""
-        return [i for i, parent in enumerate(self.parents) if parent]
+    def after(self) -> dict[int, int]:
+        """The inverse of `before`."""
+        return {before: i for i, before in self.before.items()}
 
-    @cached_property
-    def atom_at(self) -> dict[tuple[int, str], int]:
-        """The index of each atom, by residue index and name."""
-        keys = zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True)
-        return {key: i for i, key in enumerate(keys)}
+    def angle_atoms(self, i: int) -> dict[str, list[tuple[int, str]]]:
+        """The four keys of `atom_at` for each angle of residue `i`. An absent neighbour is -1."""
+        before, after = self.before.get(i, -1), self.after.get(i, -1)
+        backbone = [(before, "C"), (i, "N"), (i, "CA"), (i, "C"), (after, "N")]
+        angles = {"phi": backbone[:4], "psi": backbone[1:]}
+        for n, names in enumerate(self.chi_atoms.get(i, ()), 1):
+            angles[f"chi{n}"] = [(i, name) for name in names]
+        return angles
 
     @property
-    def molecule(self) -> NDArray[np.intp]:
+    def molecule(self) -> Array:
         """Shape (atoms,): the unbroken stretch of chain, or the ligand, of each atom."""
         return np.cumsum(~self.linked, dtype=np.intp)[self.atom_residue]
-
-    def structure(self, xyz: NDArray[np.float32]) -> Structure:
-        """These atoms at the (snapshots, atoms, 3) coordinates."""
-        return Structure(
-            self.residues, self.parents, self.atom_residue, self.atom_names, self.elements, xyz
-        )
 
 
 def find_topology(
     atoms: Atoms,
-    xyz: NDArray,
-    box: NDArray | None,
+    xyz: Array,
+    box: Array | None,
     path: Path,
     *,
     bulk: bool = False,
@@ -102,33 +91,21 @@ def find_topology(
         )
     if not bulk:
         copies = Counter(group.residue.name for group in groups)
-        groups = [
-            group
-            for group in groups
-            if group.residue.name.upper() in keep or not _is_bulk(group, copies[group.residue.name])
-        ]
+        groups = [g for g in groups if g.residue.name.upper() in keep or not _is_bulk(g, copies)]
     rows, kept = [], list[Group]()
-    names, stated = atoms.name, atoms.element
     for group in groups:
-        alone = len(group.atoms) == 1 and not group.parent and not group.linked
-        heavy = [
-            (len(kept), name.partition(" ")[0], element, i)
-            for name, i in group.atoms.items()
-            if (
-                element := chemistry.heavy_element(
-                    str(names[i]), str(stated[i]), group.parent, alone
-                )
-            )
-        ]
-        if heavy:
-            rows += heavy
+        if heavy := _heavy_atoms(group, atoms):
+            rows += [(len(kept), *atom) for atom in heavy]
             kept.append(group)
     residues, warnings = name_residues(kept)
     atom_residue, atom_names, elements, index = map(np.array, zip(*rows, strict=True))
     place = {group: i for i, group in enumerate(kept)}
 
     def chi_atoms(i: int) -> tuple[tuple[str, ...], ...]:
-        own, known = atom_residue == i, chemistry.CHI_ATOMS[kept[i].parent]
+        known = chemistry.CHI_ATOMS[kept[i].parent]
+        if chemistry.parent_name(kept[i].residue.name):
+            return known
+        own = atom_residue == i
         start = ["N", "CA", "CB", *(quartet[3] for quartet in known)]
         walked = side_chain_path(
             start, dict(zip(atom_names[own].tolist(), xyz[index[own]], strict=True)), box
@@ -144,21 +121,28 @@ def find_topology(
         index,
         np.array([group.linked for group in kept]),
         {i: place[group.before] for i, group in enumerate(kept) if group.before in place},
-        {
-            i: chi_atoms(i)
-            for i, g in enumerate(kept)
-            if g.parent and not chemistry.parent_name(g.residue.name)
-        },
+        {i: chi_atoms(i) for i, group in enumerate(kept) if group.parent},
         tuple(i for i, group in enumerate(kept) if group.protonated),
         tuple(warnings),
     )
 
 
-def _is_bulk(group: Group, copies: int) -> bool:
+def _heavy_atoms(group: Group, atoms: Atoms) -> list[tuple[str, str, int]]:
+    """The name, element and index in the file of each."""
+    alone, heavy = len(group.atoms) == 1 and not group.parent and not group.linked, []
+    for name, i in group.atoms.items():
+        written, stated = str(atoms.name[i]), str(atoms.element[i])
+        if element := chemistry.heavy_element(written, stated, group.parent, alone):
+            heavy.append((name.partition(" ")[0], element, i))
+    return heavy
+
+
+def _is_bulk(group: Group, copies: Counter[str]) -> bool:
     name = group.residue.name.upper()
     if group.parent or group.linked or "C1'" in group.atoms or name in chemistry.N_CAPS:
         return False
-    return name in chemistry.LIPIDS or name in chemistry.SALT or copies > MOST_LIGAND_COPIES
+    many = copies[group.residue.name] > MOST_LIGAND_COPIES
+    return many or name in chemistry.LIPIDS or name in chemistry.SALT
 
 
 def substitutions(first: Topology, other: Topology) -> dict[int, int]:
@@ -169,19 +153,14 @@ def substitutions(first: Topology, other: Topology) -> dict[int, int]:
 
 def _paired_protein(first: Topology, other: Topology) -> tuple[Sequence[int], Sequence[int]]:
     """The amino acids of both, paired by chain and number if they all are, or else in order."""
-    ours, theirs = (
-        {
-            (t.residues[i].chain, t.residues[i].number, t.residues[i].insertion, t.parents[i]): i
-            for i in t.protein
-        }
-        for t in (first, other)
-    )
+    ours = {(first.residues[i].place, first.parents[i]): i for i in first.protein}
+    theirs = {(other.residues[i].place, other.parents[i]): i for i in other.protein}
     if ours.keys() == theirs.keys():
         return first.protein, [theirs[place] for place in ours]
     return first.protein, other.protein
 
 
-def match_atoms(first: Topology, other: Topology) -> NDArray[np.intp]:
+def match_atoms(first: Topology, other: Topology) -> Array:
     """Shape (atoms,): where each atom of `first` lies in the file of `other`, or -1."""
     partner = dict(zip(*_paired_protein(first, other), strict=True))
     ligands = {r: j for j, r in enumerate(other.residues) if not other.parents[j]}
@@ -194,6 +173,5 @@ def match_atoms(first: Topology, other: Topology) -> NDArray[np.intp]:
             partner.setdefault(i - 1, j - 1)
         if first.linked[i + 1 : i + 2].any() and other.linked[j + 1 : j + 2].any():
             partner.setdefault(i + 1, j + 1)
-    keys = zip(first.atom_residue.tolist(), first.atom_names.tolist(), strict=True)
-    found = np.array([other.atom_at.get((partner.get(i, -1), name), -1) for i, name in keys])
+    found = first.atoms_in(other, partner)
     return np.where(found < 0, -1, other.index[found])

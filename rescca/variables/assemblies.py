@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from rescca.protein import Structure, describe_chains, superpose
-from rescca.support import Array, InputError, listing
+from rescca.protein import HeavyAtoms, Structure, Topology, describe_chains, superpose
+from rescca.support import Array, File, InputError, listing
 
 # Two molecules stay together if two of their CA atoms lie this close in this share of the frames,
 # or if the distances between them vary by less than the third on average.
@@ -22,7 +22,7 @@ MOST_ATOMS = 2000
 BETTER = 4.0
 
 
-def alpha_carbons(structure: Structure) -> Array:
+def alpha_carbons(structure: HeavyAtoms) -> Array:
     """The CA atoms of the amino acids."""
     protein = np.array(structure.parents) != ""
     return np.flatnonzero((structure.atom_names == "CA") & protein[structure.atom_residue])
@@ -48,17 +48,32 @@ def assemblies(xyz: Array, molecule: Array) -> Array:
     return connected_components((touching >= LASTING) | (steady < STEADY), directed=False)[1][piece]
 
 
-def loose_error(structure: Structure, carbons: Array, groups: Array, path: Path) -> InputError:
-    """The refusal of positions for `carbons` that lie in several `assemblies`."""
-    owners = (structure.atom_residue[carbons[groups == group]] for group in np.unique(groups))
-    names = [f"({describe_chains([structure.residues[i] for i in own])})" for own in owners]
-    return InputError(
-        path,
-        f"the molecules {listing(names, 4)} move freely against each other, so their positions "
-        "have no common frame, and every pair would look coupled",
-        "Analyse each alone with `select`, or all together without `positions`. If they are bound "
-        "for a part of the run, choose that part with `frames`.",
-    )
+def common_frame(
+    topology: Topology, carbons: Array, xyz: Array, chosen: Array, placed: bool, path: Path
+) -> Array:
+    """Which `carbons` to superpose on: the assembly that holds the `chosen` ones.
+
+    `xyz` has the shape (frames, carbons, 3). Where chains trade places, only one may be
+    chosen. Residues that are `placed` must all lie in one assembly.
+    """
+    frame, copies = np.ones(len(carbons), bool), Copies(topology, carbons, xyz[0])
+    if found := copies.traded(xyz):
+        if len(set(copies.chains[chosen])) > 1:
+            raise traded_error(found[1], "some conformations", path)
+        frame = np.isin(copies.chains, copies.chains[chosen])
+    groups = assemblies(xyz, topology.molecule[carbons])
+    if placed and len(loose := np.unique(groups[chosen])) > 1:
+        owners = (topology.atom_residue[carbons[chosen & (groups == group)]] for group in loose)
+        names = [f"({describe_chains([topology.residues[i] for i in own])})" for own in owners]
+        raise InputError(
+            path,
+            f"the molecules {listing(names, 4)} move freely against each other, so their positions "
+            "have no common frame, and every pair would look coupled",
+            "Analyse each alone with `select`, or all together without `positions`. If they are "
+            "bound for a part of the run, choose that part with `frames`.",
+        )
+    frame &= groups == np.bincount(groups, chosen).argmax()
+    return frame if frame.sum() >= 3 else np.ones_like(frame)
 
 
 class Copies:
@@ -67,9 +82,9 @@ class Copies:
     `carbons` are some of the structure's CA atoms, and `xyz` (carbons, 3) their usual places.
     """
 
-    def __init__(self, structure: Structure, carbons: Array, xyz: Array) -> None:
+    def __init__(self, structure: HeavyAtoms, carbons: Array, xyz: Array) -> None:
         owners = structure.atom_residue[carbons]
-        chains = np.array([structure.residues[i].chain for i in owners])
+        chains = self.chains = np.array([structure.residues[i].chain for i in owners])
         atoms = {name: np.flatnonzero(chains == name) for name in dict.fromkeys(chains.tolist())}
         self._atoms = {name: own for name, own in atoms.items() if len(own) >= 3}
         sequences = [tuple(structure.parents[i] for i in owners[a]) for a in self._atoms.values()]
@@ -90,9 +105,8 @@ class Copies:
             return None
         found = self._landmarks(superpose(xyz[:, self._anchor], self._xyz[self._anchor])(xyz))
         usual = self._landmarks(self._xyz[None])[0]
-        squares = cdist(found.reshape(-1, 9), usual, "sqeuclidean").reshape(
-            len(xyz), len(usual), -1
-        )
+        squares = cdist(found.reshape(-1, 9), usual, "sqeuclidean")
+        squares = squares.reshape(len(xyz), len(usual), -1)
         squares[:, ~self._alike] = np.inf
         better = BETTER**2 * squares.min(axis=2).sum(axis=1) < np.linalg.trace(squares)
         for frame in np.flatnonzero(better)[:1].tolist():
@@ -101,7 +115,7 @@ class Copies:
         return None
 
 
-def traded_error(chains: list[str], where: str, path: str | Path | None) -> InputError:
+def traded_error(chains: list[str], where: str, path: File | None) -> InputError:
     """The refusal of identical `chains` that have traded places."""
     return InputError(
         path,
@@ -114,6 +128,7 @@ def traded_error(chains: list[str], where: str, path: str | Path | None) -> Inpu
 def check_chains(structure: Structure | None, labels: Iterable[str], source: str | None) -> None:
     """Refuse to relate the residues of several chains if any trade places among the snapshots."""
     if structure is not None and len({label.partition(":")[0] for label in labels}) > 1:
-        xyz = structure.xyz[:, carbons := alpha_carbons(structure)]
+        carbons = alpha_carbons(structure)
+        xyz = structure.xyz[:, carbons]
         if found := Copies(structure, carbons, xyz[0]).traded(xyz):
             raise traded_error(found[1], "some conformations", source)

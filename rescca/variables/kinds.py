@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from rescca.protein import ANGLE_NAMES, Residue, is_variant
-from rescca.support import Array, InputError
+from rescca.support import Array, File, InputError
 
 # End groups that a turn of 180° maps onto themselves. An acid is so only while it is charged.
 SYMMETRIC_RINGS = {"PHE": "chi2", "TYR": "chi2"}
@@ -72,9 +71,11 @@ def variables_of(label: str, names: Sequence[str], parent: str, acid: bool) -> t
     return tuple(VARIABLES[n]._replace(fold=2) if n == symmetric else VARIABLES[n] for n in names)
 
 
-def standard_order(columns: Sequence[str], source: str | Path | None) -> list[int]:
-    """The indices that sort columns by residue, as first met, and then as in `VARIABLES`."""
-    residues: dict[Residue, int] = {}
+def standard_order(
+    columns: Sequence[str], source: File | None, labels: Sequence[str] = ()
+) -> list[int]:
+    """Indices that sort columns by residue, as in `labels` or as first met, then by variable."""
+    residues = {Residue.parse(label): i for i, label in enumerate(labels)}
     keys, rank = [], {name: i for i, name in enumerate(VARIABLES)}
     for column in columns:
         label, _, name = str(column).rpartition(":")
@@ -100,7 +101,7 @@ def standard_order(columns: Sequence[str], source: str | Path | None) -> list[in
 
 
 def check_values(
-    values: Array, columns: Sequence[str], source: str | Path | None, first: int = 0
+    values: Array, columns: Sequence[str], source: File | None, first: int = 0
 ) -> None:
     """Refuse (frames, columns) values, from frame `first` on, that are missing or in radians."""
     low, high = values.min(axis=0), values.max(axis=0)

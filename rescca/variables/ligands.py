@@ -1,12 +1,12 @@
 """A ligand's pose: its place, two axes that turn with it, and its rotatable torsions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from rescca.protein import Structure, dihedral, find_members
+from rescca.protein import Topology, dihedral, item_members
 from rescca.settings import Source
 from rescca.support import Array, InputError, listing
 from rescca.variables.kinds import AXES, PLACE, TORSIONS
@@ -16,38 +16,28 @@ BONDS, LARGE = (1.75, 2.15), ("S", "P", "SE", "CL", "BR", "I")
 
 
 def names_asked(source: Source) -> set[str]:
-    """Every word of a source that might be a ligand's name, and is thus not solvent."""
-    items: Iterable[str] = (
-        item for _, m in source.measures for side in (*m.selections, m.fit) for item in side
-    )
-    return {
-        spelt
-        for item in (*source.ligands, *items)
-        for word in item.split(":")
-        for spelt in (word, word.upper())
-    }
+    """In capitals, every word of a source that might be a ligand's name, and so is not solvent."""
+    items = [item for _, m in source.measures for side in (*m.selections, m.fit) for item in side]
+    return {word.upper() for item in (*source.ligands, *items) for word in item.split(":")}
 
 
-def find_ligands(structure: Structure, items: Sequence[str], path: str | Path | None) -> list[int]:
-    """The index of each residue that `ligands` names."""
-    others = {r.label: i for i, r in enumerate(structure.residues) if not structure.parents[i]}
+def find_ligands(topology: Topology, items: Sequence[str], path: Path) -> dict[str, Array]:
+    """By label, the atoms of each residue that `ligands` names."""
+    others = {label: i for i, label in enumerate(topology.labels) if not topology.parents[i]}
     found = set()
     for item in items:
         try:
-            found.update(find_members(dict.fromkeys(others, ""), [item], "`ligands`", path))
+            found.update(item_members(dict.fromkeys(others, ""), item))
         except InputError:
+            cause = f"`ligands` names {item!r}, which is no ligand or ion in the file"
             remedy = (
                 f"Choose from {listing(list(others), 12)}, or their names alone."
                 if others
-                else (
-                    "There is nothing here but protein and solvent: write the trajectory with "
-                    "the ligand in it."
-                )
+                else "There is nothing here but protein and solvent: write the trajectory with "
+                "the ligand in it."
             )
-            raise InputError(
-                path, f"`ligands` names {item!r}, which is no ligand or ion in the file", remedy
-            ) from None
-    return sorted(others[label] for label in found)
+            raise InputError(path, cause, remedy) from None
+    return {a: np.flatnonzero(topology.atom_residue == i) for a, i in others.items() if a in found}
 
 
 def rotatable(xyz: Array, elements: Array) -> Array:

@@ -5,18 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rescca.formats import Chunk, shortest_image
-from rescca.protein import CHI_ATOMS, Topology, dot, is_nucleotide, parent_name
+from rescca.protein import Topology, dot, is_nucleotide, parent_name
+from rescca.support import Array
 
 # In Å. No distortion stretches a bond this far, and no real box is thin enough to hide below it.
 LONGEST_BOND = 4.5
 NOT_SELECTED = "not selected"
-_BACKBONE = {
-    "phi": ((-1, "C"), (0, "N"), (0, "CA"), (0, "C")),
-    "psi": ((0, "N"), (0, "CA"), (0, "C"), (1, "N")),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +20,11 @@ class TorsionAtoms:
     """The angles to measure: their names, their (angles, 4) atoms, and notes on those absent."""
 
     columns: tuple[str, ...]
-    quartets: NDArray[np.intp]
+    quartets: Array
     notes: dict[str, str]
 
     @cached_property
-    def bonds(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def bonds(self) -> tuple[Array, Array]:
         """The (bonds, 2) atoms of each distinct bond, and the (3, angles) bonds of each angle."""
         pairs = np.stack([self.quartets[:, :3].T, self.quartets[:, 1:].T], axis=2)
         bonds, inverse = np.unique(pairs.reshape(-1, 2), axis=0, return_inverse=True)
@@ -39,7 +35,7 @@ def find_torsions(
     topology: Topology, wanted: Collection[str], labels: Collection[str]
 ) -> TorsionAtoms:
     """The `wanted` angles of the residues in `labels` that have all their atoms."""
-    columns, quartets, after = [], [], {before: i for i, before in topology.before.items()}
+    columns, quartets = [], []
     notes = {
         r.label: "nucleic acids are not analysed"
         for i, r in enumerate(topology.residues)
@@ -50,15 +46,12 @@ def find_torsions(
         if residue.label not in labels:
             notes[residue.label] = NOT_SELECTED
             continue
-        paths = topology.chi_atoms.get(i, CHI_ATOMS[parent])
-        chis = {f"chi{n}": [(0, a) for a in atoms] for n, atoms in enumerate(paths, 1)}
-        neighbours = {-1: topology.before.get(i, -1), 0: i, 1: after.get(i, -1)}
         reasons, incomplete, missing = [], [], dict[str, None]()
-        for angle, members in (_BACKBONE | chis).items():
+        for angle, members in topology.angle_atoms(i).items():
             if angle not in wanted:
                 continue
-            atoms = [topology.atom_at.get((neighbours[step], name), -1) for step, name in members]
-            absent = [m[1] for m, atom in zip(members, atoms, strict=True) if atom < 0 and not m[0]]
+            atoms = [topology.atom_at.get(member, -1) for member in members]
+            absent = [name for j, name in members if j == i and (j, name) not in topology.atom_at]
             if absent:
                 incomplete.append(angle)
                 missing |= dict.fromkeys(absent)
@@ -69,7 +62,7 @@ def find_torsions(
                 quartets.append(atoms)
         if incomplete:
             reasons.append(f"no {', '.join(incomplete)}: missing atoms {', '.join(missing)}")
-        if not chis and "chi1" in wanted:
+        if not topology.chi_atoms[i] and "chi1" in wanted:
             if not parent_name(residue.name):
                 reasons.append(f"no side-chain angle is known for {residue.name}")
             elif "phi" not in wanted:
@@ -79,7 +72,7 @@ def find_torsions(
     return TorsionAtoms(tuple(columns), np.array(quartets, np.intp).reshape(-1, 4), notes)
 
 
-def bond_vectors(chunk: Chunk, bonds: NDArray[np.intp]) -> tuple[NDArray, NDArray, NDArray]:
+def bond_vectors(chunk: Chunk, bonds: Array) -> tuple[Array, Array, Array]:
     """Vectors (3, bonds, frames) and squared lengths (bonds, frames) in Å, and which were too long.
 
     Only a bond that is too long is taken across the box. So a placeholder cell, or a box that

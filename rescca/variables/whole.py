@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from rescca.formats import shortest_image
-from rescca.protein import Structure
+from rescca.protein import Topology
 from rescca.support import Array
 
 # In Å. A shorter step never meets the box, so one that no longer fits does no harm.
@@ -17,7 +17,7 @@ def spanning_parents(lengths: Array) -> Array:
     return breadth_first_order(minimum_spanning_tree(lengths + 1e-3), 0, directed=False)[1].clip(0)
 
 
-def links(structure: Structure, molecule: Array, alpha: Array, boxes: Array | None) -> Array:
+def links(topology: Topology, alpha: Array, xyz: Array, boxes: Array | None) -> Array:
     """Shape (atoms,): the nearby atom that each atom is to stay with. One is its own.
 
     An atom of an amino acid follows its CA, and a CA the one before it. Chains follow one another
@@ -25,14 +25,14 @@ def links(structure: Structure, molecule: Array, alpha: Array, boxes: Array | No
 
     Parameters
     ----------
-    molecule, alpha
-        The covalently joined piece of each atom, and the CA atom of each residue or else −1.
-    boxes
-        Those of the snapshots, of which the first is whole.
+    alpha
+        The CA atom of each residue, or else −1.
+    xyz, boxes
+        The snapshots, of which the first is whole.
     """
-    xyz, parent, chain = structure.xyz, alpha[structure.atom_residue], alpha[alpha >= 0]
+    parent, chain = alpha[topology.atom_residue], alpha[alpha >= 0]
     parent[chain[1:]] = chain[:-1]
-    pieces = np.split(chain, np.flatnonzero(np.diff(molecule[chain])) + 1)
+    pieces = np.split(chain, np.flatnonzero(np.diff(topology.molecule[chain])) + 1)
     gaps = cdist(xyz[0, chain], xyz[0, chain])
     starts = np.searchsorted(chain, [p[0] for p in pieces])
     closest = np.minimum.reduceat(np.minimum.reduceat(gaps, starts), starts, axis=1)
@@ -41,7 +41,7 @@ def links(structure: Structure, molecule: Array, alpha: Array, boxes: Array | No
         ours, theirs = np.unravel_index(between.argmin(), between.shape)
         parent[piece[:ours]], parent[piece[ours]] = piece[1 : ours + 1], pieces[other][theirs]
     for residue in np.flatnonzero(alpha < 0):
-        atoms = np.flatnonzero(structure.atom_residue == residue)
+        atoms = np.flatnonzero(topology.atom_residue == residue)
         parent[atoms] = atoms[spanning_parents(cdist(xyz[0, atoms], xyz[0, atoms]))]
         vectors = (xyz[:, atoms[:1]] - xyz[:, chain]).reshape(-1, 3)
         vectors = shortest_image(vectors, np.arange(len(xyz)).repeat(len(chain)), boxes)

@@ -64,6 +64,8 @@ def test_a_ring_has_no_ends(loaded):
     assert len(found) == 8
     assert largest_turn(found["A:GLY:1:phi"], found["A:GLY:3:phi"]) < 0.1
     assert largest_turn(found["A:GLY:4:psi"], found["A:GLY:2:psi"]) < 0.1
+    closing = loaded(atoms, angles="backbone", observables={"phi": {"dihedral": "1:phi"}})
+    assert largest_turn(closing.observables["phi"], found["A:GLY:1:phi"]) < 0.01
 
 
 @pytest.mark.parametrize("renamed", [("CD", "OE1", "OE2"), None])

@@ -1,0 +1,110 @@
+"""The replicas of a source, each to be streamed in parts. Reading at once does this too."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rescca.extraction.parts import Place, evenly_spaced
+from rescca.extraction.replica import Replica
+from rescca.extraction.table_part import TablePart
+from rescca.extraction.template import Template
+from rescca.extraction.trajectory_part import TrajectoryPart
+from rescca.formats import (
+    TABLE,
+    Atoms,
+    Loaded,
+    foreign_atoms,
+    kind_of,
+    open_reader,
+    read_atoms,
+    replica_files,
+    stem,
+)
+from rescca.settings import Source
+from rescca.support import InputError, listing
+from rescca.variables import Geometry, asks_geometry
+
+CORE_REPLICAS = 5
+
+
+class Extraction:
+    """What all replicas of a source share. Any that are `loaded` stand in for its files."""
+
+    def __init__(self, source: Source, loaded: Sequence[Loaded] = ()) -> None:
+        self.source, self._loaded = source, loaded
+        self.replicas = [(reader.path,) for reader in loaded] or replica_files(source.ensemble)
+        self.name = listing([str(item) for item in source.ensemble], 3)
+        self._opened: dict[int, Replica] = {}
+
+    def part(self, replica: int, part: int = 0, parts: int = 1) -> TrajectoryPart | TablePart:
+        """Part `part` of `parts` contiguous ranges of the kept frames of one replica."""
+        if not (0 <= replica < len(self.replicas) and 0 <= part < parts):
+            raise ValueError(f"there is no part {part} of {parts} of replica {replica}")
+        source, files = self.source, self.replicas[replica]
+        place = Place(replica, len(self.replicas), part, parts)
+        warnings = _repeats(files, self.replicas[:replica])
+        if not self._is_table[replica]:
+            template, opened = self._template, self._open(replica)
+            return TrajectoryPart(template, self._geometry, opened, self.name, place, warnings)
+        if asks_geometry(source):
+            raise InputError(
+                files[0],
+                "an angle table has no coordinates for `positions`, `ligands` or a measured "
+                "observable",
+                "Give the trajectory as the ensemble, or remove those keys.",
+            )
+        only_tables = all(self._is_table)
+        if source.topology and only_tables:
+            warnings.append(f"{source.topology} is not used: an angle table needs none.")
+        # Where no replica has coordinates, the first part takes those of the reference.
+        borrows = only_tables and replica == part == 0
+        return TablePart(source, files[0], self.name, place, warnings, borrows)
+
+    @cached_property
+    def _is_table(self) -> list[bool]:
+        return [kind_of(files[0]) == TABLE for files in self.replicas]
+
+    @cached_property
+    def _given(self) -> Atoms | None:
+        """The atoms of the topology file."""
+        if (path := self.source.topology) is None:
+            return None
+        return read_atoms(path) if kind_of(path) else foreign_atoms(path)
+
+    def _open(self, replica: int) -> Replica:
+        if replica not in self._opened:
+            files = self.replicas[replica]
+            reader = self._loaded[replica] if self._loaded else open_reader(files, self._given)
+            self._opened[replica] = Replica(files, reader, self.source.frames)
+        return self._opened[replica]
+
+    @cached_property
+    def _template(self) -> Template:
+        """Found from the first replica that has coordinates."""
+        return Template(self.source, self._given, self._open(self._is_table.index(False)))
+
+    @cached_property
+    def _geometry(self) -> Geometry | None:
+        """From frames of a few replicas, which are chosen by name and not by their order."""
+        if not asks_geometry(self.source):
+            return None
+        ranks: Sequence[Any] = [reader.rank for reader in self._loaded] or self.replicas
+        ranked = sorted(range(len(ranks)), key=ranks.__getitem__)
+        chosen = [self._open(ranked[i]) for i in evenly_spaced(len(ranked), CORE_REPLICAS)]
+        return self._template.geometry(chosen)
+
+
+def _repeats(files: tuple[Path, ...], earlier: Sequence[tuple[Path, ...]]) -> list[str]:
+    if files in earlier or len(set(files)) < len(files):
+        return [
+            "The ensemble names a file more than once, so its conformations count more than once."
+        ]
+    forms = Counter((file.parent, stem(file)) for file in files)
+    if twice := [name for (_, name), count in forms.items() if count > 1]:
+        return [
+            f"Models that were saved in two formats count twice: {listing(twice, 3)}. "
+            f"A pattern such as *{files[0].suffix} takes one."
+        ]
+    return []
