@@ -50,14 +50,15 @@ def check_amber_numbers(source: Source, authors: Topology, serial: Topology) -> 
         """A `select` of these residues that fits no serial numbers, thanks to a full label."""
         residues, others = [authors.residues[i] for i in chosen], set(serial.residues)
         items = [own.label for own in residues if own not in others][:1]
-        for _, run in groupby(enumerate(chosen), lambda x: (x[1] - x[0], residues[x[0]].chain)):
-            first, *_, last = [residues[place] for place, _ in run] * 2
-            items.append(
-                f"{first.chain}:{first.number}{first.insertion}-{last.number}{last.insertion}"
-            )
+        # Along a stretch of one chain, the index in the file keeps pace with that in the list.
+        for _, stretch in groupby(range(len(chosen)), lambda n: (chosen[n] - n, residues[n].chain)):
+            run = [residues[n] for n in stretch]
+            ends = (f"{end.number}{end.insertion}" for end in (run[0], run[-1]))
+            items.append(f"{run[0].chain}:{'-'.join(ends)}")
         return f"`select: {{residues: {json.dumps(items)}}}`"
 
-    if (old := meant(serial)) and old != (new := meant(authors)):
+    old, new = meant(serial), meant(authors)
+    if old and old != new:
         raise InputError(
             source.topology,
             "`select` fits Amber's numbers from 1, but residues go by the author's numbers here",

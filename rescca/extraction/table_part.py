@@ -32,7 +32,7 @@ class TablePart:
         source_warnings: Sequence[str],
         borrows: bool,
     ) -> None:
-        self.path, self.place, self._odd = path, place, ""
+        self.path, self.place, self._odd = path, place, list[str]()
         names, self.total, self._blocks = table_chunks(path, source.frames)
         details = table_details(path, self.total)
         written = [name.rpartition(":") for name in names]
@@ -105,19 +105,18 @@ class TablePart:
 
     def finish(self) -> Part:
         """The part."""
-        warnings = (*self.header.warnings, *filter(None, [self._odd]))
-        return Part(replace(self.header, warnings=warnings), self.place)
+        return Part(replace(self.header, warnings=(*self.header.warnings, *self._odd)), self.place)
 
-    def _beyond_a_turn(self, angles: Array, rows: range) -> str:
+    def _beyond_a_turn(self, angles: Array, rows: range) -> list[str]:
         """A warning of the first value that may be a mark for a missing one, or nothing."""
         if -360 <= angles.min() <= angles.max() <= 360:
-            return ""
+            return []
         row, column = np.argwhere(np.abs(angles) > 360)[0]
-        return (
+        return [
             f"{self.path.name}: {self.header.columns[column]} is {angles[row, column]:g} in frame "
             f"{rows[row]} (counted from 0). Values beyond ±360° are read as angles. If they mark "
             "missing values, or are not angles, remove those frames."
-        )
+        ]
 
 
 def _rows(origins: tuple[Origin, ...], place: Place) -> list[range]:

@@ -16,7 +16,8 @@ from rescca.formats.periodic import box_vectors
 from rescca.support import Array, InputError, check_limit
 
 _FLAGS = ("POINTERS", "ATOM_NAME", "RESIDUE_LABEL", "RESIDUE_POINTER")
-_EXTRAS = ("ATOMIC_NUMBER", "BOX_DIMENSIONS", "RESIDUE_NUMBER", "RESIDUE_CHAINID", "RESIDUE_ICODE")
+_AUTHORS = ("RESIDUE_NUMBER", "RESIDUE_CHAINID", "RESIDUE_ICODE")
+_EXTRAS = ("ATOMIC_NUMBER", "BOX_DIMENSIONS", *_AUTHORS)
 
 
 def read_prmtop(path: Path) -> Atoms:
@@ -63,7 +64,7 @@ def read_prmtop(path: Path) -> Atoms:
         """Solvent that was added later has no entry."""
         return np.repeat([*sections.get(flag, []), *[""] * len(sizes)][: len(sizes)], sizes)
 
-    number, chain, code = map(by_atom, _EXTRAS[2:])
+    number, chain, code = map(by_atom, _AUTHORS)
     number = np.where(number == "", serial.number, number)
     return replace(serial, number=number, chain=chain, insertion=code)
 

@@ -77,12 +77,13 @@ class Dcd(Trajectory):
         control = struct.unpack_from(f"{order}20i", head, width + 4)
         stated, self.first_step, self.interval = control[:3]
         fixed, self.version = control[8], control[19]
-        (self.timestep,) = struct.unpack_from(order + "df"[bool(self.version)], head, width + 40)
+        real = "f" if self.version else "d"
+        (self.timestep,) = struct.unpack_from(order + real, head, width + 40)
         self.has_cell = bool(self.version and control[10])
         self.axes = 4 if self.version and control[11] else 3
 
         def record() -> bytes:
-            (length,) = struct.unpack(order + "iq"[width == 8], file.read(width))
+            (length,) = struct.unpack(order + ("q" if width == 8 else "i"), file.read(width))
             return file.read(min(max(length, 0), size) + width)[:-width]
 
         record()

@@ -36,7 +36,10 @@ class _Header:
             raise ValueError("it does not start like a NetCDF file")
         self.file, self.width = file, 8 if magic[3] == 5 else 4
         self.frames = self.integer()
-        lengths = [(self.name(), self.integer())[1] for _ in self.items()]
+        lengths = []
+        for _ in self.items():
+            self.name()
+            lengths.append(self.integer())
         self.attributes()
         self.variables = {}
         for _ in self.items():
@@ -47,9 +50,8 @@ class _Header:
             self.integer()
             start = self.integer(4 if magic[3] == 1 else 8)
             per_frame = shape[:1] == [0]
-            self.variables[name] = _Variable(
-                dtype, tuple(shape[per_frame:]), per_frame, start, scale
-            )
+            shape = shape[1:] if per_frame else shape
+            self.variables[name] = _Variable(dtype, tuple(shape), per_frame, start, scale)
 
     def padded(self, size: int) -> bytes:
         if size > 1 << 24 or len(data := self.file.read(size + -size % 4)) < size:
@@ -91,12 +93,13 @@ class NetCdf(Trajectory):
         variables = self.variables.values()
         self.start = min(variable.start for variable in variables)
         end = max(v.start + prod(v.shape) * v.dtype.itemsize for v in variables)
+        padding = -end % 4 if coordinates.per_frame else 0
         self.record = np.dtype(
             {
                 "names": list(self.variables),
                 "formats": [(variable.dtype, variable.shape) for variable in variables],
                 "offsets": [variable.start - self.start for variable in variables],
-                "itemsize": end - self.start + -end % 4 * coordinates.per_frame,
+                "itemsize": end - self.start + padding,
             }
         )
         if coordinates.per_frame:

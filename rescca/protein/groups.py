@@ -74,7 +74,9 @@ class _Numbers:
         found = {"decimal": int(text)} if text.removeprefix("-").isdecimal() else {}
         if _FOUR_DIGITS.fullmatch(text) and (self._last > 9998 or not found):
             if text[0].isalpha():
-                found["hybrid"] = int(text, 36) + 10_000 + (26 * text[0].islower() - 10) * 36**3
+                # The numbers in lower case follow all those in capitals.
+                start = 10_000 + 26 * 36**3 if text[0].islower() else 10_000
+                found["hybrid"] = start + int(text, 36) - int("A000", 36)
             if set(text.upper()) <= set("0123456789ABCDEF"):
                 found |= {"OpenMM": int(text, 16) - 0xA000 + 10_000, "VMD": int(text, 16)}
         if not found:

@@ -45,9 +45,9 @@ def name_residues(groups: Sequence[Group]) -> tuple[list[Residue], list[str]]:
             f"labelled: {listing(renamed)}. If they are frames without MODEL lines, put a line "
             "that says END after each."
         )
-    later = [new.label for i, new in enumerate(unique) if groups[i].parent and new != residues[i]]
-    if later:
-        warnings.append(f"Residue numbers repeat; the later ones are labelled {listing(later)}.")
+    changes = zip(groups, residues, unique, strict=True)
+    if suffixed := [new.label for group, old, new in changes if group.parent and old != new]:
+        warnings.append(f"Residue numbers repeat; the later ones are labelled {listing(suffixed)}.")
     return unique, warnings
 
 
@@ -101,13 +101,12 @@ def _molecules(groups: Sequence[Group], chains: dict[Group, str]) -> Iterator[li
 def _starts_molecule(before: Group, group: Group) -> bool:
     """A break starts a molecule, unless the numbers skip ahead and nothing marks an end."""
     step = group.residue.number - before.residue.number
-    if "C" not in before.atoms or "N" not in group.atoms:
-        # Without the atoms to measure a bond, successive numbers stand for one.
-        step += step == 1
+    # Without the atoms to measure a bond, successive numbers stand for one.
+    bonded = step == 1 and ("C" not in before.atoms or "N" not in group.atoms)
     ended = (
         before.part != group.part
         or bool({"OXT", "NT"} & before.atoms.keys())
         or (not before.parent and before.residue.name in C_CAPS)
         or (not group.parent and group.residue.name in N_CAPS)
     )
-    return ended or step <= 1
+    return ended or (step <= 1 and not bonded)

@@ -41,7 +41,7 @@ def item_members(parents: Mapping[str, str], item: str) -> list[str]:
     """
     protein = [label for label, parent in parents.items() if parent]
     named = [label for label in parents if label.split(":")[1].upper() == item.upper()]
-    # A name such as SER means only the free amino acid, and not every serine.
+    # A name such as SER means only the free amino acid, and not every serine of the protein.
     unlisted = [label for label in named if parents[label] and not parent_name(item)]
     ligands = [label for label in named if not parents[label]]
     selection = Selection(residues=(item,))
