@@ -43,18 +43,18 @@ class Extraction:
         if not (0 <= replica < len(self.replicas) and 0 <= part < parts):
             raise ValueError(f"there is no part {part} of {parts} of replica {replica}")
         source, files = self.source, self.replicas[replica]
+        if asks_geometry(source) and any(self._is_table):
+            raise InputError(
+                self.replicas[self._is_table.index(True)][0],
+                "an angle table has no coordinates for `positions`, `ligands` or a measured "
+                "observable",
+                "Give the trajectory as the ensemble, or remove those keys.",
+            )
         place = Place(replica, len(self.replicas), part, parts)
         warnings = _repeats(files, self.replicas[:replica])
         if not self._is_table[replica]:
             template, opened = self._template, self._open(replica)
             return TrajectoryPart(template, self._geometry, opened, self.name, place, warnings)
-        if asks_geometry(source):
-            raise InputError(
-                files[0],
-                "an angle table has no coordinates for `positions`, `ligands` or a measured "
-                "observable",
-                "Give the trajectory as the ensemble, or remove those keys.",
-            )
         only_tables = all(self._is_table)
         if source.topology and only_tables:
             warnings.append(f"{source.topology} is not used: an angle table needs none.")

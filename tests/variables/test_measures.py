@@ -129,3 +129,9 @@ def test_an_angle_table_has_no_positions(tmp_path):
     (tmp_path / "a.csv").write_text("A:SER:1:chi1\n60\n180\n")
     with pytest.raises(InputError, match="no coordinates"):
         load(tmp_path / "a.csv", positions="ca")
+
+
+def test_nor_has_a_table_that_follows_a_replica_with_coordinates(tmp_path):
+    (tmp_path / "a.csv").write_text("A:SER:1:chi1\n60\n180\n")
+    with pytest.raises(InputError, match=r"a\.csv: an angle table has no coordinates"):
+        load([TRP_CAGE / "trp-cage.pdb", tmp_path / "a.csv"], positions="ca")
