@@ -1,6 +1,6 @@
 """What a source asks of each frame beyond its angles: positions, ligand poses and measures."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +27,15 @@ def asks_geometry(source: Source) -> bool:
     return source.positions != "none" or bool(source.ligands or source.measures)
 
 
-def _position_atoms(topology: Topology, residue: int, carbon: int, positions: Positions) -> Array:
-    """The atoms whose centre is a residue's position: its side chain, or else its CA `carbon`."""
-    own = np.flatnonzero(topology.atom_residue == residue)
-    side = own[~np.isin(topology.atom_names[own], [*MAIN_CHAIN, "CA"])]
-    return side if positions == "sidechain" and len(side) else np.array([carbon])
+def _position_atoms(
+    topology: Topology, placed: Sequence[int], alpha: Array, positions: Positions
+) -> list[Array]:
+    """The atoms whose centre is each residue's position: its side chain, or else its CA."""
+    if positions != "sidechain":
+        return [alpha[[i]] for i in placed]
+    side = np.flatnonzero(~np.isin(topology.atom_names, [*MAIN_CHAIN, "CA"]))
+    owner = topology.atom_residue[side]
+    return [side[owner == i] if i in owner else alpha[[i]] for i in placed]
 
 
 class Geometry:
@@ -76,7 +80,7 @@ class Geometry:
         placed = [i for i in asked if alpha[i] >= 0]
         if bare := listing([topology.labels[i] for i in asked if alpha[i] < 0]):
             self.warnings.append(f"There is no position for {bare}, for lack of a CA atom.")
-        groups = [_position_atoms(topology, i, alpha[i], source.positions) for i in placed]
+        groups = _position_atoms(topology, placed, alpha, source.positions)
         ligands = find_ligands(topology, source.ligands, path)
         needed = [carbons, *groups, *ligands.values(), *(m.atoms for m in self.meters.values())]
 
