@@ -30,6 +30,7 @@ plugins:
             docstring_section_style: list
             docstring_options: {warn_missing_types: false}
             filters: ["!^_"]
+            inherited_members: true
             members_order: source
             separate_signature: true
             show_bases: false
