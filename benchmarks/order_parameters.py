@@ -20,7 +20,7 @@ from rescca.sampling.draws import draw_flexible
 from rescca.sampling.ensembles import assemble
 from rescca.sampling.flexible.parameters import Parameters
 from rescca.sampling.plan import make_plan
-from rescca.settings.definitions import Protein, Sampling, Selection, Source
+from rescca.settings.definitions import Protein, Sampling, Source
 from rescca.studies.nmr.measured import read_measured
 from rescca.studies.nmr.methyls import order_table
 
@@ -48,7 +48,7 @@ def agreement(protein: str, dihedrals: rescca.Dihedrals) -> pd.Series:
 def trial(task: tuple[str, dict]) -> pd.Series:
     protein, values = task
     path, parameters = structure_of(protein), Parameters(**values)
-    plan = make_plan(path, Selection(), ())
+    plan = make_plan(path)
     draws = draw_flexible(plan, Sampling("gibbs", 2500, chains=1), 0, 1, parameters)
     return agreement(protein, assemble(Protein(source=Source((path,))), [plan], [draws]))
 

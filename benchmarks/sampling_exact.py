@@ -11,7 +11,7 @@ from rescca.sampling.fixed.blocks import grow_blocks
 from rescca.sampling.fixed.tables import EnergyTables, tabulate
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
-from rescca.settings.definitions import Sampling, Selection
+from rescca.settings.definitions import Sampling
 
 # Neighbours in the hydrophobic core and around it, by residue number.
 CLUSTER = (3, 5, 13, 15, 26, 30, 43, 67, 69)
@@ -20,7 +20,7 @@ CLAMPS = 50
 
 def ubiquitin(numbers: tuple[int, ...] | None = None) -> EnergyTables:
     """The model in which the residues `numbers` move, or all do."""
-    plan = make_plan(ROOT / "data/ubiquitin-1ubi/1ubi.pdb", Selection(), ())
+    plan = make_plan(ROOT / "data/ubiquitin-1ubi/1ubi.pdb")
     residues = plan.structure.residues
     moving = [i for i in plan.moving if numbers is None or residues[i].number in numbers]
     return tabulate(plan.structure, make_sites(plan.structure, moving))[1]

@@ -31,7 +31,7 @@ from rescca.formats import (
 )
 from rescca.protein import C_CAPS, N_CAPS, Residue, atoms_of, is_nucleotide
 from rescca.series import Table, open_table, own_table
-from rescca.settings import AngleSet, Frames, Selection, Source
+from rescca.settings import AngleSet, Frames, Source
 from rescca.support import Array, InputError, counted, listing, track
 from rescca.tables import holds_angles, table_chunks
 
@@ -127,7 +127,7 @@ def look_inside(found: Survey, ensemble: list[Path]) -> Sequence[str]:
         from rescca.sampling import make_plan
 
         # It is checked as sampling will check it, so its side chains may be missing.
-        first = make_plan(found.ensemble[0], Selection(), ())
+        first = make_plan(found.ensemble[0])
         labels, found.with_angles = first.residues, len(first.moving)
     else:
         first = _first_frames(found, ensemble)

@@ -12,7 +12,7 @@ from rescca.protein import rigid_core, superpose
 from rescca.support import Array
 from rescca.variables import POSITION, kinds_among, variable_of
 
-CORE_FRAMES, READ_FRAMES = 128, 4096
+SAMPLE_FRAMES, READ_FRAMES = 128, 4096
 
 
 class Core(NamedTuple):
@@ -47,7 +47,7 @@ def common_cores(
         return [None] * len(ensembles)
     sides = list(zip(*placed, strict=True))
     samples = [
-        _positions(own, labels, np.linspace(0, own.n_frames - 1, CORE_FRAMES).astype(int))
+        _positions(own, labels, np.linspace(0, own.n_frames - 1, SAMPLE_FRAMES).astype(int))
         for own, labels in zip(ensembles, sides, strict=True)
     ]
     core, mean = rigid_core(np.concatenate(samples))

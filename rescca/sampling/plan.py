@@ -74,9 +74,9 @@ def make_plans(
     return plans
 
 
-def make_plan(path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
-    """The plan for the first model of one file."""
-    return make_plans([path], select, dropped)[0]
+def make_plan(path: Path) -> Plan:
+    """The plan for the whole first model of one file."""
+    return make_plans([path], Selection(), ())[0]
 
 
 def _like(first: Plan, plan: Plan, path: Path) -> Plan:

@@ -29,7 +29,7 @@ from rescca.tables.delimited import (
     read_layout,
     summary_error,
 )
-from rescca.variables import VARIABLES, standard_order
+from rescca.variables import VARIABLES, check_values, standard_order
 
 # The array, of mean 1, in which an .npz keeps the weights of `clamp` sampling.
 CLAMP_WEIGHTS = "clamp_weights"
@@ -218,18 +218,7 @@ def _count_frames(layout: Layout, angles: list[int]) -> int:
 def _checked(path: Path, columns: tuple[str, ...], blocks: Iterator[Array]) -> Iterator[Array]:
     done = 0
     for block in (block.astype(np.float32, copy=False) for block in blocks):
-        for row, column in np.argwhere(~np.isfinite(block))[:1]:
-            raise InputError(
-                path,
-                f"{columns[column]} is {block[row, column]} in frame {done + row} (counted from 0)",
-                "Every angle needs a value in every frame: remove that frame or that column.",
-            )
-        if not done and 0 < (largest := np.abs(block).max()) < 2 * np.pi + 0.01:
-            raise InputError(
-                path,
-                f"the angles reach only {largest:.2f}, so they look like radians",
-                "Convert them to degrees.",
-            )
+        check_values(block, columns, path, done)
         done += len(block)
         yield block
 

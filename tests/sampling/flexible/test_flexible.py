@@ -14,7 +14,6 @@ from rescca.sampling.flexible.system import make_system
 from rescca.sampling.flexible.torsions import torsion_energy
 from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
-from rescca.settings.definitions import Selection
 from tests.molecules import (
     UBIQUITIN,
     assert_angles,
@@ -26,7 +25,7 @@ from tests.molecules import (
 
 
 def system_of(path, free=None, **parameters):
-    plan = make_plan(path, Selection(), ())
+    plan = make_plan(path)
     moving = [i for i in plan.moving if plan.structure.parents[i] != "PRO" and i in (free or [i])]
     sites = make_sites(plan.structure, moving)
     return make_system(plan.structure, free or plan.free, sites, Parameters(**parameters), 1.0)
@@ -146,6 +145,6 @@ def test_low_plddt_is_named_and_b_factors_are_not(tmp_path):
     scores = (f"{x[:60]}{95 - 0.35 * int(x[22:26]):6.2f}{x[66:]}" for x in lines)
     (tmp_path / "model.pdb").write_text("\n".join(scores))
     (tmp_path / "crystal.pdb").write_text("\n".join(lines))
-    (warning,) = make_plan(tmp_path / "model.pdb", Selection(), ()).warnings
+    (warning,) = make_plan(tmp_path / "model.pdb").warnings
     assert "5 residues below 70 pLDDT (A:72-76)" in warning
-    assert not make_plan(tmp_path / "crystal.pdb", Selection(), ()).warnings
+    assert not make_plan(tmp_path / "crystal.pdb").warnings
