@@ -1,12 +1,11 @@
 """Warnings about a comparison, each with what to do about it."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
 from rescca.checks import FEW_SAMPLES, Motion, find_relaxation, is_stuck
-from rescca.ensemble import kish_size
+from rescca.ensemble import Arranged, kish_size
 from rescca.significance import SUPPORTED_Q
 from rescca.support import Array, listing
 
@@ -14,7 +13,7 @@ from rescca.support import Array, listing
 STRIKING = 0.5
 
 
-def sampling_warnings(
+def _sampling_warnings(
     name: str, p: Array, motions: Mapping[str, Motion], differing: Collection[str]
 ) -> list[str]:
     """What in one state's sampling could hide a difference, or pass for that of the `differing`."""
@@ -39,23 +38,33 @@ def sampling_warnings(
     return found
 
 
-def untested_warnings(residues: pd.DataFrame) -> list[str]:
+def comparison_warnings(
+    residues: pd.DataFrame,
+    sides: Sequence[Arranged],
+    motions: Sequence[Mapping[str, Motion]],
+    independent: bool,
+    interleaved: bool,
+) -> list[str]:
+    """All of them, from the table of `residues` and each state's `motions`.
+
+    The frames may be `independent` draws, and the states `interleaved` stretches of the same runs.
+    """
+    found, differing = [], residues[~(residues.q >= SUPPORTED_Q)]
+    for i, (name, column) in enumerate({"first": "residue", "second": "other_residue"}.items()):
+        named = () if interleaved else set(differing[column])
+        found += _sampling_warnings(name, sides[i].dihedrals.probabilities, motions[i], named)
     striking = residues[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
-    if striking.empty:
-        return []
-    return [
-        f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
-        "wells in the two states, but moved too seldom to rule out chance. Run longer, or add "
-        "replicas from independent starts."
-    ]
-
-
-def lone_run_warnings(residues: pd.DataFrame, summary: Mapping[str, Any]) -> list[str]:
-    """No test within a run can see a motion that is slower than the run."""
-    lone = min(summary["replicas"]) == 1 and not summary["independent_frames"]
-    if not (lone and (residues.q < SUPPORTED_Q).any()):
-        return []
-    return [
-        "A state has only one run, so the q-values say that these runs differ. Two runs of one "
-        "state differ too, if a motion is slower than they are long. Add replicas to tell."
-    ]
+    if len(striking):
+        found.append(
+            f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
+            "wells in the two states, but moved too seldom to rule out chance. Run longer, or add "
+            "replicas from independent starts."
+        )
+    # No test within a run can see a motion that is slower than the run.
+    lone = min(len(side.replicas) for side in sides) == 1
+    if lone and not (independent or interleaved) and (residues.q < SUPPORTED_Q).any():
+        found.append(
+            "A state has only one run, so the q-values say that these runs differ. Two runs of one "
+            "state differ too, if a motion is slower than they are long. Add replicas to tell."
+        )
+    return found

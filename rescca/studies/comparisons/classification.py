@@ -1,68 +1,21 @@
 """Telling two states apart: label them −1 and +1, fit f, and take its sign."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rescca.ensemble import Dihedrals, arrange, equal_blocks, normalise
-from rescca.kernel import subsample
-from rescca.scores import SAMPLE_FRAMES
+from rescca.ensemble import Dihedrals, arrange, normalise
 from rescca.settings import Analysis
 from rescca.studies.comparisons.correspondence import correspond, shared_columns
-from rescca.studies.observables.regression import (
-    FOLDS,
-    Predictor,
-    Regression,
-    check_foldable,
-    fit_all,
-)
+from rescca.studies.observables.regression import Predictor, Regression, check_foldable, fit_all
 from rescca.support import Array, InputError
 
 LEVELS = np.arange(61) / 40
 
 # LIBLINEAR penalises the intercept as the coefficient of a constant feature of this size.
 INTERCEPT_SCALING = 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """The frames of two states in turn, each state with half of the weight.
-
-    Attributes
-    ----------
-    probabilities, labels
-        Shape (n₁ + n₂,). The labels are −1 for the first state and +1 for the second.
-    states
-        The frames of each state.
-    """
-
-    probabilities: Array
-    labels: Array
-    states: tuple[range, range]
-
-    @classmethod
-    def of(cls, first: Array, second: Array) -> "Labelled":
-        """From each state's probabilities, which sum to 1."""
-        labels = np.repeat(np.array([-1, 1], np.int8), [len(first), len(second)])
-        states = range(len(first)), range(len(first), len(labels))
-        return cls(np.concatenate([first, second]) / 2, labels, states)
-
-    @property
-    def folds(self) -> list[tuple[range, ...]]:
-        """Each fold holds one contiguous block of each state."""
-        blocks = (equal_blocks(self.probabilities, state, FOLDS) for state in self.states)
-        return list(zip(*blocks, strict=True))
-
-    def sample(self, seed: int) -> tuple[Array, Array]:
-        """At most `SAMPLE_FRAMES` sorted frames of each state, and their weights (sum 1)."""
-        cut = self.states[1].start
-        ours, theirs = (
-            subsample(2 * part, SAMPLE_FRAMES, seed) for part in np.split(self.probabilities, [cut])
-        )
-        return np.append(ours[0], theirs[0] + cut), np.append(ours[1], theirs[1]) / 2
 
 
 def tsybakov(decision: ArrayLike, probabilities: ArrayLike | None = None) -> pd.DataFrame:
@@ -109,16 +62,13 @@ def fit_classifier(
     for own in (first, second):
         check_foldable(own)
     matching = correspond(arrange(first).dihedrals, arrange(second).dihedrals)
-    data = Labelled.of(*(own.probabilities for own in matching.states))
-    found = fit_all(matching.pooled, data.labels, data.folds, settings, threads)
+    found = fit_all(matching.pooled, matching.labels, matching.folds, settings, threads)
     fit, model = found.together, found.stream.model
     coefficients = fit.coefficients
     if loss == "hinge":
-        frames, weights = data.sample(settings.seed)
-        features = np.concatenate(
-            [found.stream.residue(i, frames) for i in range(len(model.bases))]
-        )
-        coefficients = support_vector_machine(features, data.labels[frames], weights, fit.penalty)
+        frames, weights = matching.sample(settings.seed)
+        features = np.vstack([found.stream.residue(i, frames) for i in range(len(model.bases))])
+        coefficients = support_vector_machine(features, found.values[frames], weights, fit.penalty)
     columns = shared_columns(matching.shared)
     return Predictor(columns, model, coefficients, fit.penalty, fit.r2, matching.cores)
 
@@ -132,9 +82,10 @@ class Separation(NamedTuple):
     tsybakov: pd.DataFrame
 
 
-def separate(fits: Regression, labels: Array, frames: Array, weights: Array) -> Separation:
-    """From the regression of (n,) `labels` of ±1, judged at some `frames`. p and q stay empty."""
-    (decision, singles, transitions), labels = fits.held_out(frames), labels[frames]
+def separate(fits: Regression, frames: Array, weights: Array) -> Separation:
+    """From the regression of labels of ±1, judged at some `frames`. p and q stay empty."""
+    decision, singles, transitions = fits.held_out(frames)
+    labels = fits.values[frames]
     r2 = [max(fit.r2, 0.0) for fit in fits.singles]
     residues = pd.DataFrame({"separation": r2, "p": np.nan, "q": np.nan})
     residues["accuracy"] = [accuracy(own, labels, weights) for own in singles]

@@ -109,7 +109,7 @@ class Split:
         even = p / np.where(self.mask, share, 1 - share) / 2
         stream = Stream(dihedrals.reweighted(even), model)
         fits = Regression(stream, labels, time_folds(even), samples, threads)
-        found = separate(fits, labels, *subsample(even, 2 * SAMPLE_FRAMES, settings.seed))
+        found = separate(fits, *subsample(even, 2 * SAMPLE_FRAMES, settings.seed))
         if not settings.shifts:
             return found, ""
         values = (self.mask - share) / np.sqrt(share * (1 - share))

@@ -5,10 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.ensemble import Core, Dihedrals, Joined, Weights, common_cores, refitted
-from rescca.kernel import angle_folds
+from rescca.ensemble import (
+    Core,
+    Dihedrals,
+    Joined,
+    Weights,
+    between,
+    common_cores,
+    equal_blocks,
+    refitted,
+)
+from rescca.kernel import angle_folds, subsample
 from rescca.protein import Residue, align_residues
-from rescca.support import InputError
+from rescca.scores import SAMPLE_FRAMES
+from rescca.studies.observables.regression import FOLDS
+from rescca.support import Array, InputError
 from rescca.variables import POSITION
 
 # The numbering is trusted at once if it pairs this share of the smaller protein with like residues.
@@ -49,6 +60,24 @@ class Correspondence:
     states: list[Dihedrals]
     cores: list[Core | None]
     pooled: Dihedrals
+
+    @property
+    def labels(self) -> Array:
+        """For each `pooled` frame, −1 in the first state and +1 in the second."""
+        return np.repeat(np.array([-1, 1], np.int8), [own.n_frames for own in self.states])
+
+    @property
+    def folds(self) -> list[tuple[range, ...]]:
+        """Of the `pooled` frames. Each fold holds one contiguous block of each state."""
+        states = between([0, self.states[0].n_frames, self.pooled.n_frames])
+        blocks = (equal_blocks(self.pooled.probabilities, state, FOLDS) for state in states)
+        return list(zip(*blocks, strict=True))
+
+    def sample(self, seed: int) -> tuple[Array, Array]:
+        """At most `SAMPLE_FRAMES` sorted frames of each state, and their weights (sum 1)."""
+        ours, theirs = (subsample(own.probabilities, SAMPLE_FRAMES, seed) for own in self.states)
+        frames = np.append(ours[0], theirs[0] + self.states[0].n_frames)
+        return frames, np.append(ours[1], theirs[1]) / 2
 
 
 def _standard(dihedrals: Dihedrals, residue: Residue) -> Residue:
@@ -155,6 +184,5 @@ def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
         )
     cores = common_cores((first, second), [pair[:2] for pair in shared])
     states = list(map(refitted, (first, second), cores))
-    return Correspondence(
-        residues, matched_by, shared, states, cores, _pool(states[0], states[1], shared)
-    )
+    pooled = _pool(states[0], states[1], shared)
+    return Correspondence(residues, matched_by, shared, states, cores, pooled)

@@ -1,14 +1,11 @@
 """Where two states put each residue: histograms of its angles, and the shift of its position."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from rescca.checks import READ_FRAMES
 from rescca.ensemble import Dihedrals
-from rescca.studies.comparisons.classification import Labelled
-from rescca.studies.comparisons.correspondence import Counterparts
+from rescca.studies.comparisons.correspondence import Correspondence
 from rescca.support import Array
 from rescca.variables import POSITION, kinds_among
 
@@ -31,14 +28,13 @@ def histograms(dihedrals: Dihedrals, label: str) -> Array:
     return np.where(folds[:, None] == 2, (counts + flipped) / 2, counts)
 
 
-def distribution_table(
-    states: Sequence[Dihedrals], residues: Sequence[Counterparts]
-) -> pd.DataFrame:
+def distribution_table(matching: Correspondence) -> pd.DataFrame:
     """A row per angle and state (0 or 1) of each residue of the first state, under that label."""
     keys, rows = [], [np.empty((0, len(CENTRES)))]
-    for pair in residues:
-        for number, dihedrals in enumerate(states):
-            if pair.first and (label := (pair.first, pair.second)[number]) in dihedrals.spans:
+    for pair in matching.residues:
+        for number, dihedrals in enumerate(matching.states):
+            label = pair.second if number else pair.first
+            if pair.first and label in dihedrals.spans:
                 variables = dihedrals.variables(label)
                 if turning := [i for i, variable in enumerate(variables) if variable.period]:
                     keys += [(pair.first, variables[i].name, number) for i in turning]
@@ -47,11 +43,12 @@ def distribution_table(
     return table.join(pd.DataFrame(np.concatenate(rows), columns=CENTRES.tolist()))
 
 
-def shifts(pooled: Dihedrals, data: Labelled) -> dict[str, list[float]]:
+def shifts(matching: Correspondence) -> dict[str, list[float]]:
     """The column ``shift``, if there are positions: the Å between a residue's two means."""
+    pooled = matching.pooled
     if "position" not in kinds_among(pooled.columns):
         return {}
-    signed = 2 * data.labels * data.probabilities
+    signed = 2 * matching.labels * pooled.probabilities
     parts = (slice(start, start + 4096) for start in range(0, pooled.n_frames, 4096))
     change = sum(signed[rows] @ pooled.values(rows) for rows in parts)
     squares = dict(zip(pooled.columns, np.square(change), strict=True))

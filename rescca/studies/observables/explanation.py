@@ -56,7 +56,8 @@ def attribute(
     threads: int,
 ) -> Attribution:
     """See `rescca.explain`."""
-    (settings, warnings), notes = low_rank(settings), check_foldable(dihedrals)
+    settings, warnings = low_rank(settings)
+    notes = check_foldable(dihedrals)
     if isinstance(values, str):
         values, source = _observed(dihedrals, values), source or f"the observable {values!r}"
     y, mean, spread = standardised(values, dihedrals.probabilities, source)

@@ -152,7 +152,8 @@ class Regression:
         samples: float,
         threads: int,
     ) -> None:
-        self.stream, self.folds, self.samples, self.threads = stream, folds, samples, threads
+        self.stream, self.values, self.folds = stream, values, folds
+        self.samples, self.threads = samples, threads
 
         def run(frames: range) -> Moments:
             rows = slice(frames.start, frames.stop)

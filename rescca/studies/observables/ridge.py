@@ -44,9 +44,9 @@ class Validated(NamedTuple):
     held_out: Array
 
 
-def schedule(samples: float, constant: Array | float = 1.0, smoothness: float = 1.0) -> Array:
-    """λ = c · m^(−1/(1+2r)), for m independent samples and smoothness ½ < r ≤ 1."""
-    return np.asarray(constant) * samples ** (-1 / (1 + 2 * smoothness))
+def schedule(samples: float, constant: Array | float) -> Array:
+    """λ = c · m^(−1/(1+2r)), for m independent samples and the greatest smoothness, r = 1."""
+    return np.asarray(constant) * samples ** (-1 / 3)
 
 
 def joint_moments(features: Array, values: Array, probabilities: Array) -> Moments:
@@ -93,18 +93,13 @@ def squared_error(moments: Moments, coefficients: Array) -> Array:
     return quadratic + 2 * intercept * (slopes @ moments.first) + intercept**2 * moments.weight
 
 
-def total_moments(folds: Sequence[Moments]) -> Moments:
-    """The sum of the folds, in double precision."""
-    return reduce(iadd, folds, Moments.zero(len(folds[0].first)))
-
-
 def cross_validate(folds: Sequence[Moments], samples: float) -> Validated:
     """Fit under the `schedule`, with the constant that predicts held-out folds best.
 
     Each fold is scored with the constant that the other folds prefer, so that the choice does not
     flatter R². `folds` holds `joint_moments`, and `samples` is their effective number in all.
     """
-    total = total_moments(folds)
+    total = reduce(iadd, folds, Moments.zero(len(folds[0].first)))  # In double precision.
     fits = [
         feature_ridge(total - fold, schedule(samples * (1 - fold.weight / total.weight), CONSTANTS))
         for fold in folds
