@@ -1,7 +1,7 @@
 """An analysis in one call, and its result as a user holds it: it draws and saves itself."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,22 +13,35 @@ from numpy.typing import ArrayLike
 
 from rescca.api.states import Comparison, Explanation
 from rescca.ensemble import Dihedrals, weighted
+from rescca.protein import select_members
 from rescca.report import (
+    MATRIX_NAMES,
+    SCORE_NAMES,
+    Explainer,
     Outputs,
     checksums,
-    plot_matrix,
-    plot_pair,
-    plot_profile,
+    draw_matrix,
+    draw_pair,
+    draw_profile,
     provenance,
     read_couplings,
     report_html,
-    result_html,
+    styled,
+    terminal_summary,
     write_all,
 )
 from rescca.sampling import Sampled
 from rescca.settings import Analysis, KernelName, Network, Protein, keyword_settings, own_settings
 from rescca.studies import OTHERS, Couplings, Problem, find_network, pathway_table, run_stages
-from rescca.support import File, InputError, as_path, available_threads, by_file_name, write_text
+from rescca.support import (
+    File,
+    InputError,
+    as_path,
+    available_threads,
+    by_file_name,
+    listing,
+    write_text,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,7 +116,7 @@ class Result(Couplings):
         )
 
     def _repr_html_(self) -> str:
-        return result_html(self)
+        return f"<pre>{html.escape(terminal_summary(self, 'Result'))}</pre>"
 
     def _network(self, block: Mapping[str, Any] | None) -> Network:
         return keyword_settings(network=block, sites=self.site_members).network
@@ -130,17 +143,34 @@ class Result(Couplings):
 
     def plot(self, score: str = "direct", ax: Axes | None = None) -> Axes:
         """Draw the heatmap of ``direct``, ``dependence`` or ``cross_correlation``."""
-        return plot_matrix(self, score, ax)
+        _check_score(score, MATRIX_NAMES)
+        if getattr(self, score) is None:
+            cause = "the cross-correlation map needs positions, and this result has none"
+            raise InputError(None, cause, 'Load the ensemble with `positions="ca"`.')
+        with styled(ax, (6.8, 5.8)) as axes:
+            draw_matrix(axes, self, score)
+        return axes
 
     def plot_pair(self, first: str | int, second: str | int, ax: Axes | None = None) -> Axes:
         """Draw the joint distribution of the two variables that carry a pair's dependence."""
-        return plot_pair(self, first, second, ax)
+        labels = _residue(self, first), _residue(self, second)
+        if labels[0] == labels[1]:
+            raise InputError(None, f"both residues are {labels[0]}", "Name two different ones.")
+        explainer = Explainer(self)
+        with styled(ax, (4.6, 3.8)) as axes:
+            draw_pair(axes, explainer, labels)
+        return axes
 
     def plot_profile(
         self, residue_or_site: str | int, score: str = "direct", ax: Axes | None = None
     ) -> Axes:
         """Draw every residue's score with one residue or site, along the sequence."""
-        return plot_profile(self, residue_or_site, score, ax)
+        _check_score(score, SCORE_NAMES)
+        is_site = residue_or_site in self.sites
+        subject = str(residue_or_site) if is_site else _residue(self, residue_or_site)
+        with styled(ax) as axes:
+            draw_profile(axes, self, subject, score)
+        return axes
 
     def show(self, height: int = 760) -> Inline:
         """The linked table, heatmap and structure, for the end of a notebook's cell."""
@@ -220,6 +250,26 @@ class Result(Couplings):
             for key, own in _by_key(comparisons, "comparisons", Comparison, "compare").items()
         }
         return Outputs(self, config, explained, compared)
+
+
+def _check_score(score: str, known: Collection[str]) -> None:
+    if score not in known:
+        raise InputError(None, f"{score!r} cannot be plotted", f"Choose from {', '.join(known)}.")
+
+
+def _residue(result: Couplings, item: str | int) -> str:
+    """The label of the one analysed residue that a label, a number or a ligand's name means."""
+    if item in result.direct.index:
+        return str(item)
+    try:
+        found = select_members(list(result.direct.index), [str(item)], "the plot", None)
+    except InputError:
+        sites = f" The sites are {listing(list(result.sites))}." if result.sites else ""
+        remedy = f"Use a label of `direct.index`, such as {result.direct.index[0]}.{sites}"
+        raise InputError(None, f"{item!r} is no residue that was analysed", remedy) from None
+    if len(found) > 1:
+        raise InputError(None, f"{item!r} means {listing(found)}", "Give one of these labels.")
+    return found[0]
 
 
 def _by_key(given: Any, argument: str, kind: type, maker: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase, ascii_uppercase
+from typing import Any
 
 import gemmi
 import numpy as np
@@ -62,8 +63,8 @@ def mmcif_text(structure: gemmi.Structure) -> str:
     return structure.make_mmcif_document(groups).as_string()
 
 
-def page_model(structure: Structure) -> str:
-    """PDB text for the report, whose residues are those of `structure` in order, renumbered.
+def page_model(structure: Structure) -> dict[str, Any]:
+    """For the report: ``pdb`` text, whose residues are those of ``labels`` in order, renumbered.
 
     The broadest side faces the reader. Every gap in the backbone starts a new chain, so that no
     cartoon is drawn across it.
@@ -73,13 +74,11 @@ def page_model(structure: Structure) -> str:
     alpha[structure.atom_residue[rows]] = structure.xyz[0, rows]
     joined = np.linalg.norm(np.diff(alpha, axis=0), axis=1) < LONGEST_STEP
     letters = ascii_uppercase + ascii_lowercase
-    residues = [
-        Residue(letters[piece % len(letters)], parent or "LIG", index % 9999 + 1)
-        for index, (piece, parent) in enumerate(
-            zip(np.cumsum([0, *~joined]), structure.parents, strict=True)
-        )
-    ]
+    chains = [letters[piece % len(letters)] for piece in np.cumsum([0, *~joined])]
+    names = [parent or "LIG" for parent in structure.parents]
+    residues = [Residue(chains[i], name, i % 9999 + 1) for i, name in enumerate(names)]
     xyz = structure.xyz[0] - structure.xyz[0].mean(axis=0)
     axes = np.linalg.eigh(xyz.T @ xyz)[1][:, ::-1]
     axes[:, 2] *= np.linalg.det(axes)  # A rotation, and never a mirror image.
-    return pdb_text(as_gemmi(replace(structure, xyz=(xyz @ axes)[None]), residues, {}))
+    text = pdb_text(as_gemmi(replace(structure, xyz=(xyz @ axes)[None]), residues, {}))
+    return {"pdb": text, "labels": [residue.label for residue in structure.residues]}

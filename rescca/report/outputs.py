@@ -1,19 +1,24 @@
 """The one way to save: `Result.save` calls every writer, and each rule of the workflow one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rescca.report.figures.files import write_figures
+import networkx as nx
+
+from rescca.report.figures.result import write_figures
 from rescca.report.files.comparison import comparison_summary, write_comparison
-from rescca.report.files.network import write_network
 from rescca.report.files.observable import observable_summary, write_observable
 from rescca.report.files.provenance import Outputs, provenance
-from rescca.report.files.tables import write_tables
+from rescca.report.files.stored import write_tables
+from rescca.report.files.tables import write_csv
+from rescca.report.files.viewers import write_viewers
 from rescca.report.page.build import report_html
 from rescca.report.summary import terminal_summary
 from rescca.sampling import Sampled
-from rescca.support import write_json, write_text
+from rescca.settings import Protein
+from rescca.studies import Couplings, community_table, find_network, pathway_table
+from rescca.support import atomic, write_json, write_text
 from rescca.tables import write_table
 
 
@@ -25,6 +30,17 @@ def write_sampled(sampled: Sampled, folder: Path, trajectory: bool) -> None:
         write_table(sampled, folder / "sampled.npz")
 
 
+def write_network(result: Couplings, config: Protein, folder: Path) -> None:
+    """Write the viewers' files, and ``network/``: tables, and GraphML for Cytoscape and Gephi."""
+    network = find_network(result.pairs, result.residues, config.network)
+    write_csv(network.hubs, folder / "network/hubs.csv")
+    write_csv(community_table(network), folder / "network/communities.csv")
+    write_csv(pathway_table(network), folder / "network/pathways.csv")
+    with atomic(folder / "network/network.graphml") as draft:
+        nx.write_graphml(network.graph, draft, named_key_ids=True)
+    write_viewers(result, network, config, folder)
+
+
 def write_page(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Path) -> None:
     """Write the report, and last the provenance, which marks the folder as finished."""
     record = provenance(outputs, inputs)
@@ -33,7 +49,11 @@ def write_page(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Pa
 
 
 # Those that need only the result and its config, by the name of their rule.
-WRITERS = {"tables": write_tables, "figures": write_figures, "network": write_network}
+WRITERS: dict[str, Callable[[Couplings, Protein, Path], None]] = {
+    "tables": lambda result, _, folder: write_tables(result, folder),
+    "figures": write_figures,
+    "network": write_network,
+}
 
 
 def write_all(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from rescca.kernel import Basis, FeatureMap, subsample
 from rescca.report.views import View, residue_views
 from rescca.scores import SAMPLE_FRAMES
-from rescca.studies import Couplings
+from rescca.studies import Couplings, frames_of
 from rescca.support import Array
 
 CURVE_BINS, MAP_BINS, RANK_BINS = 36, 18, 36
@@ -71,26 +71,24 @@ class Explainer:
     """Explains pairs from a weighted subsample of at `most` so many frames."""
 
     def __init__(self, result: Couplings, most: int = SAMPLE_FRAMES) -> None:
-        self._result, self._dihedrals = result, result._frames()[0]
+        self._result, self._dihedrals = result, frames_of(result)[0]
         self._frames, weights = subsample(self._dihedrals.probabilities, most, seed=0)
         self.weights = weights / weights.sum()
 
-    def _table(self, label: str) -> Array:
-        return self._dihedrals.values(self._frames, label)
-
     def own_states(self, label: str) -> tuple[Array, list[str]]:
         """The `joint_states` of a residue's first two variables that change state, for any pair."""
-        views = residue_views(self._dihedrals, label, self._table(label), self.weights)
+        table = self._dihedrals.values(self._frames, label)
+        views = residue_views(self._dihedrals, label, table, self.weights)
         moving = [v for v in views if np.bincount(v.states, self.weights).max() < 1 - SELDOM]
         return joint_states(moving[:2] or views[:1])
 
     def _side(self, label: str, basis: Basis) -> Side:
-        dihedrals, table = self._dihedrals, self._table(label)
+        table = self._dihedrals.values(self._frames, label)
         values = np.empty((1, len(table)), dtype=basis.projection.dtype)
         FeatureMap(basis).fill(table, values)
         function = values[0] - self.weights @ values[0]
         function /= np.sqrt(self.weights @ function**2) or 1
-        views = residue_views(dihedrals, label, table, self.weights, function)
+        views = residue_views(self._dihedrals, label, table, self.weights, function)
         return Side(function, views, telling_views(views, self.weights, function))
 
     def sides(self, first: str, second: str) -> tuple[Side, Side]:

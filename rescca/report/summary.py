@@ -1,6 +1,5 @@
 """A result in plain words, for the terminal and the top of the report."""
 
-import html
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -64,6 +63,10 @@ def too_rare(pairs: pd.DataFrame) -> str:
     return f"{text}{listing(names, 3)}." if names else ""
 
 
+def _are(rows: pd.DataFrame) -> str:
+    return "is" if len(rows) == 1 else "are"
+
+
 def findings(result: Couplings) -> Headline:
     """The strongest pairs that the data supports, or that there is none."""
     pairs = result.pairs
@@ -74,24 +77,29 @@ def findings(result: Couplings) -> Headline:
     direct = pairs[pairs.direct_q < SUPPORTED_Q]
     dependent = pairs[pairs.evidence == "dependent"]
     level, total = f"at q < {SUPPORTED_Q}", counted(len(pairs), "pair")
+    rare = too_rare(pairs)
     if len(direct):
-        verb = "is" if len(direct) == 1 else "are"
-        sentence = f"{len(direct):,} of {total} {verb} directly coupled {level}"
+        sentence = f"{len(direct):,} of {total} {_are(direct)} directly coupled {level}"
         if len(dependent):
-            sentence += (
-                f"; {len(dependent):,} more {'is' if len(dependent) == 1 else 'are'} dependent"
-            )
-        return Headline(f"{sentence}.{too_rare(pairs)}", "direct", direct.head(TOP_PAIRS))
+            sentence += f"; {len(dependent):,} more {_are(dependent)} dependent"
+        return Headline(f"{sentence}.{rare}", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
-        verb = "is" if len(dependent) == 1 else "are"
         sentence = f"No direct coupling is significant {level}, but {len(dependent):,} of {total}"
         top = dependent.nlargest(TOP_PAIRS, "dependence")
-        return Headline(f"{sentence} {verb} dependent.{too_rare(pairs)}", "dependence", top)
-    rest = (
-        f".{rare}" if (rare := too_rare(pairs)) else ": chance can explain even the highest scores."
-    )
-    sentence = f"No pair is significant {level}{rest}"
-    return Headline(sentence, "direct", pairs.head(0))
+        return Headline(f"{sentence} {_are(dependent)} dependent.{rare}", "dependence", top)
+    rest = f".{rare}" if rare else ": chance can explain even the highest scores."
+    return Headline(f"No pair is significant {level}{rest}", "direct", pairs.head(0))
+
+
+def residue_finding(residues: pd.DataFrame, singular: str, plural: str, best: str) -> str:
+    """How many of a table's residues differ between states or follow an observable, by its `q`."""
+    count, level = int((residues.q < SUPPORTED_Q).sum()), f"at q < {SUPPORTED_Q}"
+    if residues.q.isna().all():
+        return f"Not tested, so any of this may be chance. {best}."
+    if not count:
+        return f"No single residue {singular} {level}."
+    verb = singular if count == 1 else plural
+    return f"{count:,} of {counted(len(residues), 'residue')} {verb} {level}. {best}."
 
 
 def site_finding(result: Couplings, site: str) -> str:
@@ -102,7 +110,7 @@ def site_finding(result: Couplings, site: str) -> str:
     direct = table.residue[table.direct_q < SUPPORTED_Q].tolist()
     more = int((table.evidence == "dependent").sum())
     found = f"{counted(len(direct), 'residue')} ({listing(direct, 4)})" if direct else "no residue"
-    rest = f"; dependent on {more:,}{' more' * bool(direct)}" if more else ""
+    rest = f"; dependent on {more:,}{' more' if direct else ''}" if more else ""
     return f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
 
 
@@ -148,8 +156,7 @@ def adequacy(result: Couplings) -> Adequacy:
             f"{worst.direct_correlation:z.2f}, with {shared} of the top {top} in common."
         )
     detail += forecast(result)
-    few = result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4
-    if few:
+    if result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4:
         return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
     if {Note(text).kind for text in result.warnings} - {Concern.INPUT, Concern.SHARED}:
         return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
@@ -185,35 +192,13 @@ def indented(heading: str, lines: Sequence[str], warnings: Sequence[str]) -> str
     return "\n".join([heading, *map(_wrapped, body)])
 
 
-def _closing(result: Couplings, enough: Adequacy) -> list[str]:
-    sites = [f"Site {name}. {site_finding(result, name)}" for name in result.sites]
-    return [*sites, f"{enough.verdict} {enough.detail}", *filter(None, [methyl_agreement(result)])]
-
-
 def terminal_summary(result: Couplings, name: str) -> str:
-    """The lines that a run ends with, without a final line break."""
+    """The lines that a run ends with and a notebook shows, without a final line break."""
     found, enough = findings(result), adequacy(result)
     lines = [f"{name}: {analysed(result.summary)}.", _wrapped(found.sentence)]
     names = [f"{pair.residue_a} – {pair.residue_b}" for pair in found.pairs.itertuples()]
     for text, pair in zip(names, found.pairs.itertuples(), strict=True):
         lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
-    return indented("\n".join(lines), _closing(result, enough), result.warnings)
-
-
-def result_html(result: Couplings) -> str:
-    """The same for a notebook."""
-    found, enough = findings(result), adequacy(result)
-
-    def tagged(tag: str, *texts: str) -> str:
-        return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-
-    pairs = (
-        f"{pair.residue_a} – {pair.residue_b}: {pair_evidence(pair, found.score)}"
-        for pair in found.pairs.itertuples()
-    )
-    warnings = (f"<p><b>Warning:</b> {html.escape(text)}</p>" for text in result.warnings)
-    return (
-        f"<div><p>{tagged('b', analysed(result.summary))}. {html.escape(found.sentence)}</p>"
-        f"<ol>{tagged('li', *pairs)}</ol>{tagged('p', *_closing(result, enough))}"
-        f"{''.join(warnings)}</div>"
-    )
+    sites = [f"Site {site}. {site_finding(result, site)}" for site in result.sites]
+    rest = [*sites, f"{enough.verdict} {enough.detail}", methyl_agreement(result)]
+    return indented("\n".join(lines), list(filter(None, rest)), result.warnings)

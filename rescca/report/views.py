@@ -6,22 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from rescca.ensemble import Dihedrals
+from rescca.studies import STAGGERED
 from rescca.support import Array
 from rescca.variables import Variable
 
-# Torsions next to a flat group, which have no three staggered wells.
-_PLANAR = dict.fromkeys(("ASN", "ASP", "HIS", "PHE", "TRP", "TYR"), "chi2") | dict.fromkeys(
-    ("GLN", "GLU"), "chi3"
-)
 _BACKBONE_WELLS = {"phi": (-140, -65, 60), "psi": (-35, 140)}
 _PUCKERS = {"chi1": (-26, 26), "chi2": (-35, 35)}
-
-# The variables of one kind become one number: its name, its unit, and a factor to that unit.
-_VECTORS = {
-    "position": ("shift", " Å", 1.0),
-    "place": ("shift", " Å", 1.0),
-    "axis": ("turn", "°", 180 / np.pi),
-}
 
 
 def angle_symbol(name: str) -> str:
@@ -82,27 +72,31 @@ class View:
         return replace(self, centres=tuple(marks[::2].tolist()), states=states, wells=False)
 
 
-def _wells(variable: Variable, parent: str) -> tuple[int, ...]:
-    period = 360 // variable.fold
+def _wells(variable: Variable, parent: str, period: int) -> tuple[int, ...]:
     if known := (_BACKBONE_WELLS | (_PUCKERS if parent == "PRO" else {})).get(variable.name):
         return known
-    if _PLANAR.get(parent) == variable.name or variable.fold > 1:
+    # The torsion after the staggered ones turns a flat group.
+    if variable.name == f"chi{STAGGERED.get(parent, 4) + 1}" or variable.fold > 1:
         return tuple(range(0, period, period // 4))
     return (60, 180, 300)
 
 
 def _angle(variable: Variable, parent: str, degrees: Array) -> View:
-    period, centres = 360 // variable.fold, _wells(variable, parent)
+    period = int(variable.period) // variable.fold
+    centres = _wells(variable, parent, period)
     offsets = (degrees[:, None] - centres + period / 2) % period - period / 2
     start, states = angle_start(variable.name, parent), np.abs(offsets).argmin(axis=1)
     values = ((degrees - start) % period + start).astype(np.float32)
     symbol = angle_symbol(variable.name)
-    return View(symbol, "°", start, period, values, centres, states.astype(np.int8))
+    return View(symbol, variable.unit, start, period, values, centres, states.astype(np.int8))
 
 
-def _vector(kind: str, table: Array, weights: Array, function: Array | None) -> View:
-    """The deviation along the direction that follows `function` best, or that varies most."""
-    symbol, unit, factor = _VECTORS[kind]
+def _vector(unit: str, table: Array, weights: Array, function: Array | None) -> View:
+    """The deviation along the direction that follows `function` best, or that varies most.
+
+    Variables without a `unit` are unit vectors, whose deviation is a turn in radians.
+    """
+    symbol, unit, factor = ("shift", f" {unit}", 1.0) if unit else ("turn", "°", 180 / np.pi)
     table = table - weights @ table
     covariance = (table.T * weights) @ table
     direction = np.linalg.eigh(covariance)[1][:, -1]
@@ -120,10 +114,11 @@ def residue_views(
     dihedrals: Dihedrals, label: str, table: Array, weights: Array, function: Array | None = None
 ) -> list[View]:
     """A view of each angle, and one of each position or orientation, from (n, variables) values."""
-    views, parent = [], dihedrals.parents[label]
-    for kind, group in groupby(enumerate(dihedrals.variables(label)), lambda entry: entry[1].kind):
-        if kind in _VECTORS:
-            views.append(_vector(kind, table[:, [i for i, _ in group]], weights, function))
+    views, parent, variables = [], dihedrals.parents[label], dihedrals.variables(label)
+    for _, group in groupby(range(len(variables)), lambda i: variables[i].kind):
+        columns = list(group)
+        if variables[columns[0]].period:
+            views += [_angle(variables[i], parent, table[:, i]) for i in columns]
         else:
-            views += [_angle(variable, parent, table[:, i]) for i, variable in group]
+            views.append(_vector(variables[columns[0]].unit, table[:, columns], weights, function))
     return views

@@ -4,10 +4,11 @@ from rescca.studies.comparisons.classification import fit_classifier, tsybakov
 from rescca.studies.comparisons.comparison import Differences, between_ensembles, within_ensemble
 from rescca.studies.comparisons.conditions import OTHERS, meeting
 from rescca.studies.comparisons.distributions import BIN_DEGREES, CENTRES
-from rescca.studies.network import CouplingNetwork, find_network, pathway_table
+from rescca.studies.network import CouplingNetwork, community_table, find_network, pathway_table
+from rescca.studies.nmr.rotamers import STAGGERED
 from rescca.studies.observables.bounds import sample_error_bounds
 from rescca.studies.observables.explanation import Attribution, attribute
 from rescca.studies.observables.regression import Predictor, fit_observable, low_rank
-from rescca.studies.pairs.couplings import Couplings
+from rescca.studies.pairs.couplings import Couplings, frames_of
 from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages

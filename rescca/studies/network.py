@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, pairwise
 from math import comb, log, prod
 from pathlib import Path
@@ -40,7 +40,7 @@ class Route:
     residues: tuple[str, ...]
     scores: tuple[float, ...]
     q: tuple[float, ...]
-    shares: tuple[float, ...] = ()
+    shares: tuple[float, ...]
 
     @property
     def strength(self) -> float:
@@ -91,9 +91,8 @@ def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.G
         residue = Residue.parse(label)
         graph.add_node(label, chain=residue.chain, residue_name=residue.name, number=residue.number)
     for edge in edges.itertuples():
-        known = {
-            c: float(value) for c in _EDGE_COLUMNS if pd.notna(value := getattr(edge, c, np.nan))
-        }
+        values = {column: getattr(edge, column, np.nan) for column in _EDGE_COLUMNS}
+        known = {column: float(value) for column, value in values.items() if pd.notna(value)}
         length = max(-log(edge.direct), 1e-9)
         graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.direct, length=length, **known)
     return graph
@@ -152,9 +151,12 @@ def best_routes(
     directed.add_weighted_edges_from((b, _END, 0) for b in graph if b in end)
     if not nx.has_path(directed, _START, _END):
         return ()
-    routes = []
+    routes, shares = [], route_shares(graph, start, end)
     for path in islice(nx.shortest_simple_paths(directed, _START, _END, "weight"), count):
-        steps = [(graph[a][b]["direct"], graph[a][b]["direct_q"]) for a, b in pairwise(path[1:-1])]
+        steps = [
+            (graph[a][b]["direct"], graph[a][b]["direct_q"], shares.get(frozenset((a, b)), 0))
+            for a, b in pairwise(path[1:-1])
+        ]
         routes.append(Route(tuple(path[1:-1]), *zip(*steps, strict=True)))
     return tuple(routes)
 
@@ -202,21 +204,13 @@ def _connect(
     overlap = f"The two ends overlap in {listing(shared)}"
     if not (start and end):
         word = "to" if start else "from"
-        return Connection(
-            (), f"{overlap}, which leaves nothing of `{word}`. Name ends that differ."
-        )
+        note = f"{overlap}, which leaves nothing of `{word}`. Name ends that differ."
+        return Connection((), note)
     notes = [f"{overlap}, so routes join the rest of them."] if shared else []
-    if routes := best_routes(graph, start, end, count):
-        shares = route_shares(graph, start, end)
-        routes = tuple(
-            replace(
-                r, shares=tuple(shares.get(frozenset(step), 0) for step in pairwise(r.residues))
-            )
-            for r in routes
-        )
-    else:
+    routes = best_routes(graph, start, end, count)
+    if not routes:
         reason = "no chain of significant direct couplings joins the two sets"
-        other = "other " * bool(shared)
+        other = "other " if shared else ""
         for word, side in (("to", end), ("from", start)):
             if side.isdisjoint(analysed):
                 reason = f"no {other}residue of `{word}` has angles that were analysed"
@@ -246,6 +240,13 @@ def find_network(pairs: pd.DataFrame, residues: pd.DataFrame, settings: Network)
         untested = Connection((), "No supported path: significance was not tested.")
         pathways = dict.fromkeys(pathways, untested)
     return CouplingNetwork(graph, hubs, communities, pathways)
+
+
+def community_table(network: CouplingNetwork) -> pd.DataFrame:
+    """A row per residue of the network."""
+    numbered = enumerate(network.communities, start=1)
+    rows = [(number, len(group), label) for number, group in numbered for label in group]
+    return pd.DataFrame(rows, columns=["community", "size", "residue"])
 
 
 def pathway_table(network: CouplingNetwork) -> pd.DataFrame:

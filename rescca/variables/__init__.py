@@ -7,7 +7,6 @@ features, unless it is an angle.
 from rescca.variables.assemblies import check_chains
 from rescca.variables.geometry import CORE_FRAMES, Geometry, asks_geometry
 from rescca.variables.kinds import (
-    PLACE,
     POSITION,
     VARIABLES,
     Variable,

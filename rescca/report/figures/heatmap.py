@@ -10,15 +10,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
-from matplotlib.colors import LinearSegmentedColormap, Normalize
-from numpy.typing import NDArray
+from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm
 
 from rescca.report import palette
 from rescca.report.figures.style import figure_files, footnote, mark_sites, residue_axis
-from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES, colour_limit, pair_matrix
+from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES, pair_matrix
+from rescca.report.pair_details import Explainer
 from rescca.significance import SUPPORTED_Q
-from rescca.studies import Couplings
-from rescca.support import counted
+from rescca.studies import Couplings, Differences
+from rescca.support import Array, counted
 
 # Beyond this many residues a cell is too small to see, so supported pairs are drawn as dots.
 LARGEST_WITH_CELLS = 100
@@ -39,7 +39,7 @@ def _colour_bar(axes: Axes, left: float, scale: dict[str, Any], name: str) -> Co
     return bar
 
 
-def _draw_supported(axes: Axes, values: NDArray, supported: NDArray, scale: dict[str, Any]) -> None:
+def _draw_supported(axes: Axes, values: Array, supported: Array, scale: dict[str, Any]) -> None:
     """Colour the supported cells, and mark those below the diagonal so that each can be seen."""
     size = len(values)
     axes.imshow(np.where(supported, values, np.nan), **scale, interpolation="none")
@@ -66,9 +66,9 @@ def _draw_supported(axes: Axes, values: NDArray, supported: NDArray, scale: dict
 
 def draw_heatmap(
     axes: Axes,
-    values: NDArray,
+    values: Array,
     labels: Sequence[str],
-    supported: NDArray[np.bool_] | None,
+    supported: Array | None,
     colour_label: str,
     *,
     diverging: bool = False,
@@ -80,7 +80,8 @@ def draw_heatmap(
     diagonal is blank and does not count for the scale.
     Draw inside `rescca.report.figures.style.house_style`.
     """
-    size, limit = len(labels), colour_limit(values)
+    size = len(labels)
+    limit = float(np.nanmax(np.abs(np.triu(values, 1)), initial=0.01))
     norm = Normalize(-limit if diverging else 0, limit)
     values = np.where(np.eye(size, dtype=bool), np.nan, values)
     if supported is None:
@@ -102,7 +103,7 @@ def draw_heatmap(
     axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5))
 
 
-def evidence_caption(supported: NDArray[np.bool_] | None) -> str:
+def evidence_caption(supported: Array | None) -> str:
     """How to read the two triangles of `draw_heatmap`."""
     if supported is None:
         return "Significance was not tested: a high score may be chance."
@@ -112,7 +113,7 @@ def evidence_caption(supported: NDArray[np.bool_] | None) -> str:
     return f"No pair has q < {SUPPORTED_Q}: chance can explain every value shown."
 
 
-def supported_pairs(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> NDArray | None:
+def supported_pairs(pairs: pd.DataFrame, column: str, labels: Sequence[str]) -> Array | None:
     """Shape (R, R): where a column of q-values is significant. None if nothing was tested."""
     if pairs[column].isna().all():
         return None
@@ -131,6 +132,28 @@ def draw_matrix(axes: Axes, result: Couplings, score: str) -> str:
     if signed:
         return "Linear correlation of displacements: orange is along, and blue against each other."
     return evidence_caption(supported)
+
+
+def draw_changes(axes: Axes, comparison: Differences) -> str:
+    """Draw the change in each direct coupling, and return the caption."""
+    pairs, labels, names = comparison.pairs, comparison.labels, comparison.names
+    scale = textwrap.fill(f"Stronger in {names[0]}  ←  0  →  stronger in {names[1]}", 70)
+    values, found = pair_matrix(pairs, "difference", labels), supported_pairs(pairs, "q", labels)
+    draw_heatmap(axes, values, labels, found, scale, diverging=True)
+    return evidence_caption(found)
+
+
+def draw_pair(axes: Axes, explainer: Explainer, labels: Sequence[str]) -> None:
+    """Draw the joint distribution of the two variables that carry most of a pair's dependence."""
+    x, y = (side.chosen[0] for side in explainer.sides(*labels))
+    edges = [np.linspace(view.start, view.start + view.span, 49) for view in (x, y)]
+    shares = np.histogram2d(x.bins(48), y.bins(48), [range(49)] * 2, weights=explainer.weights)[0]
+    mesh = axes.pcolormesh(*edges, 100 * shares.T, **_scale(palette.SEQUENTIAL, PowerNorm(0.5, 0)))
+    axes.figure.colorbar(mesh, ax=axes, label="Share of the ensemble (%)")
+    for axis, label, view in zip((axes.xaxis, axes.yaxis), labels, (x, y), strict=True):
+        axis.set_label_text(f"{label}, {view.symbol} ({view.unit.strip()})")
+        if view.span >= 180:
+            axis.set_ticks(np.arange(view.start, view.start + view.span + 1, 60))
 
 
 def write_heatmap(stem: Path, title: str, draw: Callable[[Axes], str]) -> None:

@@ -9,20 +9,19 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from rescca.protein import Residue
 from rescca.report import palette
-from rescca.report.figures.style import NAMED_RESIDUES, chain_spans, mark_sites, residue_axis
-from rescca.report.matrices import SCORE_NAMES, partners
+from rescca.report.figures.style import (
+    NAMED_RESIDUES,
+    chain_spans,
+    mark_sites,
+    residue_axis,
+    short_name,
+)
+from rescca.report.matrices import SCORE_NAMES
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution, Couplings, Differences
 
 NAMED_BARS = 6
-
-
-def short_name(label: str) -> str:
-    """Such as ``LYS 16``."""
-    residue = Residue.parse(label)
-    return f"{residue.name} {residue.number}{residue.insertion}"
 
 
 def draw_residue_bars(
@@ -70,7 +69,11 @@ def draw_residue_bars(
 
 def draw_profile(axes: Axes, result: Couplings, subject: str, score: str) -> None:
     """Draw the score of every residue with one residue or site."""
-    table = partners(result, subject).rename(columns={f"{score}_q": "q"})
+    table = result.sites.get(subject)
+    if table is None:
+        own = result.pairs[result.pairs.residue_a.eq(subject) | result.pairs.residue_b.eq(subject)]
+        table = own.assign(residue=own.residue_a.where(own.residue_a != subject, own.residue_b))
+    table = table.rename(columns={f"{score}_q": "q"})
     members = result.site_members.get(subject, [subject])
     draw_residue_bars(axes, table, score, list(result.direct.index), {subject: members})
     axes.set_ylabel(SCORE_NAMES[score])

@@ -21,10 +21,14 @@ from rescca.protein import Residue
 from rescca.report.palette import CATEGORICAL, INK, MUTED
 from rescca.support import atomic
 
+# A figure's width and height, in inches.
+Size = tuple[float, float]
+
 DPI = 300
 
-# Up to this many residues, each has a tick with its name.
+# Up to this many residues, each has a tick with its name. More share at most `MOST_TICKS`.
 NAMED_RESIDUES = 45
+MOST_TICKS = 16
 
 _STYLE: Any = {
     "font.size": 8,
@@ -63,10 +67,15 @@ def house_style() -> Iterator[None]:
 
 
 @contextmanager
-def figure_files(size: tuple[float, float], stem: Path) -> Iterator[Figure]:
-    """Yield a figure of `size` inches in the house style, then save it as PNG, SVG and PDF."""
+def figure_files(size: Size, stem: Path, title: str = "", wrap: int = 70) -> Iterator[Figure]:
+    """Yield a figure in the house style, then save it as PNG, SVG and PDF.
+
+    Any `title` stands at the top left, in lines of `wrap` characters.
+    """
     with house_style():
         figure = Figure(size, dpi=DPI)
+        if title:
+            figure.suptitle(textwrap.fill(title, wrap), fontweight="bold", x=0.01, ha="left")
         yield figure
         # Laid out once here, and not again for each format.
         ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06, compress=True).execute(figure)
@@ -75,9 +84,16 @@ def figure_files(size: tuple[float, float], stem: Path) -> Iterator[Figure]:
                 figure.savefig(draft, **options)
 
 
-def heading(figure: Figure, text: str, width: int = 70) -> None:
-    """A bold title at the top left, wrapped at `width` characters."""
-    figure.suptitle(textwrap.fill(text, width), fontweight="bold", x=0.01, ha="left")
+@contextmanager
+def styled(ax: Axes | None, size: Size = (6.8, 3.2)) -> Iterator[Axes]:
+    """The given axes, or those of a new figure of this `size`, in the house style."""
+    if ax is None:
+        # Made outside the style's block, which would undo what a notebook's backend sets up.
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=size, layout="compressed")[1]
+    with house_style():
+        yield ax
 
 
 def footnote(figure: Figure, text: str) -> None:
@@ -89,16 +105,24 @@ def chain_spans(labels: Sequence[str]) -> list[tuple[str, int, int]]:
     """Each run of residues of one chain: its name, first position, and last position plus 1."""
     spans, start = [], 0
     for chain, run in groupby(Residue.parse(label).chain for label in labels):
-        spans.append((chain, start, start := start + len(list(run))))
+        stop = start + len(list(run))
+        spans.append((chain, start, stop))
+        start = stop
     return spans
 
 
-def residue_ticks(labels: Sequence[str], most: int = 16) -> dict[int, str]:
-    """At most `most` evenly spaced tick texts by position, on as many round numbers as can be."""
+def short_name(label: str) -> str:
+    """Such as ``LYS 16``."""
+    residue = Residue.parse(label)
+    return f"{residue.name} {residue.number}{residue.insertion}"
+
+
+def residue_ticks(labels: Sequence[str]) -> dict[int, str]:
+    """Evenly spaced tick texts by position, on as many round numbers as can be."""
+    if len(labels) <= NAMED_RESIDUES:
+        return dict(enumerate(map(short_name, labels)))
     residues = [Residue.parse(label) for label in labels]
-    if len(residues) <= NAMED_RESIDUES:
-        return {i: f"{r.name} {r.number}{r.insertion}" for i, r in enumerate(residues)}
-    gap = len(residues) / most
+    gap = len(residues) / MOST_TICKS
     step = next((s for s in (5, 10, 20, 25, 50, 100, 200, 500) if s >= gap), 1000)
     first = max(range(step), key=lambda i: sum(r.number % step == 0 for r in residues[i::step]))
     return {i: f"{r.number}{r.insertion}" for i, r in list(enumerate(residues))[first::step]}
@@ -114,15 +138,14 @@ def mark_sites(
         along = [i + d for i, a in enumerate(labels) if a in members for d in (-0.5, 0.5, nan)]
         look: Any = {"color": colour, "lw": 0.85 * _LANE, "solid_capstyle": "butt", "snap": True}
         for side in which:
-            step = 1 if side == "x" else -1
-            base = axes.get_xaxis_transform() if side == "x" else axes.get_yaxis_transform()
-            right, up = (0, away)[::step]
+            across, edge = side == "x", [0] * len(along)
+            base = axes.get_xaxis_transform() if across else axes.get_yaxis_transform()
+            right, up = (0, away) if across else (away, 0)
             out = ScaledTranslation(right, up, axes.figure.dpi_scale_trans)
-            points = (along, [0] * len(along))[::step]
+            points = (along, edge) if across else (edge, along)
             line = Line2D(*points, transform=base + out, clip_on=False, in_layout=False, **look)
             handles[name[:40]] = axes.add_artist(line)
-    for side in which if shown else "":
-        (axes.xaxis if side == "x" else axes.yaxis).set_tick_params(pad=3.5 + _LANE * len(shown))
+            (axes.xaxis if across else axes.yaxis).set_tick_params(pad=3.5 + _LANE * len(shown))
     return handles
 
 

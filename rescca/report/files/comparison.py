@@ -1,4 +1,4 @@
-"""The files of a comparison, and its lines for the terminal."""
+"""The files of a comparison, and what it found in words."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pandas as pd
 from rescca.report.figures.comparison import write_comparison_figures
 from rescca.report.files.provenance import FORMAT_VERSION
 from rescca.report.files.tables import write_csv
-from rescca.report.summary import indented, q_text
+from rescca.report.summary import indented, q_text, residue_finding
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Differences
 from rescca.support import counted, file_name, write_json
@@ -15,11 +15,8 @@ from rescca.support import counted, file_name, write_json
 
 def write_comparison(comparison: Differences, key: str, folder: Path) -> None:
     """Write the tables, ``summary.json`` and the figures. ``docs/comparing.md`` lists them."""
-    folder, residues, names = (
-        folder / "compare" / file_name(key),
-        comparison.residues,
-        comparison.names,
-    )
+    folder = folder / "compare" / file_name(key)
+    residues, names = comparison.residues, comparison.names
     write_csv(residues, folder / "residues.csv")
     write_csv(comparison.pairs, folder / "pairs.csv")
     write_csv(comparison.tsybakov, folder / "tsybakov.csv")
@@ -40,21 +37,6 @@ def write_comparison(comparison: Differences, key: str, folder: Path) -> None:
     }
     write_json(facts, folder / "summary.json")
     write_comparison_figures(comparison, folder)
-
-
-def _residue_line(residues: pd.DataFrame) -> str:
-    tested, found = residues.dropna(subset="separation"), residues[residues.q < SUPPORTED_Q]
-    if tested.q.isna().all():
-        top = tested.iloc[0]
-        return f"Not tested. {top.residue} separates them best ({top.separation:.2f})."
-    if found.empty:
-        return f"No residue differs at q < {SUPPORTED_Q}."
-    best = ", ".join(f"{row.residue} ({row.separation:.2f})" for row in found[:3].itertuples())
-    verb = "differs" if len(found) == 1 else "differ"
-    return (
-        f"{len(found):,} of {counted(len(tested), 'residue')} {verb} at q < {SUPPORTED_Q}. "
-        f"Best separation: {best}."
-    )
 
 
 def _pair_line(pairs: pd.DataFrame) -> str:
@@ -80,8 +62,15 @@ def coverage(comparison: Differences) -> str:
     return f"{', '.join(words)} (matched by {summary['matched_by']})"
 
 
+def comparison_findings(comparison: Differences) -> list[str]:
+    """A line on the residues, and one on the couplings."""
+    compared = comparison.residues.dropna(subset="separation")
+    top = compared[~(compared.q >= SUPPORTED_Q)][:3].itertuples()
+    best = "Best separation: " + ", ".join(f"{row.residue} ({row.separation:.2f})" for row in top)
+    return [residue_finding(compared, "differs", "differ", best), _pair_line(comparison.pairs)]
+
+
 def comparison_summary(comparison: Differences) -> str:
     """Three lines and any warnings, without a final line break."""
-    lines = [_residue_line(comparison.residues), _pair_line(comparison.pairs)]
     heading = f"{' → '.join(comparison.names)}: {coverage(comparison)}."
-    return indented(heading, lines, comparison.warnings)
+    return indented(heading, comparison_findings(comparison), comparison.warnings)

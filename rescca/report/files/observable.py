@@ -1,16 +1,16 @@
-"""The files of an explained observable, and its lines for the terminal."""
+"""The files of an explained observable, and what it found in words."""
 
 from pathlib import Path
 
 from rescca.report import palette
 from rescca.report.figures.residue_bars import draw_prediction
-from rescca.report.figures.style import figure_files, footnote, heading
+from rescca.report.figures.style import figure_files, footnote
 from rescca.report.files.provenance import FORMAT_VERSION
 from rescca.report.files.tables import write_csv
-from rescca.report.summary import indented
+from rescca.report.summary import indented, residue_finding
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution
-from rescca.support import counted, file_name, write_json
+from rescca.support import file_name, write_json
 
 
 def _draw(explanation: Attribution, key: str, path: Path) -> None:
@@ -20,9 +20,8 @@ def _draw(explanation: Attribution, key: str, path: Path) -> None:
         "best": f"{best.residue} alone: R² = {best.r2:.2f}",
         "all": f"All residues together: R² = {explanation.r2:.2f}",
     }
-    with figure_files((6.8, 5.8), path) as figure:
+    with figure_files((6.8, 5.8), path, f"{key}: the residues that predict it") as figure:
         panels = figure.subplot_mosaic([["bars", "bars"], list(titles)])
-        heading(figure, f"{key}: the residues that predict it")
         draw_prediction(panels["bars"], explanation)
         alpha = min(max(300 / len(predictions), 0.1), 0.7)
         for column, title in titles.items():
@@ -51,19 +50,15 @@ def write_observable(explanation: Attribution, key: str, folder: Path) -> None:
     _draw(explanation, key, path.with_suffix(""))
 
 
+def observable_finding(explanation: Attribution) -> str:
+    """Which residues follow it."""
+    residues = explanation.residues
+    skilled = residues[~(residues.q >= SUPPORTED_Q) & (residues.r2 > 0)][:3].itertuples()
+    best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in skilled) or "none has any skill"
+    return residue_finding(residues, "follows it", "follow it", f"Best alone: {best}")
+
+
 def observable_summary(explanation: Attribution, key: str) -> str:
     """Two lines and any warnings, without a final line break."""
-    residues = explanation.residues
-    found = residues[(residues.q < SUPPORTED_Q) | residues.q.isna()]
-    skilled = found[found.r2 > 0][:3].itertuples()
-    best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in skilled) or "none has any skill"
-    if found.empty:
-        line = f"No single residue follows it at q < {SUPPORTED_Q}."
-    elif found.q.isna().all():
-        line = f"Not tested. Best alone: {best}."
-    else:
-        verb = "follows" if len(found) == 1 else "follow"
-        total = counted(len(residues), "residue")
-        line = f"{len(found):,} of {total} {verb} it at q < {SUPPORTED_Q}. Best alone: {best}."
     heading = f"{key}: all residues together reach a held-out R² of {explanation.r2:.2f}."
-    return indented(heading, [line], explanation.warnings)
+    return indented(heading, [observable_finding(explanation)], explanation.warnings)

@@ -15,7 +15,7 @@ from rescca.formats import all_files
 from rescca.report.summary import adequacy, findings
 from rescca.settings import Protein
 from rescca.significance import SUPPORTED_Q
-from rescca.studies import Attribution, Couplings, Differences
+from rescca.studies import Attribution, Couplings, Differences, frames_of
 
 FORMAT_VERSION = 1
 
@@ -63,36 +63,31 @@ def _stated(config: Protein, dihedrals: Dihedrals) -> dict[str, Any]:
     return known | {"weights": (dihedrals.weights.settings if dihedrals.weights else {}) | size}
 
 
-def _among(inputs: Sequence[Mapping[str, Any]], files: set[Path]) -> list[Mapping[str, Any]]:
-    return [own for own in inputs if Path(own["path"]) in files]
-
-
 def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The record of a result, in the types of JSON. `inputs` are `checksums`."""
     result, config = outputs.result, outputs.config
     if result.record is not None:
         return result.record | {"name": config.name}
-    asked = {
-        k: asdict(config)[k] for k in ("network", "observables", "compare", "order_parameters")
-    }
-    counts = {
-        key: int((q < SUPPORTED_Q).sum()) if (q := result.pairs[column]).notna().any() else None
-        for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q"))
-    }
+    stated = asdict(config)
+    asked = {key: stated[key] for key in ("network", "observables", "compare", "order_parameters")}
+    counts = {}
+    for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q")):
+        q = result.pairs[column]
+        counts[key] = int((q < SUPPORTED_Q).sum()) if q.notna().any() else None
     words = {"findings": findings(result).sentence, "adequacy": adequacy(result).verdict}
-    compared = {
-        key: {
+    compared = {}
+    for key, (other, dihedrals) in outputs.others.items():
+        files = {other.path, *all_files(other)}
+        compared[key] = {
             "name": other.name,
             "config": other.path,
             "settings": _stated(other, dihedrals) | {"seed": other.analysis.seed},
             "comparison": outputs.comparisons[key].settings,
             "summary": dihedrals.sizes,
-            "inputs": _among(inputs, {other.path, *all_files(other)}),
+            "inputs": [own for own in inputs if Path(own["path"]) in files],
             "warnings": dihedrals.warnings,
         }
-        for key, (other, dihedrals) in outputs.others.items()
-    }
-    settings = _stated(config, result._frames()[0]) | result.settings | asked
+    settings = _stated(config, frames_of(result)[0]) | result.settings | asked
     record = {
         "format_version": FORMAT_VERSION,
         "name": config.name,

@@ -6,10 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rescca.report.matrices import MATRIX_NAMES
-from rescca.settings import Protein
-from rescca.studies import Couplings
-from rescca.support import atomic, file_name
+from rescca.support import atomic
 
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -41,7 +38,8 @@ def write_csv(table: pd.DataFrame, path: str | Path, index: bool = False) -> Non
         safe.to_csv(draft, index=index, lineterminator="\n")
 
 
-def _unguarded(text: str) -> str:
+def unguarded(text: str) -> str:
+    """The inverse of `as_text`."""
     return text[1:] if as_text(text[1:]) == text else text
 
 
@@ -50,23 +48,5 @@ def read_csv(path: str | Path, text: Sequence[str]) -> pd.DataFrame:
     table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values="")
     for name in table.columns.intersection(text):
         guarded = [value for value in table[name].dropna().unique() if value[0] == "'"]
-        table[name] = table[name].replace({value: _unguarded(value) for value in guarded})
+        table[name] = table[name].replace({value: unguarded(value) for value in guarded})
     return table
-
-
-def read_matrix(path: str | Path) -> pd.DataFrame:
-    """Read a matrix whose rows and columns have the same labels."""
-    return pd.read_csv(path, index_col=0).rename(index=_unguarded, columns=_unguarded)
-
-
-def write_tables(result: Couplings, config: Protein, folder: Path) -> None:
-    """Write the matrices and the tables that a result has, and remove those of an earlier one."""
-    names = ("pairs", "residues", "convergence", "agreement", "order_parameters", "rotamers")
-    tables = {name: getattr(result, name) for name in (*MATRIX_NAMES, *names)}
-    tables["sites"] = result.site_pairs if result.sites else None
-    tables |= {f"sites/{file_name(key)}": table for key, table in result.sites.items()}
-    for name, table in tables.items():
-        if table is None:
-            Path(folder, f"{name}.csv").unlink(missing_ok=True)
-        else:
-            write_csv(table, Path(folder, f"{name}.csv"), index=name in MATRIX_NAMES)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from rescca.protein import Residue, Structure, as_gemmi, pdb_text
-from rescca.report import coordinates, palette
+from rescca.report import palette
+from rescca.report.coordinates import fits_pdb, mmcif_text, structure_of, viewer_residues
 from rescca.settings import Protein
 from rescca.studies import CouplingNetwork, Couplings
 from rescca.support import counted, write_text
@@ -17,20 +17,21 @@ MOST_COMMUNITIES = 30
 # A ChimeraX model number that leaves what the user has open alone.
 _MODEL = "#100"
 
+
+_LEGEND = "Colour and B-factor: the sum of a residue's significant direct scores."
 _FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
 _NO_COORDINATES = "There are no viewer scripts, because this result holds no coordinates.\n"
 
 
-@dataclass(frozen=True)
 class Scene:
     """What both scripts show.
 
     Attributes
     ----------
+    structures, file
+        The text of the structure in each format by its file's name, and the one to load.
     comments
         Lines that are safe in either script's comments.
-    file
-        The structure to load.
     limit
         The largest B-factor.
     couplings
@@ -39,12 +40,39 @@ class Scene:
         Named selections.
     """
 
-    comments: list[str]
-    file: str
-    limit: float
-    couplings: list[tuple[Residue, Residue, float]]
-    groups: dict[str, list[Residue]]
-    anchors: dict[Residue, str]
+    def __init__(
+        self, result: Couplings, structure: Structure, network: CouplingNetwork, config: Protein
+    ) -> None:
+        names = viewer_residues(structure.residues)
+        sums = network.hubs.set_index("residue").coupling
+        model = as_gemmi(structure, names, sums.to_dict())
+        self.structures = {"coupling.cif": mmcif_text(model)}
+        if fits_pdb(structure, names):
+            self.structures["coupling.pdb"] = pdb_text(model)
+        self.file, self.limit = list(self.structures)[-1], max(sums, default=1.0)
+
+        shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
+        self.anchors = _anchors(structure, names)
+        anchored = {label for label, residue in shown.items() if residue in self.anchors}
+        edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
+        drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
+        self.couplings = [
+            (shown[a], shown[b], 0.1 + 0.3 * score / drawn[0][2]) for a, b, score in drawn
+        ]
+        self.groups = {
+            name: [shown[a] for a in group if a in shown]
+            for name, group in _groups(network, result.site_members)
+            if any(a in shown for a in group)
+        }
+
+        found = f"{counted(len(edges), 'direct coupling')} with q < {config.network.q:g}"
+        if result.pairs.direct_q.isna().all():
+            found = "no couplings, as significance was not tested"
+        lines = [f"{config.name}: {found}.", _LEGEND]
+        if len(drawn) < len(edges):
+            lines.append(f"Only {len(drawn)} are drawn: the strongest that have coordinates.")
+        lines += [f"{a} is {b.label} here." for a, b in shown.items() if a != b.label]
+        self.comments = list(map(_comment, lines))
 
 
 def _comment(text: str) -> str:
@@ -84,36 +112,6 @@ def _anchors(structure: Structure, names: Sequence[Residue]) -> dict[Residue, st
         if atom == "CA" or (names[index] not in anchors and atom.isascii() and atom.isalnum()):
             anchors[names[index]] = atom
     return anchors
-
-
-def _scene(
-    network: CouplingNetwork,
-    sites: Mapping[str, Sequence[str]],
-    structure: Structure,
-    names: Sequence[Residue],
-    title: str,
-    file: str,
-) -> Scene:
-    shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
-    anchors = _anchors(structure, names)
-    anchored = {label for label, residue in shown.items() if residue in anchors}
-    edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
-    drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
-    comments = [title, "Colour and B-factor: the sum of a residue's significant direct scores."]
-    if len(drawn) < len(edges):
-        comments.append(f"Only {len(drawn)} are drawn: the strongest that have coordinates.")
-    comments += [f"{a} is {b.label} here." for a, b in shown.items() if a != b.label]
-    groups = {
-        name: [shown[a] for a in group if a in shown] for name, group in _groups(network, sites)
-    }
-    return Scene(
-        [_comment(line) for line in comments],
-        file,
-        max(network.hubs.coupling, default=1.0),
-        [(shown[a], shown[b], 0.1 + 0.3 * score / drawn[0][2]) for a, b, score in drawn],
-        {name: group for name, group in groups.items() if group},
-        anchors,
-    )
 
 
 def _by_chain(residues: Iterable[Residue]) -> dict[str, list[str]]:
@@ -189,31 +187,15 @@ def chimerax_script(scene: Scene) -> str:
     return "\n".join([*lines, f"view {_MODEL}", ""])
 
 
-def _viewer_files(
-    result: Couplings, structure: Structure, network: CouplingNetwork, config: Protein
-) -> dict[str, str]:
-    names = coordinates.viewer_residues(structure.residues)
-    coupling = dict(zip(network.hubs.residue, network.hubs.coupling, strict=True))
-    model = as_gemmi(structure, names, coupling)
-    files = {"coupling.cif": coordinates.mmcif_text(model)}
-    if coordinates.fits_pdb(structure, names):
-        files["coupling.pdb"] = pdb_text(model)
-    found = f"{counted(len(network.graph.edges), 'direct coupling')} with q < {config.network.q:g}"
-    if result.pairs.direct_q.isna().all():
-        found = "no couplings, as significance was not tested"
-    scene = _scene(
-        network, result.site_members, structure, names, f"{config.name}: {found}.", list(files)[-1]
-    )
-    return files | {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
-
-
 def write_viewers(
     result: Couplings, network: CouplingNetwork, config: Protein, folder: Path
 ) -> None:
     """Write the structure and both scripts into ``viewers/``, or a note if there is none."""
-    structure, files = coordinates.structure_of(result), {"README.txt": _NO_COORDINATES}
-    if structure is not None:
-        files = _viewer_files(result, structure, network, config)
+    files = {"README.txt": _NO_COORDINATES}
+    if structure := structure_of(result):
+        scene = Scene(result, structure, network, config)
+        scripts = {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
+        files = scene.structures | scripts
     for file in _FILES:
         path = Path(folder, "viewers", file)
         if file in files:

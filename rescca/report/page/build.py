@@ -1,6 +1,15 @@
-"""The report: one HTML file that holds its own data, scripts and styles."""
+"""The HTML files, each of which holds its own data, scripts and styles: the report and the index.
 
+Every value is escaped unless it is one of the package's files.
+"""
+
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
 
 from rescca.checks import top_count
 from rescca.report import summary
@@ -8,13 +17,33 @@ from rescca.report.coordinates import structure_of
 from rescca.report.files.provenance import Outputs
 from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
-from rescca.report.page.markup import render
 from rescca.report.page.methods import as_line, effective, variable_kinds
 from rescca.report.palette import CATEGORICAL
 from rescca.scores import SAMPLE_FRAMES
 from rescca.significance import FEWEST_TRANSITIONS, NEAR, SUPPORTED_Q
 from rescca.studies import find_network
-from rescca.support import counted
+from rescca.support import counted, read_json, write_text
+
+_FOLDER = Path(__file__).parent
+
+
+def _asset(pattern: str) -> Markup:
+    return Markup("".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob(pattern))))
+
+
+def _render(template: str, **values: Any) -> str:
+    """Fill a file of ``templates/``."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {}
+    environment.filters["thousands"] = "{:,.0f}".format
+    environment.globals |= {"asset": _asset, "version": version("rescca")}
+    return environment.get_template(template).render(values)
 
 
 def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False) -> str:
@@ -25,22 +54,14 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
     result, network = outputs.result, outputs.config.network
     graph, labels = find_network(result.pairs, result.residues, network), list(result.direct.index)
     kinds, has_distances = variable_kinds(result.residues), result.pairs.distance.notna().any()
-    extras = {
-        "name": record["name"],
-        "comparisons": [comparison_data(*own, labels) for own in outputs.comparisons.items()],
-        "observables": [observable_data(*own) for own in outputs.observables.items()],
-    }
-    record["other_findings"] = [
-        *(
-            {"subject": f"Site {k}", "verdict": summary.site_finding(result, k)}
-            for k in result.sites
-        ),
-        *(
-            {key: entry[key] for key in ("subject", "verdict")}
-            for entry in (*extras["comparisons"], *extras["observables"])
-        ),
-    ]
-    return render(
+    sites = {name: summary.site_finding(result, name) for name in result.sites}
+    comparisons = [comparison_data(*own, labels) for own in outputs.comparisons.items()]
+    observables = [observable_data(*own) for own in outputs.observables.items()]
+    extras = {"name": record["name"], "comparisons": comparisons, "observables": observables}
+    verdicts = {f"Site {name}": verdict for name, verdict in sites.items()}
+    verdicts |= {own["subject"]: own["verdict"] for own in comparisons + observables}
+    record["other_findings"] = [{"subject": k, "verdict": v} for k, v in verdicts.items()]
+    return _render(
         "report.html",
         data=page_data(result, graph) | extras,
         compact=compact,
@@ -52,7 +73,7 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
         settings=effective(record["settings"], kinds, has_distances),
         effective=lambda settings: effective(settings, kinds, False),
         line=as_line,
-        sites={name: summary.site_finding(result, name) for name in result.sites},
+        sites=sites,
         methyls=summary.methyl_agreement(result),
         analysed=summary.analysed(result.summary),
         findings=summary.findings(result),
@@ -74,3 +95,13 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
             "top": top_count(len(result.pairs)),
         },
     )
+
+
+def write_index(results_folder: str | Path) -> None:
+    """Write ``index.html``, which links the report of each result in the folder."""
+    proteins = []
+    for path in sorted(Path(results_folder).glob("*/provenance.json")):
+        record = {"other_findings": []} | read_json(path)
+        link = f"{quote(path.parent.name, safe='')}/report.html"
+        proteins.append(record | {"link": link, "analysed": summary.analysed(record["summary"])})
+    write_text(Path(results_folder, "index.html"), _render("index.html", proteins=proteins))

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from Bio.SeqUtils import seq1
-from numpy.typing import NDArray
 
 from rescca.checks import FEW_INDEPENDENT
 from rescca.protein import Residue, parent_name
@@ -17,7 +16,7 @@ from rescca.report.page.layout import node_places
 from rescca.report.pair_details import Explainer
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import CouplingNetwork, Couplings
-from rescca.support import track
+from rescca.support import Array, track
 
 # How many pairs are in the page at all, have their chance level and interval, and are explained.
 MOST_PAIRS = 2_000_000
@@ -31,7 +30,7 @@ MOST_EXACT = 100_000
 MOST_STATE_FRAMES, MOST_STATES = 2000, 1_000_000
 
 
-def pair_priority(pairs: pd.DataFrame) -> NDArray[np.intp]:
+def pair_priority(pairs: pd.DataFrame) -> Array:
     """Row positions, from the pair that a reader is most likely to ask about.
 
     Four rankings take turns, at different rates: the supported pairs and all pairs, by each score.
@@ -60,7 +59,7 @@ def pack_positions(pairs: pd.DataFrame, labels: list[str]) -> dict[str, Any]:
     return dict(zip("ab", map(pack_fixed, pair_positions(pairs, labels)), strict=True))
 
 
-def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: NDArray[np.bool_]) -> dict[str, Any]:
+def _pairs(pairs: pd.DataFrame, labels: list[str], detailed: Array) -> dict[str, Any]:
     # The two supported verdicts sort first.
     verdicts = pd.Index(["direct", "dependent", *sorted(pairs.evidence.unique())]).unique()
     packed = pack_positions(pairs, labels) | {
@@ -111,6 +110,10 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
         row: explainer.explain(pairs.residue_a.iat[row], pairs.residue_b.iat[row])
         for row in track(explained, "Explaining pairs", len(explained))
     }
+    classical = None
+    if result.cross_correlation is not None:
+        values = result.cross_correlation.to_numpy()[pair_positions(pairs, labels)]
+        classical = pack_fixed(values, 2)
     return {
         "colours": {name.lower(): value for name, value in vars(palette).items() if name.isupper()},
         "scoreNames": SCORE_NAMES,
@@ -119,18 +122,12 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
         "labels": labels,
         "aminoAcids": pack_json(_amino_acids(result)),
         "sites": [
-            {
-                "name": name,
-                "members": pack_json(members),
-                "partners": pack_table(result.sites[name]),
-            }
-            for name, members in result.site_members.items()
+            {"name": key, "members": pack_json(members), "partners": pack_table(result.sites[key])}
+            for key, members in result.site_members.items()
         ],
         "states": result.dihedrals and _states(result),
-        "crossCorrelation": None
-        if (classical := result.cross_correlation) is None
-        else pack_fixed(classical.to_numpy()[pair_positions(pairs, labels)], 2),
-        "methyls": None if (methyls := result.order_parameters) is None else pack_table(methyls),
+        "crossCorrelation": classical,
+        "methyls": None if result.order_parameters is None else pack_table(result.order_parameters),
         "pairs": _pairs(pairs, labels, np.isin(np.arange(len(pairs)), priority)),
         "explanations": pack_json(explanations),
         "residueTable": pack_table(result.residues),
@@ -138,8 +135,5 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
         "hubs": pack_table(network.hubs),
         "edges": pack_json(list(network.graph.edges(data="direct"))),
         "places": None if structure else pack_json(node_places(network.graph)),
-        "structure": structure
-        and pack_json(
-            {"pdb": page_model(structure), "labels": [r.label for r in structure.residues]}
-        ),
+        "structure": structure and pack_json(page_model(structure)),
     }

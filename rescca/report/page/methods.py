@@ -8,15 +8,19 @@ from typing import Any
 import pandas as pd
 
 from rescca.settings import UNUSED_BY_PROTOCOL, Frames
-from rescca.variables import PLACE, POSITION
-
-_MARKERS = {"chi": "chi1", "backbone": "phi|psi", "positions": POSITION[0], "ligands": PLACE[0]}
+from rescca.variables import kinds_among
 
 
 def variable_kinds(residues: pd.DataFrame) -> list[str]:
     """Which of ``chi``, ``backbone``, ``positions`` and ``ligands`` were analysed."""
-    found = (residues.angles.str.contains(rf"\b(?:{name})\b").any() for name in _MARKERS.values())
-    return [kind for kind, present in zip(_MARKERS, found, strict=True) if present]
+    names = set(" ".join(residues.angles).split())
+    present = {
+        "chi": "chi1" in names,
+        "backbone": bool(names & {"phi", "psi"}),
+        "positions": "position" in kinds_among(names),
+        "ligands": "place" in kinds_among(names),
+    }
+    return [kind for kind in present if present[kind]]
 
 
 def effective(settings: Mapping[str, Any], kinds: Collection[str], near: bool) -> dict[str, Any]:

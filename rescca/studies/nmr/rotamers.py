@@ -11,6 +11,7 @@ from rescca.protein import ANGLE_NAMES
 from rescca.support import Array
 from rescca.variables import staggered_well
 
+CHUNK = 65_536
 WELLS = "ptm"
 # The chi angles that have three wells, where not all do. Proline's pucker shows in chi1 alone.
 STAGGERED = {"GLN": 2, "GLU": 2} | dict.fromkeys(
@@ -44,9 +45,6 @@ def _populations(chi: Array, weights: Array) -> Array:
     """Shape (3ⁿ,): the weight in each combination of the wells of (n, frames) angles in degrees."""
     cells = np.ravel_multi_index(tuple(staggered_well(chi)), (3,) * len(chi))
     return np.bincount(cells, weights, 3 ** len(chi))
-
-
-CHUNK = 65_536
 
 
 def chi_count(dihedrals: Dihedrals, label: str) -> int:

@@ -78,15 +78,9 @@ class Couplings:
             raise InputError(None, f"{label!r} was not analysed", "Use a label of `direct.index`.")
         return int(self.direct.index.get_loc(label))
 
-    def _frames(self) -> tuple[Dihedrals, Model]:
-        if self.dihedrals is None or self.model is None:
-            cause = "a result that was read from its files holds no conformations"
-            raise InputError(None, cause, "Load the ensemble, and analyze it again.")
-        return self.dihedrals, self.model
-
     @cached_property
     def _sample(self) -> CanonicalSample:
-        dihedrals, model = self._frames()
+        dihedrals, model = frames_of(self)
         return CanonicalSample(Stream(arrange(dihedrals).dihedrals, model), self.settings["seed"])
 
     def canonical(self, first: str, second: str) -> Canonical:
@@ -95,10 +89,18 @@ class Couplings:
 
     def dual(self, first: str, second: str) -> DualSolution:
         """ρ, α and θ of two residues by the dense formula, for up to a few thousand frames."""
-        dihedrals, model = self._frames()
+        dihedrals, model = frames_of(self)
         check_dense_size(dihedrals, residues=2)
         a, b = (residue_gram(dihedrals, x, model.bases[self._position(x)]) for x in (first, second))
         return kernel_cca(a, b, model.regularization)
+
+
+def frames_of(result: Couplings) -> tuple[Dihedrals, Model]:
+    """The ensemble and its model, which a result that was read back lacks."""
+    if result.dihedrals is None or result.model is None:
+        cause = "a result that was read from its files holds no conformations"
+        raise InputError(None, cause, "Load the ensemble, and analyze it again.")
+    return result.dihedrals, result.model
 
 
 def assess(
@@ -109,10 +111,8 @@ def assess(
     labels, subsets = list(given.spans), all_subsets(dihedrals) if parts else []
     kish, motions = kish_size(dihedrals.probabilities), all_motions(dihedrals, problem.threads)
     matrices = {name: scores.with_sites(name) for name in SCORES} | {"distance": problem.distances}
-    near, gamma = (
-        (problem.distances < NEAR) & settings.distance_groups,
-        scores.direct_regularization,
-    )
+    near = (problem.distances < NEAR) & settings.distance_groups
+    gamma = scores.direct_regularization
     warnings, summary = list(given.all_warnings), dict[str, Any](given.sizes) | {"kish_size": kish}
     if tests:
         found = judge_pairs(tests, matrices, gamma, problem.distances, near, settings.seed)
@@ -120,9 +120,8 @@ def assess(
         if found.withheld:
             warnings, tests = [found.withheld, *warnings], None
         else:
-            matrices["q_group"] = np.array(["far" if near.any() else "all", "near"], object)[
-                1 * near
-            ]
+            groups = np.array(["far" if near.any() else "all", "near"], object)
+            matrices["q_group"] = groups[near.astype(int)]
             summary["growth"] = found.growth
     drift = find_drift(problem, motions, matrices, tests, near)
     matrices["drift"], witnesses = drift.pairs, tests is not None and tests.witnesses

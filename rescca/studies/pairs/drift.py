@@ -57,7 +57,8 @@ def find_drift(
         spurious = corrected_matrix(tests.with_drift(), near, count)[1][pairs] < SUPPORTED_Q
         spurious &= tests.dependence[pairs] > SUPPORTED_Q
     marked[pairs] = suspect & spurious
+    always = np.ones_like(late)
     for a, b in np.transpose(pairs)[suspect & top & ~spurious].tolist():
-        marked[a, b] = sample.dependence(a, b, late) < KEPT * sample.dependence(a, b, late | True)
+        marked[a, b] = sample.dependence(a, b, late) < KEPT * sample.dependence(a, b, always)
     matters = (marked[pairs] & spurious).any() or (marked[pairs] & top).sum() >= TOP_SHARE * most
     return Drift(marked, bool(matters or not tests), discard, relaxation.residues)

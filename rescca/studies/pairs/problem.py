@@ -64,7 +64,6 @@ class Problem:
         From the stage `basis`, where that ran elsewhere.
     share
         Which pieces of a stage's work to do.
-
     """
 
     def __init__(

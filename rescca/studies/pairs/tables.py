@@ -39,9 +39,8 @@ def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         "not tested": table.direct_q.isna(),
     }
     table["evidence"] = np.select(list(rules.values()), list(rules), default="not significant")
-    table = table.astype({"transitions": "Int64"}).assign(
-        q_group=table.q_group.astype(object).fillna("none").astype(str)
-    )
+    table["transitions"] = table.transitions.astype("Int64")
+    table["q_group"] = table.q_group.astype(object).fillna("none").astype(str)
     return table.sort_values("direct", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -110,10 +109,9 @@ def residue_table(
     by_residue = by_residue.astype(float) * (1 if pairs.direct_q.notna().any() else np.nan)
     measured["partners"] = by_residue["count"].astype("Int64")
     measured["coupling"] = by_residue["sum"]
-    analysed = [label in motions for label in labels]
     described = {
         "residue": labels,
-        "analysed": analysed,
+        "analysed": [a in motions for a in labels],
         "angles": [" ".join(dihedrals.angle_names(a)) if a in motions else "" for a in labels],
         "reason": [dihedrals.notes.get(a, "" if a in motions else "no angles") for a in labels],
     }

@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from rescca.report import palette
-from rescca.report.figures.convergence import write_sampling_plot
-from rescca.report.figures.files import write_figures
 from rescca.report.figures.heatmap import draw_heatmap
+from rescca.report.figures.result import write_figures, write_sampling_plot
 from rescca.report.figures.style import DPI, house_style
 from rescca.settings.definitions import Protein
 from tests.report.planted import MARKUP

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rescca.report.files.network import write_network
-from rescca.report.files.tables import read_csv, write_csv, write_tables
+from rescca.report.files.stored import write_tables
+from rescca.report.files.tables import read_csv, write_csv
+from rescca.report.outputs import write_network
 from rescca.settings.config import keyword_settings
 from rescca.settings.definitions import Network, Pathway, Protein
 from tests.report import planted
@@ -14,7 +15,7 @@ from tests.report.planted import FORMULA
 
 
 def test_files_hold_the_result(result, tmp_path):
-    write_tables(result, Protein(), tmp_path)
+    write_tables(result, tmp_path)
     for name in ("dependence", "direct"):
         matrix = pd.read_csv(tmp_path / f"{name}.csv", index_col=0)
         pd.testing.assert_frame_equal(matrix, getattr(result, name), rtol=0, atol=1e-9)
@@ -26,7 +27,7 @@ def test_files_hold_the_result(result, tmp_path):
 
 
 def test_no_cell_is_a_formula(hostile, tmp_path):
-    write_tables(hostile, Protein(), tmp_path)
+    write_tables(hostile, tmp_path)
     write_network(
         hostile, Protein(network=Network(pathways={"@gate": Pathway(("82A",), ("83",))})), tmp_path
     )

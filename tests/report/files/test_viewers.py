@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import rescca
-from rescca.report.files.network import write_network
+from rescca.report.outputs import write_network
 from rescca.settings.config import keyword_settings
 from rescca.settings.definitions import Network, Pathway, Protein
 from tests.report import planted

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from rescca.report.page import build as page_module
 from rescca.report.page import data as page_data
-from rescca.report.page.index import write_index
+from rescca.report.page.build import write_index
 from rescca.support.files import file_name
 from tests.report import planted
 from tests.report.page.reading import (
@@ -299,7 +299,9 @@ def test_the_index_links_each_report(visit, folder, states, tmp_path):
     write_index(tmp_path)
     page = visit(tmp_path / "index.html")
     expect(page.locator("h2")).to_have_text(["example", MARKUP + QUOTES])
-    for words in (f"Compared with {FORMULA}. At q < 0.05", f"Observable {MARKUP}"):
+    differing = (pd.read_csv(states / "compare" / FORMULA / "residues.csv").q < 0.05).sum()
+    compared = f"Compared with {FORMULA}. {differing} of 17 residues differ at q < 0.05"
+    for words in (compared, f"Observable {MARKUP}"):
         expect(page.locator("article").last).to_contain_text(words)
     report = visit(folder / "report.html")
     for part in ("#findings > p", "#adequacy .verdict"):
