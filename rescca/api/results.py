@@ -82,7 +82,8 @@ class Result(Couplings):
     summary
         ``conformations``, ``replicas``, ``residues``, ``kish_size``, ``effective_samples`` (the
         median over residues) and ``growth``: the direct pairs to expect of a ``quarter`` and a
-        ``half`` of the run, those found ``now``, and those to expect of a ``doubled`` run.
+        ``half`` of the run, those found ``now``, and those to expect of a ``doubled`` run. With
+        ligands, ``places`` lists the ``ligand``, ``share`` and ``residues`` of each that was used.
     warnings
         What limits the result, each with what to do about it.
     sites

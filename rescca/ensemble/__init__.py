@@ -4,6 +4,7 @@ from rescca.ensemble.arrangement import Arranged, arrange, weighted
 from rescca.ensemble.common_core import Core, common_cores, refitted
 from rescca.ensemble.dihedrals import Dihedrals, Origin, check_ensemble
 from rescca.ensemble.frames import (
+    GOLDEN,
     between,
     by_replica,
     cuts,
@@ -11,6 +12,7 @@ from rescca.ensemble.frames import (
     kish_size,
     replica_groups,
     replica_of,
+    spread,
     weight_of,
 )
 from rescca.ensemble.time_stamps import is_shuffled, read_clocks, run_lengths

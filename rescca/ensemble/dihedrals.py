@@ -17,7 +17,14 @@ from rescca.ensemble.weights import Weights, uniform
 from rescca.protein import Structure, find_members, parent_name
 from rescca.settings import keyword_settings
 from rescca.support import Array, InputError, Note, counted
-from rescca.variables import NOT_SELECTED, Variable, check_values, standard_order, variables_of
+from rescca.variables import (
+    NOT_SELECTED,
+    Pocket,
+    Variable,
+    check_values,
+    standard_order,
+    variables_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +100,8 @@ class Dihedrals:
         Shape (frames,), in kT, for an ensemble that rescca sampled.
     weights
         What the frames count for unless a function is given probabilities. None is equally.
-
+    pockets
+        By label, for the ligands that have `near`: where they count as bound.
     Examples
     --------
     >>> columns = ["A:LEU:8:chi2", "A:SER:9:chi1", "A:LEU:8:chi1"]
@@ -116,6 +124,7 @@ class Dihedrals:
     periods: dict[str, float] = field(default_factory=dict)
     energies: Array | None = None
     weights: Weights | None = None
+    pockets: dict[str, Pocket] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         degrees, columns = self.degrees, tuple(map(str, self.columns))

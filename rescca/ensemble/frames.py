@@ -7,6 +7,8 @@ import numpy as np
 
 from rescca.support import Array
 
+GOLDEN = (5**0.5 - 1) / 2
+
 
 def kish_size(weights: Array | float, squares: float | None = None) -> float:
     """nₖ = (Σ p)² / Σ p², from the weights or from those sums: the equal frames worth as much."""
@@ -54,3 +56,13 @@ def stretches(bounds: Array, frames: Array) -> Array:
 def by_replica(bounds: Array, frames: range) -> list[range]:
     """Cut a range of frames wherever a replica ends."""
     return between(np.unique(np.clip(bounds, frames.start, frames.stop)))
+
+
+def spread(count: int, most: int, turn: int = 0) -> Array:
+    """Up to `most` rising indices below `count`: one from each of as many equal stretches.
+
+    Its place in the stretch follows the multiples of the golden ratio, from `turn` on. Those keep
+    in step with no period, as a stride would with the starts of runs that were joined.
+    """
+    edges = np.arange((size := min(count, most)) + 1) * count // max(size, 1)
+    return edges[:-1] + (np.diff(edges) * ((turn + np.arange(size)) * GOLDEN % 1)).astype(int)

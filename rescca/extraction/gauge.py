@@ -6,16 +6,15 @@ from rescca.extraction.replica import Replica
 from rescca.formats import Chunk
 from rescca.protein import LONGEST_PEPTIDE_BOND, Topology, bond_dihedral
 from rescca.support import Array, InputError, listing
-from rescca.variables import LONGEST_BOND, TorsionAtoms, bond_vectors
+from rescca.variables import LONGEST_BOND, MAKE_WHOLE, MOST_MISFIT, TorsionAtoms, bond_vectors
 
 # In Å. Where more than this share of the bonds lies outside, the names do not fit the atoms.
 USUAL_BOND = (0.9, 2.3)
 MOST_UNUSUAL = 0.25
 
 # In Å. A bond that was mended with the right box is as long as others of its kind. The box is wrong
-# if one differs by more than the first of these, and in doubt if their RMS exceeds the second.
-MOST_MISFIT, USUAL_MISFIT = 0.3, 0.07
-_MAKE_WHOLE = "make it whole before any fitting (`gmx trjconv -pbc mol`, or cpptraj's `autoimage`)"
+# if one differs by `MOST_MISFIT`, or if their RMS exceeds this by more than one such bond would.
+USUAL_MISFIT = 0.07
 
 
 class Gauge:
@@ -63,25 +62,16 @@ class Gauge:
         (count, total), found = self._whole[:, self.kinds[bond]], lengths[bond, frame]
         misfit = found - np.where(count, total / np.maximum(count, 1), found.clip(1.4, 1.8))
         self._mended += np.count_nonzero(count), np.square(misfit[count > 0]).sum()
-        for i in np.flatnonzero(np.abs(misfit) > MOST_MISFIT)[:1]:
+        uneven = self._mended[1] > self._mended[0] * USUAL_MISFIT**2 + MOST_MISFIT**2
+        if abs(misfit[i := np.abs(misfit).argmax()]) > MOST_MISFIT or uneven:
             path, name = self.reader.locate(frames[frame[i]])
             raise InputError(
                 path,
                 f"the protein is split in {name}, and the box does not fit: once mended, "
                 f"{self._bond(bond[i], squared[:, frame[i]])} long",
-                "The frames were turned after they were wrapped, or the box is another frame's. Go "
-                f"back to the original trajectory, and {_MAKE_WHOLE}.",
+                "The frames were turned after they were wrapped, or the box is another frame's. "
+                + MAKE_WHOLE,
             )
-
-    def doubts(self) -> list[str]:
-        """A warning if the bonds that were mended so far have lengths that are a little off."""
-        if self._mended[0] < 20 or self._mended[1] < self._mended[0] * USUAL_MISFIT**2:
-            return []
-        return [
-            f"{self.reader.path.name}: bonds that cross the box have uneven lengths, so the box "
-            "may be another frame's, and their angles may be off by several degrees. Go back to "
-            f"the original trajectory, and {_MAKE_WHOLE}."
-        ]
 
     def unusual_bonds(self, chunk: Chunk, index: Array) -> list[str]:
         """A warning of any bond of the chunk's first frame that is too short or too long."""
@@ -103,8 +93,7 @@ class Gauge:
             return self.replica.error(
                 frame,
                 f"the protein is broken in {name}, and no box mends it: {bond} long",
-                f"If it is split across the box, {_MAKE_WHOLE}. If only that residue is wrong, "
-                "leave it out with `select`.",
+                f"{MAKE_WHOLE} If only that residue is wrong, leave it out with `select`.",
             )
         unusual = np.flatnonzero(~_is_usual(squared))
         bonds = (

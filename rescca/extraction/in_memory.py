@@ -28,7 +28,7 @@ def load(
     select: dict[str, Any] | None = None,
     frames: dict[str, Any] | None = None,
     positions: Positions = "none",
-    ligands: Sequence[str] | None = None,
+    ligands: Sequence[str] | Mapping[str, Mapping[str, Any]] | None = None,
     observables: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Dihedrals:
     """Read the dihedral angles of an ensemble, and what else is asked of its coordinates.
@@ -54,6 +54,7 @@ def load(
         ``ca`` or ``sidechain`` adds each residue's place, after superposition on the rigid core.
     ligands
         Residue names or labels, such as ``["BEN"]``. Each copy becomes a member of the matrices.
+        ``{"BEN": {"near": 189}}`` describes it at that place alone.
     observables
         Such as ``{"gap": {"distance": ["BEN", 189]}}``; also ``rmsd``, ``dihedral``, and the
         ``file`` and ``column`` of a table. The values go to `Dihedrals.observables`.

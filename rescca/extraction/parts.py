@@ -7,24 +7,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.ensemble import Dihedrals, Origin, Unread, read_clocks
+from rescca.ensemble import Dihedrals, Origin, Unread, read_clocks, spread
 from rescca.protein import Structure
-from rescca.support import InputError, check_limit, listing
+from rescca.support import Array, InputError, check_limit, listing
 
-SNAPSHOTS = 25
+# Distances are the median over this many snapshots, chosen among some eight times as many.
+SNAPSHOTS, CANDIDATES = 25, 200
 
 
 class Place(NamedTuple):
-    """Part number `part` of `parts`, of replica number `replica` of `replicas`."""
+    """Part number `part` of `parts`, of replica number `replica` of `replicas`.
+
+    `rank` is the replica's place in an order that does not depend on how they were listed.
+    """
 
     replica: int
     replicas: int
     part: int
     parts: int
+    rank: int
 
     def share(self, count: int) -> slice:
         """Which of the replica's `count` frames fall to this part."""
         return slice(count * self.part // self.parts, count * (self.part + 1) // self.parts)
+
+    def snapshots(self, count: int) -> Array:
+        """Which of the replica's `count` frames may become snapshots."""
+        most = min(SNAPSHOTS, -(-CANDIDATES // self.replicas))
+        return spread(count, most, self.rank * most)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +52,6 @@ class Part:
     header: Dihedrals
     place: Place
     lacking: frozenset[str] = frozenset()
-
-
-def evenly_spaced(count: int, most: int) -> list[int]:
-    """Up to `most` of `count` indices, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
 def check_replicas(headers: Sequence[Dihedrals]) -> None:
@@ -68,7 +73,7 @@ def join(parts: Sequence[Part]) -> Dihedrals:
     """The header of the whole ensemble, without the columns that any part lacks."""
     replicas = [list(group) for _, group in groupby(parts, lambda part: part.place.replica)]
     places = [(r, len(replicas), p, len(g)) for r, g in enumerate(replicas) for p in range(len(g))]
-    if not parts or places != [part.place for part in parts]:
+    if not parts or places != [part.place[:4] for part in parts]:
         raise ValueError("the parts are incomplete or out of order")
     headers = [part.header for part in parts]
     check_replicas(headers)
@@ -99,7 +104,7 @@ def join(parts: Sequence[Part]) -> Dihedrals:
         replicas=lengths,
         times=times,
         notes=notes,
-        structure=_structure([h.structure for h in headers if h.structure is not None]),
+        structure=_structure(sorted(replicas, key=lambda group: group[0].place.rank)),
         warnings=tuple(dict.fromkeys(warnings)),
         origins=origins,
         observables={
@@ -119,11 +124,17 @@ def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:
     return (replace(origins[0], times=times if real else None), *origins[1:])
 
 
-def _structure(structures: Sequence[Structure]) -> Structure | None:
-    """Evenly spaced snapshots of the atoms that all of them have."""
-    if not structures:
+def _structure(replicas: Sequence[Sequence[Part]]) -> Structure | None:
+    """Snapshots of the atoms that all have. Each replica has its share, by its length."""
+    structures, weights = [], []
+    for replica in replicas:
+        structures += (own := [p.header.structure for p in replica if p.header.structure])
+        if count := sum(len(structure.xyz) for structure in own):
+            weights += [sum(part.header.n_frames for part in replica) / count] * count
+    if not weights:
         return None
-    first = structures[0]
     xyz = np.concatenate([structure.xyz for structure in structures])
-    xyz = xyz[evenly_spaced(len(xyz), SNAPSHOTS)]
-    return replace(first, xyz=xyz).take(np.isfinite(xyz).all(axis=(0, 2)))
+    if len(xyz) > SNAPSHOTS:
+        frames = spread(round(sum(weights)), SNAPSHOTS)
+        xyz = xyz[np.cumsum(weights).searchsorted(frames, "right")]
+    return replace(structures[0], xyz=xyz).take(np.isfinite(xyz).all(axis=(0, 2)))

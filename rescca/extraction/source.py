@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rescca.extraction.parts import Place, evenly_spaced
+from rescca.ensemble import spread
+from rescca.extraction.parts import Place
 from rescca.extraction.replica import Replica
 from rescca.extraction.table_part import TablePart
 from rescca.extraction.template import Template
@@ -50,7 +51,7 @@ class Extraction:
                 "observable",
                 "Give the trajectory as the ensemble, or remove those keys.",
             )
-        place = Place(replica, len(self.replicas), part, parts)
+        place = Place(replica, len(self.replicas), part, parts, self._ranked.index(replica))
         warnings = _repeats(files, self.replicas[:replica])
         if not self._is_table[replica]:
             template, opened = self._template, self._open(replica)
@@ -86,13 +87,17 @@ class Extraction:
         return Template(self.source, self._given, self._open(self._is_table.index(False)))
 
     @cached_property
+    def _ranked(self) -> list[int]:
+        """The replicas by their names or content, so that the order of a list changes nothing."""
+        ranks: Sequence[Any] = [reader.rank for reader in self._loaded] or self.replicas
+        return sorted(range(len(ranks)), key=ranks.__getitem__)
+
+    @cached_property
     def _geometry(self) -> Geometry | None:
-        """From frames of a few replicas, which are chosen by name and not by their order."""
+        """From frames of a few replicas."""
         if not asks_geometry(self.source):
             return None
-        ranks: Sequence[Any] = [reader.rank for reader in self._loaded] or self.replicas
-        ranked = sorted(range(len(ranks)), key=ranks.__getitem__)
-        chosen = [self._open(ranked[i]) for i in evenly_spaced(len(ranked), CORE_REPLICAS)]
+        chosen = [self._open(self._ranked[i]) for i in spread(len(self._ranked), CORE_REPLICAS)]
         return self._template.geometry(chosen)
 
 

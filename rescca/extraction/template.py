@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from rescca.formats import Atoms, Chunk, kind_of, make_whole
 from rescca.protein import Topology, atoms_of, find_topology, match_atoms, renumber, substitutions
 from rescca.settings import Source
 from rescca.support import Array, InputError, check_limit, listing
-from rescca.variables import CORE_FRAMES, Geometry, find_torsions, names_asked
+from rescca.variables import Geometry, Imaging, find_torsions, names_asked
+
+# The rigid core, and whether a run's box fits, are found from this many frames.
+SAMPLE_FRAMES = 60
 
 
 class Template:
@@ -30,6 +34,7 @@ class Template:
     def __init__(self, source: Source, given: Atoms | None, replica: Replica) -> None:
         self.source, self._given, self._keep = source, given, names_asked(source)
         self._indices: dict[bytes, Array] = {}
+        self._replica, self._imagings = replica, dict[Replica, Imaging]()
         self.substituted = set[str]()
         frames = replica.kept[:1]
         path, chunk = replica.reader.locate(frames[0])[0], next(replica.reader.chunks(frames))
@@ -72,20 +77,34 @@ class Template:
                 "`positions: ca`.",
             )
 
+    def imaging(self, replica: Replica) -> Imaging:
+        """What makes the frames of one replica whole, and brings their molecules together."""
+        if replica not in self._imagings:
+            first = make_whole(self._xyz, self._box, self.topology.molecule)
+            sample = partial(self._sample, replica, SAMPLE_FRAMES)
+            self._imagings[replica] = Imaging(self.topology, first, sample)
+        return self._imagings[replica]
+
     def geometry(self, replicas: Sequence[Replica]) -> Geometry:
         """What else there is to measure, with the rigid core of frames from the `replicas`."""
-        sample, boxes = [], []
-        for replica in replicas:
-            frames = replica.kept[:: math.ceil(len(replica.kept) * len(replicas) / CORE_FRAMES)]
-            for chunk in replica.reader.chunks(frames):
-                sample.append(chunk.picked(self.index(replica, chunk, frames[0])))
-                size = len(chunk.xyz)
-                boxes.append(np.zeros((size, 3, 3)) if chunk.boxes is None else chunk.boxes[:size])
-        xyz, cells, topology = np.concatenate(sample), np.concatenate(boxes), self.topology
-        first = make_whole(self._xyz, self._box, topology.molecule)
-        complete = np.isfinite(xyz[0]).all()
-        xyz[0] = make_whole(xyz[0], cells[0], topology.molecule) if complete else first
-        return Geometry(self.source, topology, self.selected, first, xyz, cells, self.path)
+        each, atoms = -(-SAMPLE_FRAMES // len(replicas)), np.arange(len(self._xyz))
+        sample = [self.imaging(own)(*self._sample(own, each), atoms)[0] for own in replicas]
+        first = self.imaging(self._replica)(*self._sample(self._replica, 1), atoms)[0][0]
+        xyz = np.concatenate(sample)
+        return Geometry(self.source, self.topology, self.selected, first, xyz, self.path)
+
+    def _sample(self, replica: Replica, most: int) -> tuple[Array, Array]:
+        """The coordinates and boxes of some frames, from the first on. No box is one of zeros.
+
+        With the half, the stride never matches the length of equal runs that were joined.
+        """
+        frames = replica.kept[:: math.ceil(len(replica.kept) / (most - 0.5))]
+        xyz, boxes = list[Array](), list[Array]()
+        for chunk in replica.chunks(frames):
+            xyz.append(chunk.picked(self.index(replica, chunk, frames[sum(map(len, xyz))])))
+            size = len(chunk.xyz)
+            boxes.append(np.zeros((size, 3, 3)) if chunk.boxes is None else chunk.boxes[:size])
+        return np.concatenate(xyz), np.concatenate(boxes)
 
     def index(self, replica: Replica, chunk: Chunk, frame: int) -> Array:
         """Where the template's atoms lie in the chunk that starts at `frame`; -1 if nowhere."""

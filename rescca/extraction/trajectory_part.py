@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
 from rescca.ensemble import Dihedrals, Origin, Unread
 from rescca.extraction.gauge import Gauge
-from rescca.extraction.parts import SNAPSHOTS, Part, Place, evenly_spaced
+from rescca.extraction.parts import Part, Place
 from rescca.extraction.replica import Replica
 from rescca.extraction.template import Template
-from rescca.formats import Chunk, make_whole
+from rescca.formats import Chunk
 from rescca.support import Array, InputError, listing, track
-from rescca.variables import Geometry, standard_order
+from rescca.variables import Geometry, alpha_carbons, standard_order
 
 
 class TrajectoryPart:
@@ -32,7 +33,8 @@ class TrajectoryPart:
         topology, torsions, kept = template.topology, template.torsions, replica.kept
         self.frames = kept[place.share(len(kept))]
         self.gauge = Gauge(topology, torsions, replica)
-        self.wanted = [kept[i] for i in evenly_spaced(len(kept), -(-SNAPSHOTS // place.replicas))]
+        self.wanted = [kept[i] for i in place.snapshots(len(kept))]
+        self.imaging = template.imaging(replica)
         self.snapshots: list[Array] = []
         self.times = np.full(len(self.frames), np.nan)
         residues = [topology.labels[i] for i in topology.protein]
@@ -55,11 +57,12 @@ class TrajectoryPart:
             origins=(Origin(replica.files, replica.reader.total, kept, self.times),),
             observables={key: np.empty(len(self.frames), np.float32) for key, _ in measures},
             periods={key: 360.0 for key, own in measures if own.kind == "dihedral"},
+            pockets=geometry.pockets if geometry else {},
         )
 
     def blocks(self) -> Iterator[Array]:
         """The values of the header's columns, a few (frames, columns) at a time."""
-        done, reader, molecule = 0, self.replica.reader, self.template.topology.molecule
+        done, reader = 0, self.replica.reader
         total = -(-len(self.frames) // reader.chunk_frames)
         for chunk in track(self.replica.chunks(self.frames), f"Reading {reader.path.name}", total):
             rows = slice(done, done + len(chunk.xyz))
@@ -69,9 +72,7 @@ class TrajectoryPart:
             if chunk.times is not None:
                 self.times[rows] = chunk.times
             for frame in filter(frames.__contains__, self.wanted):
-                xyz, box = chunk.frame(frames.index(frame))
-                xyz = np.where(index[:, None] < 0, np.nan, xyz[index])
-                self.snapshots.append(make_whole(xyz, box, molecule))
+                self._keep(*chunk.frame(frames.index(frame)), index)
             yield values
         if done != len(self.frames):
             cause = f"only {done:,} of {len(self.frames):,} frames could be read"
@@ -82,11 +83,19 @@ class TrajectoryPart:
         template, topology = self.template, self.template.topology
         xyz = np.array(self.snapshots, np.float32).reshape(-1, len(topology.index), 3)
         lacking = frozenset(compress(template.torsions.columns, self.gauge.lacking))
-        warnings = [*self.header.warnings, *self.gauge.doubts()]
+        warnings = list(self.header.warnings)
         if others := sorted(template.substituted & template.selected):
             warnings.append(f"Some models have other amino acids in place of {listing(others)}.")
         found = replace(self.header, structure=topology.at(xyz), warnings=tuple(warnings))
         return Part(found, self.place, lacking)
+
+    def _keep(self, xyz: Array, box: Array | None, index: Array) -> None:
+        """Keep a snapshot unless a chain is astray, fitted as the places of any ligands are."""
+        xyz, atoms = np.where(index[:, None] < 0, np.nan, xyz[index])[None], np.arange(len(index))
+        xyz, lost = self.imaging(xyz, None if box is None else box[None], atoms)
+        if not lost[:, alpha_carbons(self.template.topology)].any():
+            fitted = self.geometry.fit(xyz)(xyz) if self.geometry and self.geometry.ligands else xyz
+            self.snapshots.append(fitted[0])
 
     def _measure(self, chunk: Chunk, index: Array, rows: slice) -> Array:
         """All columns of a chunk. Its observables go into the header."""
@@ -96,8 +105,12 @@ class TrajectoryPart:
             degrees = self.gauge.measure(chunk, index, frames)
         if geometry is None:
             return degrees
-        xyz = chunk.picked(index[geometry.atoms])
-        values, observables = geometry.measure(xyz, chunk.boxes, lambda i: reader.locate(frames[i]))
+
+        def locate(row: int) -> tuple[Path, str]:
+            return reader.locate(frames[row])
+
+        xyz = self.imaging.checked(chunk.picked(index), chunk.boxes, geometry.atoms, locate)
+        values, observables = geometry.measure(xyz, locate)
         for key, own in observables.items():
             self.header.observables[key][rows] = own
         return np.hstack([degrees, values])[:, self._order]

@@ -16,7 +16,17 @@ from rescca.formats.file_kinds import (
 )
 from rescca.formats.memory import Loaded, foreign_atoms, from_mdanalysis, from_mdtraj
 from rescca.formats.pdb import overlap
-from rescca.formats.periodic import LONGEST_STEP, is_real, make_whole, mend, shortest_image
+from rescca.formats.periodic import (
+    LONGEST_STEP,
+    OVERLAP,
+    closest_images,
+    is_real,
+    make_whole,
+    mend,
+    molecule_ends,
+    shortest_image,
+    spheres,
+)
 from rescca.formats.readers import (
     Models,
     first_model,

@@ -1,6 +1,6 @@
 """Periodic boxes. Lengths are in Å, and a box is three row vectors."""
 
-from itertools import product
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from rescca.support import Array
 THINNEST_BOX = 10.0
 # Heavy atoms that follow each other in a chain or a ligand are never further apart than this.
 LONGEST_STEP = 12.0
-CONTACT = 5.0
-CLASH = 1.0
+# Molecules touch if two heavy atoms are closer than the first, and overlap below the second.
+CONTACT, OVERLAP = 5.0, 1.0
 
 
 def box_vectors(lengths: Any, angles: Any) -> Array:
@@ -63,57 +63,56 @@ def mend(vectors: Array, box: Array | None, longest: float) -> Array:
     return np.where(wrapped[:, None], images, vectors)
 
 
-def make_whole(xyz: Array, box: Array | None, molecule: Array) -> Array:
-    """Join each molecule across the box, and move the molecules into one periodic image.
+def spheres(xyz: Array, ends: Array) -> tuple[Array, Array]:
+    """The (frames, molecules, 3) centres, and the radii, of the molecules with these `ends`."""
+    pieces = [xyz[:, start:stop] for start, stop in ends]
+    centres = np.stack([piece.mean(axis=1, dtype=float) for piece in pieces], axis=1)
+    offsets = (piece - centres[:, [i]].astype(xyz.dtype) for i, piece in enumerate(pieces))
+    squares = [np.einsum("fai,fai->fa", own, own).max(axis=1) for own in offsets]
+    return centres, np.sqrt(np.stack(squares, axis=1), dtype=float)
 
-    Parameters
-    ----------
-    xyz
-        Shape (atoms, 3). An atom that is absent is NaN, and stays so.
-    molecule
-        Shape (atoms,), never decreasing: the covalently joined piece of each atom.
+
+def closest_images(xyz: Array, boxes: Array, ends: Array, hosts: Array) -> tuple[Array, Array]:
+    """For whole molecules in (frames, atoms, 3): the shifts that bring them together, and the gaps.
+
+    The largest of the `hosts` stays. A molecule that touches the cluster as it lies has a gap of 0,
+    and keeps that contact. Any other takes the image that touches it, or is closest to a host.
+
+    Returns
+    -------
+    tuple
+        Shapes (frames, molecules, 3) and (frames, molecules); zeros where a box is not real.
     """
-    xyz = xyz.astype(np.float32)
+    from rescca.formats.contacts import grow_cluster
+
+    (centres, radii), found = spheres(xyz, ends), np.zeros((len(xyz), len(ends), 4))
+    xyz, boxes = np.ascontiguousarray(xyz, np.float32), np.ascontiguousarray(boxes, float)
+    cells = centres @ np.linalg.pinv(np.nan_to_num(boxes))
+    largest = int(np.argmax(np.ptp(ends, axis=1) * hosts))
+    for i in np.flatnonzero(is_real(boxes)):
+        own = centres[i], cells[i], radii[i]
+        found[i] = grow_cluster(xyz[i], boxes[i], ends, hosts, own, largest, CONTACT)
+    return found[:, :, :3], found[:, :, 3]
+
+
+def molecule_ends(molecule: Array) -> Array:
+    """Shape (molecules, 2): the first atom of each, and the one after its last."""
+    return np.array(list(pairwise([0, *np.flatnonzero(np.diff(molecule)) + 1, len(molecule)])))
+
+
+def make_whole(xyz: Array, box: Array | None, molecule: Array) -> Array:
+    """Join each molecule of one (atoms, 3) conformation, and those that touch across the box.
+
+    `molecule`, shape (atoms,) and never decreasing, is the covalently joined piece of each atom.
+    """
+    xyz, ends = xyz.astype(np.float32), molecule_ends(molecule)
     if box is None or not is_real(box[None])[0]:
         return xyz
-    present = np.flatnonzero(np.isfinite(xyz).all(axis=1))
-    pieces = np.split(xyz[present].astype(float), np.flatnonzero(np.diff(molecule[present])) + 1)
-    for piece in pieces:
-        steps = np.diff(piece, axis=0)
-        piece[1:] += np.cumsum(mend(steps, box, LONGEST_STEP) - steps, axis=0)
-    if len(pieces) > 1:
-        _gather(pieces, box)
-    xyz[present] = np.concatenate(pieces)
+    for start, stop in ends:
+        steps = np.diff(xyz[start:stop].astype(float), axis=0)
+        xyz[start + 1 : stop] += np.cumsum(mend(steps, box, LONGEST_STEP) - steps, axis=0)
+    if len(ends) > 1:
+        (shifts,), (gaps,) = closest_images(xyz[None], box[None], ends, np.ones(len(ends), bool))
+        shifts[(gaps > CONTACT) | ((gaps > 0) & (gaps < OVERLAP))] = 0
+        xyz += np.repeat(shifts, ends[:, 1] - ends[:, 0], axis=0)
     return xyz
-
-
-def _gather(pieces: list[Array], box: Array) -> None:
-    """Grow a cluster from the largest piece, moving a piece only if none touches as it lies."""
-    from scipy.spatial import KDTree
-
-    neighbours = np.array(list(product((0, -1, 1), repeat=3))) @ box
-    *waiting, largest = sorted(pieces, key=len)
-    placed = [largest]
-
-    def images(piece: Array) -> Array:
-        offset = tree.data.mean(axis=0) - piece.mean(axis=0)
-        shifts = np.rint(offset @ np.linalg.inv(box)) @ box + neighbours
-        return shifts[np.argsort(np.linalg.norm(shifts - offset, axis=1), kind="stable")]
-
-    def contacts(piece: Array) -> int:
-        gaps = tree.query(piece, distance_upper_bound=CONTACT)[0]
-        return 0 if gaps.min() < CLASH else int(np.isfinite(gaps).sum())
-
-    while waiting:
-        tree = KDTree(np.concatenate(placed))
-        touching = [tree.query(p, distance_upper_bound=CONTACT)[0].min() < CONTACT for p in waiting]
-        if not any(touching):
-            for i, piece in enumerate(waiting):
-                shifts = images(piece)
-                counts = [contacts(piece + shift) for shift in shifts]
-                touching[i] = max(counts) > 0
-                piece += shifts[np.argmax(counts)]
-            if not any(touching):
-                return
-        placed += [piece for piece, touches in zip(waiting, touching, strict=True) if touches]
-        waiting = [piece for piece, touches in zip(waiting, touching, strict=True) if not touches]

@@ -10,9 +10,11 @@ from rescca.ensemble import Dihedrals, kish_size
 from rescca.kernel import basis as bases
 from rescca.kernel.basis import Basis, strong
 from rescca.kernel.linear import fit_linear
+from rescca.kernel.places import chosen_place, find_places
 from rescca.kernel.von_mises import residue_kernel
 from rescca.settings import Analysis
 from rescca.support import Array, InputError, parallel_list
+from rescca.variables import kinds_among
 
 # LAPACK indexes a matrix with 32 bits, which ends near 46,000 features.
 MOST_FEATURES = 45_000
@@ -99,9 +101,14 @@ def fit_model(dihedrals: Dihedrals, settings: Analysis, threads: int = 1) -> Mod
         else:
             rng = bases.label_rng(settings.seed, label)
             basis = bases.fit_basis(kernel, values[:, :angles], weights, regularization, rng, slack)
-        if others := dihedrals.angle_names(label)[angles:]:
-            return basis.with_linear(fit_linear(others, values[:, angles:], weights))
-        return basis
+        if not (others := dihedrals.angle_names(label)[angles:]):
+            return basis
+        places = None
+        if label in dihedrals.pockets:
+            places = chosen_place(values[:, :3], weights, dihedrals.pockets[label], label)
+        elif "place" in kinds_among(others):
+            places = find_places(values[:, :3], weights)
+        return basis.with_linear(fit_linear(others, values[:, angles:], weights, places))
 
     fitted = parallel_list(fit, dihedrals.spans, threads, "kernels")
     model = Model(tuple(fitted if dense else bases.truncate(fitted, slack)), regularization)

@@ -13,7 +13,7 @@ from rescca.protein.chemistry import (
 )
 from rescca.protein.distances import side_chain_distances
 from rescca.protein.export import as_gemmi, pdb_text
-from rescca.protein.geometry import bond_dihedral, dihedral, dot, rigid_core, superpose
+from rescca.protein.geometry import RigidMotion, bond_dihedral, dihedral, dot, rigid_core, superpose
 from rescca.protein.labels import unused_chain_names
 from rescca.protein.reference import lent_structure, read_aligned, renumber
 from rescca.protein.selection import (

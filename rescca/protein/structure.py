@@ -1,7 +1,8 @@
 """Residues as their author named them, and the heavy atoms of a few conformations."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -83,10 +84,22 @@ class HeavyAtoms:
         keys = zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True)
         return {key: i for i, key in enumerate(keys)}
 
+    def _keys(self) -> Iterator[tuple[int, str, int]]:
+        """Each atom's residue and name, and how many namesakes precede it there."""
+        seen = Counter[tuple[int, str]]()
+        for key in zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True):
+            yield *key, seen[key]
+            seen[key] += 1
+
     def atoms_in(self, other: "HeavyAtoms", partner: Mapping[int, int]) -> Array:
-        """Shape (atoms,): each atom's namesake in its residue's `partner` in `other`, or -1."""
-        keys = zip(self.atom_residue.tolist(), self.atom_names.tolist(), strict=True)
-        return np.array([other.atom_at.get((partner.get(i, -1), name), -1) for i, name in keys])
+        """Shape (atoms,): each atom's namesake in its residue's `partner` in `other`, or -1.
+
+        Atoms that share a name pair in order.
+        """
+        theirs = {key: i for i, key in enumerate(other._keys())}
+        return np.array(
+            [theirs.get((partner.get(i, -1), name, n), -1) for i, name, n in self._keys()]
+        )
 
     def at(self, xyz: Array) -> "Structure":
         """These atoms at the (snapshots, atoms, 3) coordinates."""

@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,7 +13,7 @@ from rescca.significance import STRIKING, SUPPORTED_Q
 from rescca.studies import Couplings
 from rescca.support import Concern, Note, counted, listing
 
-TOP_PAIRS = 5
+TOP_PAIRS, MOST_MEMBERS = 5, 40
 WIDTH = 100
 
 # Parts of an ensemble whose direct scores correlate less than this do not give one ranking.
@@ -114,6 +116,18 @@ def site_finding(result: Couplings, site: str) -> str:
     return f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
 
 
+def ligand_lines(result: Couplings) -> list[str]:
+    """For each ligand, the places at which it is described."""
+    lines = []
+    for ligand, places in groupby(result.summary.get("places", ()), itemgetter("ligand")):
+        parts = [
+            f"{', '.join(place['residues']) or 'a place'} ({place['share']:.0%} of the frames)"
+            for place in places
+        ]
+        lines.append(f"{ligand} counts as bound at {'; and at '.join(parts)}.")
+    return lines
+
+
 def methyl_agreement(result: Couplings) -> str:
     """How the ensemble's order parameters agree with measured ones, if any were given."""
     table = result.order_parameters
@@ -199,6 +213,14 @@ def terminal_summary(result: Couplings, name: str) -> str:
     names = [f"{pair.residue_a} – {pair.residue_b}" for pair in found.pairs.itertuples()]
     for text, pair in zip(names, found.pairs.itertuples(), strict=True):
         lines.append(f"    {text:{max(map(len, names))}}  {pair_evidence(pair, found.score)}")
-    sites = [f"Site {site}. {site_finding(result, site)}" for site in result.sites]
-    rest = [*sites, f"{enough.verdict} {enough.detail}", methyl_agreement(result)]
+    sites = [
+        f"Site {k} ({listing(members, MOST_MEMBERS)}). {site_finding(result, k)}"
+        for k, members in result.site_members.items()
+    ]
+    rest = [
+        *ligand_lines(result),
+        *sites,
+        f"{enough.verdict} {enough.detail}",
+        methyl_agreement(result),
+    ]
     return indented("\n".join(lines), list(filter(None, rest)), result.warnings)

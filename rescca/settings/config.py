@@ -93,6 +93,7 @@ def _protein(config: Block, source: Path | None) -> Protein:
         key: Pathway(members(ends["from"]), members(ends["to"]))
         for key, ends in block("network", "pathways").items()
     }
+    bindings = block("ligands") if isinstance(block("ligands"), dict) else {}
     protein = _record(
         Protein,
         config,
@@ -101,6 +102,8 @@ def _protein(config: Block, source: Path | None) -> Protein:
             {"ensemble": config.get("structure", ())} | config,
             select=Selection(**block("select")),
             frames=Frames(**block("frames")),
+            ligands=tuple(block("ligands")),
+            near=tuple((name, members(own["near"])) for name, own in bindings.items() if own),
             measures=tuple(own for own in observables.items() if isinstance(own[1], Measure)),
         ),
         sampling=sampling,

@@ -90,10 +90,18 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class Binding:
+    """Where a ligand counts as bound. Without `near`, that is wherever it rests."""
+
+    near: Members = key((), "List residues that it touches there, such as [189], or name a site.")
+
+
+@dataclass(frozen=True)
 class Source:
     """Where an ensemble comes from, and what is read of each frame.
 
-    `measures` pairs each observable that comes from the coordinates with its key.
+    `measures` pairs each observable that comes from the coordinates with its key, and `near` some
+    of the `ligands` with their `Binding`.
     """
 
     ensemble: tuple[Path, ...] = key((), "Name trajectories, structures, folders, globs or tables.")
@@ -103,9 +111,12 @@ class Source:
     select: Selection = key(Selection(), _like("select: {chains: [A], residues: [10-50]}"))
     frames: Frames = key(Frames(), _like("frames: {start: 100, stop: 5000, stride: 10}"))
     positions: Positions = key("none", "It adds the place of each CA atom, or side chain's centre.")
-    ligands: Members = key(
-        (), "List ligands, ions or cofactors, as in [BEN, X:MG:301].", minItems=0
+    ligands: Annotated[Members, dict[str, Binding]] = key(
+        (),
+        "List ligands, ions or cofactors, as in [BEN, X:MG:301], or write {BEN: {near: 189}}.",
+        minItems=0,
     )
+    near: tuple[tuple[str, tuple[str, ...]], ...] = ()
     measures: tuple[tuple[str, Measure], ...] = ()
 
 

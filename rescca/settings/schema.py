@@ -63,6 +63,8 @@ def _schema(kind: Any) -> Schema:
         return {"type": _SCALARS[kind]} | (_PATH if kind is Path else {})
     if is_dataclass(kind):
         return schema_of(kind)
+    if origin is Annotated and get_origin(parts[1]) is dict:
+        return _schema(parts[0]) | _schema(parts[1]) | {"type": ["array", "object"]}
     if origin is Annotated:
         return _schema(parts[0]) | parts[1] if isinstance(parts[1], dict) else schema_of(parts[1])
     if origin is Literal:
@@ -118,6 +120,8 @@ def _typed(value: Any, schema: Schema) -> Any:
     kind = schema.get("anyOf", [{}])[-1].get("type", schema.get("type"))
     if isinstance(kind, list):
         kind = "object" if isinstance(value, dict) else kind[0]
+    if kind == "object" and value in _UNSET and not schema.get("required", True):
+        return {}
     if kind == "object" and isinstance(value, dict):
         known = schema.get("properties", {})
         return {

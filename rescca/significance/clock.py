@@ -84,15 +84,15 @@ def clock_factors(ratios: Sequence[Array], used: Array, components: Components) 
 
 
 def capped(u: Array, used: Array, components: Components) -> Array:
-    """The factors `u`, each at most ½ plus thrice the median of its slow `used` partners'.
+    """The `u`, each at most ½ plus thrice the upper quartile of its slow `used` partners'.
 
     A clock acts on every slow motion. What only some residues share is a coupling among them.
     """
     order = np.argsort(u[components.references])
     references = components.references[order]
     passed = np.cumsum(used[:, order] * components.joined("memory")[references] ** 4, axis=1)
-    median = np.append(u[references], 0)[np.sum(passed < passed[:, -1:] / 2, axis=1)]
-    return np.minimum(u, 0.5 + 3 * median, dtype=np.float32)
+    usual = np.append(u[references], 0)[np.sum(passed < 0.75 * passed[:, -1:], axis=1)]
+    return np.minimum(u, 0.5 + 3 * usual, dtype=np.float32)
 
 
 def common(u: Array, components: Components) -> float:
@@ -107,12 +107,13 @@ def carried(u: Array, components: Components) -> Array:
     Such a component hardly moves but for exchanges, so a walker brings its state back whenever it
     returns. That looks like a lasting coupling in every block. Only the other pairs can show it,
     so here the products' whole squares count as their variance. The slowest components look coupled
-    with all their likes, and so escape the fit: if a third of the slow ones are carried, all are.
+    with all their likes, and so escape the fit. So if a third of those as slow as the carried ones
+    are carried, all are, down to a third of their correlation time.
     """
     found = 1 + u**2 > CARRIED * common(u, components)
     memory = components.joined("memory")[: len(u)]
-    if found @ memory**4 > np.sum(memory**4) / 3:
-        found |= memory >= np.quantile(memory[found], 0.25)
+    if found.any() and found[memory >= (pace := np.quantile(memory[found], 0.25))].mean() > 1 / 3:
+        found |= memory >= pace**3
     return found
 
 

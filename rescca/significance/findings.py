@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rescca.significance.pairs import Tests
-from rescca.significance.rates import SUPPORTED_Q, corrected, failure
+from rescca.significance.rates import IN_TURN, SUPPORTED_Q, corrected, failure
 from rescca.significance.transitions import FEWEST_TRANSITIONS
 from rescca.support import Array
 
@@ -117,7 +117,8 @@ def judge_pairs(
     """
     components, residues = tests.components, tests.components.residues
     p = {"dependence": tests.dependence, "direct": direct_p_values(tests, scores["direct"])}
-    if why := failure(p["direct"][:residues, :residues], distances[:residues, :residues]):
+    why = failure(p["direct"][:residues, :residues], distances[:residues, :residues])
+    if why := IN_TURN if tests.periodic else why:
         names = [f"{name}_{part}" for name in p for part in ("p", "q", "null")]
         return Findings(
             dict.fromkeys([*names, "transitions"], np.full(near.shape, np.nan)), {}, why

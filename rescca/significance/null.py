@@ -85,6 +85,7 @@ class Null:
         }
         known[copied >= residues] = known[:, residues:] = False
         self._pool, self._units = z[known], units
+        self.median = float(np.median(self._pool)) if known.any() else 0.0
 
     def z(self, values: Array) -> Array:
         """The z-scores of the first rows of values, or of all."""

@@ -23,6 +23,9 @@ from rescca.support import Array, parallel_list
 # Weights matter to a pair if they move its products by this mean square, in units of V.
 REWEIGHTED = 2.0
 
+# The decoys' z-scores have a median near 0. Above this, shifts leave them coupled.
+PERIODIC = 1.5
+
 
 def statistic(kinds: Sequence[Evidence]) -> Array:
     """The sum over some kinds, shape (rows, units). Positions must pass in two frames."""
@@ -50,6 +53,8 @@ class Tests:
     ----------
     witnesses
         Whether the replicas are many and independent, so that their means count as evidence.
+    periodic
+        Whether the frames repeat in a way that the decoys keep, so that no pair can stand out.
     """
 
     def __init__(
@@ -88,6 +93,7 @@ class Tests:
         carried = w**2 * np.pad(clocked, (0, len(w) - components.real)) * np.sqrt(2)
         spreads = [w**2, fresh, carried, *np.square(says)]
         self._null = Null(self._whole, components, [w, *says], spreads)
+        self.periodic = self._null.median > PERIODIC
 
     @cached_property
     def _without_steps(self) -> Null:
@@ -138,17 +144,24 @@ class Tests:
         replica = replica_of(self._sample.bounds, np.arange(len(timeline.p)))
         say = np.sqrt(components.joined("strength"))
 
-        def count(pairs: Array, cross: Array, noise: Array) -> Array:
-            known = components.offsets, self._series, cross, noise, say, replica, self.witnesses
+        def count(pairs: Array, series: Array, cross: Array, noise: Array) -> Array:
+            known = components.offsets, series, cross, noise, say, replica, self.witnesses
             parts = np.array_split(pairs, self._threads)
             found = parallel_list(lambda own: pair_transitions(own, *known), parts, self._threads)
             return np.concatenate(found)
 
         mean = self._series @ timeline.p[:, None] / len(timeline.p)
         plain = products(timeline.rooted(self._series - mean), real)
-        counts, product, _ = count(pairs, plain, np.ones_like(plain)).T
+        counts, product, _ = count(pairs, self._series, plain, np.ones_like(plain)).T
         few = counts < FEWEST_TRANSITIONS
-        faster = count(pairs[few], self._levels.products, np.sqrt(self._levels.variance[:real]))
+        evidence = self._levels.products, np.sqrt(self._levels.variance[:real])
+        faster = count(pairs[few], self._series, *evidence)
+        if components.rigid.size and faster[:, 2].any():
+            # Atoms far from the core share the error of its fit, which a fit on all takes out.
+            scale = 1 / (np.diff(self._series, 2).std(axis=1, keepdims=True) + 1e-9)
+            motions = np.linalg.pinv(components.rigid * scale) @ (self._series * scale)
+            refitted = (self._series - components.rigid @ motions).astype(np.float32)
+            faster[:, 2] = np.minimum(faster[:, 2], count(pairs[few], refitted, *evidence)[:, 2])
         own = np.maximum(counts[few], faster[:, 0] * (product[few] < SHARED * len(timeline.p)))
         counts[few] = np.where(own < FEWEST_TRANSITIONS, np.maximum(own, faster[:, 2]), own)
         return counts.astype(int)

@@ -23,6 +23,11 @@ SMALLEST_Q = 1e-4
 # Without distances, each residue is first allowed this many true pairs.
 MOST_PASSING, CONTACTS = 0.2, 3
 
+IN_TURN = Concern.WITHHELD.note(
+    "residues look coupled even when one is shifted in time, so the frames repeat with a period. "
+    "The usual cause is several runs that were written in turn: give each as a replica."
+)
+
 
 def corrected(p: Array, favoured: Array | None = None) -> tuple[Array, Array]:
     """The p-values to report, and their q-values. NaN is no test, and gets 1 for both.

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import fft
 
-from rescca.ensemble import between
+from rescca.ensemble import GOLDEN, between
 from rescca.support import Array
 
 # The levels are taken in about this many frames. Steps keep every frame.
@@ -50,8 +50,7 @@ class Sample(NamedTuple):
         width = -(-len(probabilities) // LEVEL_FRAMES)
         starts = np.concatenate([np.arange(a, b, width) for a, b in pairwise(bounds)])
         p, counts = np.add.reduceat(probabilities, starts), np.diff(starts, append=bounds[-1])
-        # Multiples of the golden ratio spread evenly, and keep in step with no period of the run.
-        draws = np.cumsum(p) - p * (np.arange(len(p)) * (5**0.5 - 1) / 2 % 1)
+        draws = np.cumsum(p) - p * (np.arange(len(p)) * GOLDEN % 1)
         frames = np.clip(np.cumsum(probabilities).searchsorted(draws), starts, starts + counts - 1)
         return cls(frames, p * len(p), counts, np.searchsorted(starts, bounds))
 

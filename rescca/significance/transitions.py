@@ -14,6 +14,10 @@ SHARED = 0.8
 # Two series quiver together if the signs of their second differences agree by this z-score.
 IN_STEP = 6.0
 
+# Jitter makes many passages of one move. So where running means over this many frames hold this
+# share of a pair's covariance, their passages count.
+WINDOW, SLOW_SHARE = 15, 0.9
+
 
 @compiled
 def two_states(values: Array) -> tuple[float, float, float]:
@@ -56,6 +60,24 @@ def switches(values: Array, replica: Array, witnesses: bool = False) -> int:
 
 
 @compiled
+def _running_mean(values: Array) -> Array:
+    sums = np.cumsum(values.astype(np.float64))
+    return ((sums[WINDOW:] - sums[:-WINDOW]) / WINDOW).astype(values.dtype)
+
+
+@compiled
+def joint_switches(x: Array, y: Array, replica: Array, witnesses: bool) -> int:
+    """The fewer `switches` of two (n,) series, or of their running means if those hold the link."""
+    count = min(switches(x, replica, witnesses), switches(y, replica, witnesses))
+    if len(x) > 10 * WINDOW:
+        u, v, own = _running_mean(x), _running_mean(y), replica[WINDOW // 2 :]
+        slow, whole = (u * v).mean() - u.mean() * v.mean(), (x * y).mean() - x.mean() * y.mean()
+        if slow > SLOW_SHARE * whole > 0:
+            return min(count, switches(u, own, witnesses), switches(v, own, witnesses))
+    return count
+
+
+@compiled
 def joint_quivers(first: Array, second: Array) -> float:
     """How many more of two (n,) series' turns agree than differ, if they are `IN_STEP`; else 0.
 
@@ -76,7 +98,7 @@ def pair_transitions(
     replica: Array,
     witnesses: bool,
 ) -> Array:
-    """Shape (m, 3): for (m, 2) `pairs`, their fewer `switches`, product and `joint_quivers`.
+    """Shape (m, 3): for (m, 2) `pairs`, their `joint_switches`, product and `joint_quivers`.
 
     All are taken along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
     component's mean noise, at a length of 1. `levels` has the shape (K, n), and `say` holds s.
@@ -88,7 +110,7 @@ def pair_transitions(
         left, right = leading_directions(np.outer(say[i], say[j]) * cross / own)
         left, right = left * say[i] / own.sum(axis=1), right * say[j] / own.sum(axis=0)
         x, y = np.dot(left, levels[i]), np.dot(right, levels[j])
-        found[number, 0] = min(switches(x, replica, witnesses), switches(y, replica, witnesses))
+        found[number, 0] = joint_switches(x, y, replica, witnesses)
         found[number, 2] = joint_quivers(x, y)
         size = np.linalg.norm(left) * np.linalg.norm(right)
         found[number, 1] = np.dot(left, np.dot(cross, right)) / size if size else 0

@@ -4,8 +4,8 @@ A new kind of variable is declared in `kinds` and measured in `geometry`. `kerne
 features, unless it is an angle.
 """
 
-from rescca.variables.assemblies import check_chains
-from rescca.variables.geometry import CORE_FRAMES, Geometry, asks_geometry
+from rescca.variables.assemblies import alpha_carbons, check_chains
+from rescca.variables.geometry import Geometry, Pocket, asks_geometry
 from rescca.variables.kinds import (
     POSITION,
     SYMMETRIC_ACIDS,
@@ -28,3 +28,4 @@ from rescca.variables.torsions import (
     bond_vectors,
     find_torsions,
 )
+from rescca.variables.whole import MAKE_WHOLE, MOST_MISFIT, Imaging

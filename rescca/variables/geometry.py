@@ -1,25 +1,29 @@
 """What a source asks of each frame beyond its angles: positions, ligand poses and measures."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from rescca.formats import LONGEST_STEP
-from rescca.protein import MAIN_CHAIN, Topology, rigid_core, superpose
+from rescca.protein import MAIN_CHAIN, RigidMotion, Topology, rigid_core, superpose
 from rescca.settings import Positions, Source
 from rescca.support import Array, InputError, counted, listing
-from rescca.variables.assemblies import Copies, alpha_carbons, common_frame, traded_error
+from rescca.variables.assemblies import CONTACT, Copies, alpha_carbons, common_frame, traded_error
 from rescca.variables.kinds import POSITION
 from rescca.variables.ligands import Pose, find_ligands
 from rescca.variables.measures import Meters
-from rescca.variables.whole import joined, links
-
-# The rigid core is found from about this many frames.
-CORE_FRAMES = 60
+from rescca.variables.whole import Locate
 
 # A fit takes six of the coordinates, so it must have well more than that.
 FEWEST_PLACED = 6
+
+
+class Pocket(NamedTuple):
+    """Superposed (atoms, 3) `atoms`. A ligand's centre is near them within `reach` Å."""
+
+    atoms: Array
+    reach: float
 
 
 def asks_geometry(source: Source) -> bool:
@@ -39,16 +43,14 @@ def _position_atoms(
 
 
 class Geometry:
-    """Measures `columns`, in Å and degrees, and the observables, from the coordinates of `atoms`.
+    """Measures `columns`, in Å and degrees, and the observables, on `atoms` of imaged frames.
 
     Parameters
     ----------
     labels
         Those of the selected residues.
-    first
-        Shape (atoms, 3): the whole first frame, from which an RMSD is measured by default.
-    xyz, boxes
-        A sample of frames, of which the first is whole.
+    first, xyz
+        Imaged: the first frame (atoms, 3), from which an RMSD is measured by default, and a sample.
     """
 
     def __init__(
@@ -58,7 +60,6 @@ class Geometry:
         labels: Collection[str],
         first: Array,
         xyz: Array,
-        boxes: Array,
         path: Path,
     ) -> None:
         self.topology, owner, carbons = topology, topology.atom_residue, alpha_carbons(topology)
@@ -84,20 +85,14 @@ class Geometry:
         ligands = find_ligands(topology, source.ligands, path)
         needed = [carbons, *groups, *ligands.values(), *(m.atoms for m in self.meters.values())]
 
-        # Those atoms are read with all that link them. From here on, indices are into `atoms`.
-        parent, atoms = links(topology, alpha, xyz, boxes), np.unique(np.concatenate(needed))
-        while len(more := np.union1d(atoms, parent[atoms])) > len(atoms):
-            atoms = more
-        self.atoms, self._parent = atoms, atoms.searchsorted(parent[atoms])
-        molecule = topology.molecule[atoms]
-        self._bonded = np.flatnonzero((molecule == molecule[self._parent]) & np.isin(atoms, alpha))
+        self.atoms = np.unique(np.concatenate(needed))
         self._sizes = np.array(list(map(len, groups)), np.float32)
-        self._grouped = atoms.searchsorted(np.concatenate([np.empty(0, int), *groups]))
+        self._grouped = np.concatenate([np.empty(0, int), *groups])
 
         # The rigid core, on which every frame is superposed.
-        sample = joined(xyz[:, atoms], self._parent, boxes)
-        sample = sample[np.isfinite(sample).all(axis=(1, 2))][:, atoms.searchsorted(carbons)]
-        sample = sample if len(sample) else first[None, carbons]
+        complete = np.isfinite(xyz[:, self.atoms]).all(axis=(1, 2))
+        xyz = xyz[complete] if complete.any() else first[None]
+        sample = xyz[:, carbons]
         chosen = selected[owner[carbons]]
         frame = common_frame(topology, carbons, sample, chosen, bool(placed), path)
         carbons, sample = carbons[frame], sample[:, frame]
@@ -107,64 +102,45 @@ class Geometry:
                 f"superposition, and a test needs {FEWEST_PLACED}"
             )
             raise InputError(path, cause, "Leave out `positions`, or give the whole molecule.")
-        self._carbons = atoms.searchsorted(carbons) if placed else None
+        self._carbons = carbons if placed else None
         self._copies = Copies(topology, carbons, sample[0])
         core, mean = rigid_core(sample)
-        self._core, self._target = atoms.searchsorted(carbons[core]), mean[core]
+        self._core, self._target = carbons[core], mean[core]
 
         self.columns = [f"{topology.labels[i]}:{axis}" for i in placed for axis in POSITION]
-        self.ligands, self._poses = tuple(ligands), []
+        self.ligands, self._poses, self.pockets = tuple(ligands), [], {}
+        for item, near in source.near:
+            atoms = meters.atoms(near, f"`ligands.{item}.near`")
+            atoms = np.nanmedian(self.fit(xyz)(xyz[:, atoms]), axis=0)
+            for label, own in find_ligands(topology, [item], path).items():
+                radius = np.linalg.norm(first[own] - first[own].mean(axis=0), axis=1).max()
+                self.pockets[label] = Pocket(atoms, CONTACT + float(radius))
         for label, own in ligands.items():
             pose = Pose(xyz[0, own], topology.elements[own])
-            self._poses.append((atoms.searchsorted(own), pose))
+            self._poses.append((own, pose))
             self.columns += [f"{label}:{name}" for name in pose.names]
             if pose.spare_torsions:
                 spare = counted(pose.spare_torsions, "torsion")
                 self.warnings.append(f"{label}: the outermost {spare} are left out.")
 
-    def measure(
-        self, xyz: Array, boxes: Array | None, locate: Callable[[int], tuple[Path, str]]
-    ) -> tuple[Array, dict[str, Array]]:
+    def fit(self, xyz: Array) -> RigidMotion:
+        """What brings (frames, atoms, 3) coordinates to the frame of reference of the `columns`."""
+        return superpose(xyz[:, self._core], self._target)
+
+    def measure(self, xyz: Array, locate: Locate) -> tuple[Array, dict[str, Array]]:
         """The (frames, columns) values and the observables. `locate` names the frame of a row."""
-        xyz = self._whole(xyz, boxes, locate)
+        if self._carbons is not None and (found := self._copies.traded(xyz[:, self._carbons])):
+            path, frame = locate(found[0])
+            raise traded_error(found[1], frame, path)
         observables = {
-            key: m.read(xyz[:, self.atoms.searchsorted(m.atoms)], boxes).astype(np.float32)
-            for key, m in self.meters.items()
+            key: m.read(xyz[:, m.atoms]).astype(np.float32) for key, m in self.meters.items()
         }
         if not self.columns:
             return np.empty((len(xyz), 0), np.float32), observables
-        motion, centres = superpose(xyz[:, self._core], self._target), xyz[:, self._grouped]
+        motion, centres = self.fit(xyz), xyz[:, self._grouped]
         if len(self._grouped) > len(self._sizes):
             starts = (np.cumsum(self._sizes) - self._sizes).astype(int)
             centres = np.add.reduceat(centres, starts, axis=1) / self._sizes[:, None]
         positions = motion(centres).reshape(len(xyz), -1)
         poses = [pose(motion(xyz[:, own])) for own, pose in self._poses]
         return np.hstack([positions, *poses], dtype=np.float32), observables
-
-    def _whole(
-        self, xyz: Array, boxes: Array | None, locate: Callable[[int], tuple[Path, str]]
-    ) -> Array:
-        """The frames joined across the box. None may lack an atom, be broken, or swap chains."""
-        for row, atom in np.argwhere(~np.isfinite(xyz[:, :, 0] + xyz[:, :, 1] + xyz[:, :, 2]))[:1]:
-            path, frame = locate(row)
-            cause = f"{frame} has no coordinates for {self._name(atom)}"
-            raise InputError(path, cause, "Leave out that frame or model.")
-        xyz = joined(xyz, self._parent, boxes)
-        steps = xyz[:, self._bonded] - xyz[:, self._parent[self._bonded]]
-        for row, bond in np.argwhere(np.einsum("fai,fai->fa", steps, steps) > LONGEST_STEP**2)[:1]:
-            path, frame = locate(row)
-            raise InputError(
-                path,
-                f"the chain is broken at {self._name(self._bonded[bond])} in {frame}, and no box "
-                "mends it",
-                "Check that the topology fits, and make the protein whole before any fitting.",
-            )
-        if self._carbons is not None and (found := self._copies.traded(xyz[:, self._carbons])):
-            path, frame = locate(found[0])
-            raise traded_error(found[1], frame, path)
-        return xyz
-
-    def _name(self, atom: int) -> str:
-        """One of `atoms`, for a message."""
-        topology, atom = self.topology, self.atoms[atom]
-        return f"{topology.atom_names[atom]} of {topology.labels[topology.atom_residue[atom]]}"

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
-from rescca.formats import is_real
 from rescca.protein import (
     LONGEST_PEPTIDE_BOND,
     HeavyAtoms,
@@ -24,47 +25,52 @@ MOST_ATOM_PAIRS = 4_000_000
 
 
 class Meter(NamedTuple):
-    """`read` takes the whole (frames, atoms, 3) coordinates of `atoms`, and the boxes."""
+    """`read` takes the imaged (frames, atoms, 3) coordinates of `atoms`."""
 
     atoms: Array
-    read: Callable[[Array, Array | None], Array]
+    read: Callable[[Array], Array]
     warnings: Sequence[str] = ()
 
 
-def closest(first: int, periodic: bool, xyz: Array, boxes: Array | None) -> Array:
-    """Å between the closest of the `first` atoms and of the rest; if `periodic`, in any image."""
-    from mdtraj.geometry.distance import compute_distances_core
-
-    pairs = np.mgrid[:first, first : xyz.shape[1]].reshape(2, -1).T.astype(np.int32)
-    if not periodic or boxes is None or not is_real(boxes).all():
-        boxes = None
-    step, found = MOST_ATOM_PAIRS // len(pairs), []
-    for rows in (slice(start, start + step) for start in range(0, len(xyz), step)):
-        cells = None if boxes is None else np.ascontiguousarray(boxes[rows], np.float32)
-        frames = np.ascontiguousarray(xyz[rows], np.float32)
-        found.append(compute_distances_core(frames, pairs, cells).min(axis=1))
-    return np.concatenate(found)
+def closest(first: int, xyz: Array) -> Array:
+    """Å between the closest of the `first` atoms and of the rest."""
+    return np.sqrt([cdist(own[:first], own[first:], "sqeuclidean").min() for own in xyz])
 
 
-def deviation(first: int, target: Array, xyz: Array, _: Array | None) -> Array:
+def deviation(first: int, target: Array, xyz: Array) -> Array:
     """The RMSD in Å of the `first` atoms from `target`, once the rest are superposed on it."""
     moved = superpose(xyz[:, first:], target[first:])(xyz[:, :first])
     return np.sqrt(np.square(moved - target[:first]).sum(axis=2).mean(axis=1))
 
 
-def _counterpart(topology: Topology, path: Path) -> Array:
-    """Shape (atoms, 3): where each atom lies in the structure file, or NaN."""
+def _counterpart(topology: Topology, first: Array, path: Path) -> Array:
+    """Shape (atoms, 3): where each atom lies in the structure file, or NaN.
+
+    Copies of a ligand pair by label. Any others pair by their places, once the proteins are
+    superposed in the `first` frame.
+    """
     remedy = "Give a `structure` of the same protein."
     other, partner = read_aligned(path, topology.residues, topology.parents, remedy)
-    # The copies of a ligand pair in order.
-    for name in {residue.name for residue in topology.residues}:
-        partner |= dict(zip(_copies(topology, name), _copies(other, name), strict=False))
+    found, theirs = topology.atoms_in(other, partner), other.xyz[0]
+    shared = (found >= 0) & np.isfinite(first[:, 0])
+    fitted = superpose(other.xyz[:, found[shared]], first[shared])(other.xyz)[0]
+    for name in {r.name for i, r in enumerate(topology.residues) if not topology.parents[i]}:
+        ours, others = _copies(topology, first, name), _copies(other, fitted, name)
+        if others:
+            cost = np.nan_to_num(cdist(list(ours.values()), list(others.values())))
+            same = np.equal.outer(
+                [topology.labels[i] for i in ours], [other.labels[j] for j in others]
+            )
+            rows, columns = linear_sum_assignment(cost - same * (cost.sum() + 1))
+            partner |= {list(ours)[i]: list(others)[j] for i, j in zip(rows, columns, strict=True)}
     found = topology.atoms_in(other, partner)
-    return np.where(found[:, None] < 0, np.nan, other.xyz[0, found])
+    return np.where(found[:, None] < 0, np.nan, theirs[found])
 
 
-def _copies(atoms: HeavyAtoms, ligand: str) -> list[int]:
-    return [i for i, r in enumerate(atoms.residues) if r.name == ligand and not atoms.parents[i]]
+def _copies(atoms: HeavyAtoms, xyz: Array, ligand: str) -> dict[int, Array]:
+    """By residue index, the centre of each copy of a ligand in (atoms, 3) coordinates."""
+    named = (i for i, r in enumerate(atoms.residues) if r.name == ligand and not atoms.parents[i])
+    return {i: xyz[atoms.atom_residue == i].mean(axis=0) for i in named}
 
 
 class Meters:
@@ -74,22 +80,20 @@ class Meters:
         self.topology, self.first, self.path = topology, first, path
         self.parents = dict(zip(topology.labels, topology.parents, strict=True))
 
-    def _residues(self, items: Sequence[str], key: str) -> list[int]:
+    def atoms(self, items: Sequence[str], what: str) -> Array:
+        """Those of some residues and ligands. `what` asked for them."""
         try:
             found = {label for item in items for label in item_members(self.parents, item)}
         except InputError as error:
             ligands = [label for label, parent in self.parents.items() if not parent]
             remedy = f"{error.remedy} The ligands are: {listing(ligands) or 'none'}."
-            cause = f"in the observable {key!r}, {error.cause}"
-            raise InputError(self.path, cause, remedy) from None
-        return [i for i, label in enumerate(self.parents) if label in found]
-
-    def _atoms(self, items: Sequence[str], key: str) -> Array:
-        return np.flatnonzero(np.isin(self.topology.atom_residue, self._residues(items, key)))
+            raise InputError(self.path, f"in {what}, {error.cause}", remedy) from None
+        chosen = np.array([label in found for label in self.parents])
+        return np.flatnonzero(chosen[self.topology.atom_residue])
 
     def distance(self, key: str, measure: Measure) -> Meter:
-        """Within the protein the box plays no part, so a long distance is not cut short."""
-        first, second = (self._atoms(side, key) for side in measure.selections)
+        """The molecules lie together already, so the box cuts no long distance short."""
+        first, second = (self.atoms(side, f"the observable {key!r}") for side in measure.selections)
         if np.isin(first, second).any():
             cause = (
                 f"the two selections of the observable {key!r} overlap, so its distance is always 0"
@@ -102,14 +106,15 @@ class Meters:
             )
             raise InputError(self.path, cause, "Name only the residues that can come close.")
         atoms = np.append(first, second)
-        periodic = not all(self.topology.parents[i] for i in self.topology.atom_residue[atoms])
-        return Meter(atoms, partial(closest, len(first), periodic))
+        return Meter(atoms, partial(closest, len(first)))
 
     def rmsd(self, key: str, measure: Measure) -> Meter:
-        """Over the heavy atoms that the frames and the structure both have."""
+        """Over the heavy atoms that the frames and the structure both have, ignoring symmetry."""
         topology, path, items = self.topology, measure.structure, measure.selections[0]
-        target = self.first if path is None else _counterpart(topology, path)
-        asked = self._atoms(items, key), self._atoms(measure.fit or items, key)
+        target = self.first if path is None else _counterpart(topology, self.first, path)
+        asked = [
+            self.atoms(own, f"the observable {key!r}") for own in (items, measure.fit or items)
+        ]
         present = np.isfinite(target[:, 0])
         measured, fitted = (atoms[present[atoms]] for atoms in asked)
         if not len(measured) or len(fitted) < 3:
@@ -138,7 +143,8 @@ class Meters:
         topology, items, wanted = self.topology, [item for (item,) in measure.selections], []
         for item in items:
             residue, _, name = item.rpartition(":")
-            if not residue or len(found := self._residues([residue], key)) != 1:
+            own = self.atoms([residue] if residue else [], f"the observable {key!r}")
+            if len(found := np.unique(topology.atom_residue[own]).tolist()) != 1:
                 cause = f"in the observable {key!r}, {item!r} does not name one residue"
                 raise InputError(self.path, cause, remedy)
             wanted.append((found[0], name))
@@ -155,4 +161,4 @@ class Meters:
         if len(quartet) != 4 or len(set(quartet)) < 4 or broken:
             cause = f"in the observable {key!r}, there is no such dihedral as {', '.join(items)}"
             raise InputError(self.path, cause, remedy)
-        return Meter(quartet, lambda xyz, _: dihedral(*xyz.swapaxes(0, 1)))
+        return Meter(quartet, lambda xyz: dihedral(*xyz.swapaxes(0, 1)))

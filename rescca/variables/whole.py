@@ -1,57 +1,71 @@
-"""Making molecules whole, and keeping them together, in every frame of a periodic trajectory."""
+"""Making the molecules of a periodic run whole, and bringing them together. Lengths are in Å."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from rescca.formats import shortest_image
-from rescca.protein import Topology
-from rescca.support import Array
+from rescca.formats import (
+    LONGEST_STEP,
+    OVERLAP,
+    closest_images,
+    is_real,
+    molecule_ends,
+    shortest_image,
+    spheres,
+)
+from rescca.protein import Topology, superpose
+from rescca.support import Array, InputError
+from rescca.variables.assemblies import CONTACT, alpha_carbons
 
-# In Å. A shorter step never meets the box, so one that no longer fits does no harm.
+# A shorter step never meets the box, so one that no longer fits does no harm.
 SHORT_STEP = 5.0
 
+# A link that the right box mends is off its length by at most this, beyond what whole ones are.
+MOST_MISFIT = 0.3
 
-def spanning_parents(lengths: Array) -> Array:
-    """Each node's parent in the tree of least total `lengths` (n, n). Node 0 is its own."""
-    return breadth_first_order(minimum_spanning_tree(lengths + 1e-3), 0, directed=False)[1].clip(0)
+# A protein was not fitted if its stillest few CA atoms move this much more than its shape explains.
+STILLEST, ADRIFT = 5, 2.0
+
+# In box lengths. A bound molecule lies within the first of its place, or wrapped beyond the second.
+AT_HOME, WRAPPED = 0.25, 0.8
+
+MAKE_WHOLE = (
+    "Give the trajectory as the simulation wrote it, or image it before any fitting "
+    "(`gmx trjconv -pbc mol -center`, or cpptraj's `autoimage`)."
+)
+
+Locate = Callable[[int], tuple[Path, str]]
 
 
-def links(topology: Topology, alpha: Array, xyz: Array, boxes: Array | None) -> Array:
-    """Shape (atoms,): the nearby atom that each atom is to stay with. One is its own.
+def links(topology: Topology, first: Array) -> tuple[Array, Array]:
+    """The atom that each atom is to stay with, and a mask of the links that keep their length.
 
-    An atom of an amino acid follows its CA, and a CA the one before it. Chains follow one another
-    where they touch in the first snapshot, and a ligand the CA that it is most often near.
-
-    Parameters
-    ----------
-    alpha
-        The CA atom of each residue, or else −1.
-    xyz, boxes
-        The snapshots, of which the first is whole.
+    An amino acid's atoms follow its CA, and other atoms their bonds in the whole `first` frame.
+    Each residue follows the one before it in its molecule. A molecule's first is its own parent.
     """
-    parent, chain = alpha[topology.atom_residue], alpha[alpha >= 0]
-    parent[chain[1:]] = chain[:-1]
-    pieces = np.split(chain, np.flatnonzero(np.diff(topology.molecule[chain])) + 1)
-    gaps = cdist(xyz[0, chain], xyz[0, chain])
-    starts = np.searchsorted(chain, [p[0] for p in pieces])
-    closest = np.minimum.reduceat(np.minimum.reduceat(gaps, starts), starts, axis=1)
-    for piece, other in list(zip(pieces, spanning_parents(closest), strict=True))[1:]:
-        between = cdist(xyz[0, piece], xyz[0, pieces[other]])
-        ours, theirs = np.unravel_index(between.argmin(), between.shape)
-        parent[piece[:ours]], parent[piece[ours]] = piece[1 : ours + 1], pieces[other][theirs]
-    for residue in np.flatnonzero(alpha < 0):
-        atoms = np.flatnonzero(topology.atom_residue == residue)
-        parent[atoms] = atoms[spanning_parents(cdist(xyz[0, atoms], xyz[0, atoms]))]
-        vectors = (xyz[:, atoms[:1]] - xyz[:, chain]).reshape(-1, 3)
-        vectors = shortest_image(vectors, np.arange(len(xyz)).repeat(len(chain)), boxes)
-        nearness = np.exp(-np.linalg.norm(vectors, axis=1) / 4).reshape(len(xyz), -1)
-        parent[atoms[0]] = chain[np.nansum(nearness, axis=0).argmax()]
-    return parent
+    owner, carbons = topology.atom_residue, alpha_carbons(topology)
+    roots = owner.searchsorted(np.arange(len(topology.residues)))
+    roots[owner[carbons]] = carbons
+    parent, steady = roots[owner], ~np.isin(owner, owner[carbons])
+    for residue in np.unique(owner[steady]):
+        atoms = np.flatnonzero(owner == residue)
+        tree = minimum_spanning_tree(cdist(first[atoms], first[atoms]) + 1e-3)
+        parent[atoms] = atoms[breadth_first_order(tree, 0, directed=False)[1].clip(0)]
+    parent[roots], steady[roots] = np.where(topology.linked, np.roll(roots, 1), roots), True
+    parent[roots[0]] = roots[0]
+    return parent, steady
 
 
 def joined(xyz: Array, parent: Array, boxes: Array | None) -> Array:
-    """(frames, atoms, 3) coordinates, with each atom in the image nearest to its `parent`."""
+    """(frames, atoms, 3) coordinates, with each atom in the image nearest to its `parent`.
+
+    If none has to move, it is `xyz` itself.
+    """
     if boxes is None:
         return xyz
     steps = xyz - xyz[:, parent]
@@ -66,3 +80,147 @@ def joined(xyz: Array, parent: Array, boxes: Array | None) -> Array:
         shift += shift[:, parent]
         parent = parent[parent]
     return xyz + shift
+
+
+def _filled(xyz: Array) -> Array:
+    """(frames, atoms, 3) coordinates in which an absent atom stands on the one before it."""
+    if (present := np.isfinite(xyz[:, :, 0] + xyz[:, :, 1] + xyz[:, :, 2])).all():
+        return xyz
+    earlier = np.maximum.accumulate(np.where(present, np.arange(xyz.shape[1]), 0), axis=1)
+    earlier = np.maximum(earlier, present.argmax(axis=1)[:, None])
+    return np.take_along_axis(xyz, earlier[:, :, None], axis=1)
+
+
+def tumbles(carbons: Array, largest: Array) -> bool:
+    """Whether (frames, atoms, 3) CA atoms turn or drift, so that the frames were not fitted.
+
+    The `largest` molecule's motion about its own mean shows what a fit would have left.
+    """
+
+    def stillest(xyz: Array) -> float:
+        return float(np.sort(np.sqrt(xyz.var(axis=0).sum(axis=1)))[:STILLEST].max())
+
+    return stillest(carbons) > ADRIFT + 1.5 * stillest(superpose(largest, largest[0])(largest))
+
+
+def in_one_cell(centres: Array, radii: Array, boxes: Array) -> bool:
+    """Whether all molecules lie in the box or its brick, with a corner or its middle at 0."""
+    for cells in (boxes, boxes * np.eye(3)):
+        inverse = np.linalg.pinv(cells)
+        slack = radii[:, :, None] * np.linalg.norm(inverse, axis=1)[:, None]
+        if any((np.abs(centres @ inverse - middle) <= 0.5 + slack).all() for middle in (0, 0.5)):
+            return True
+    return False
+
+
+class Cell(NamedTuple):
+    """Whether a run's box `fits` its frames.
+
+    If not, molecules stay as they are written. Each must then lie within `reach` (molecules,) of
+    its `home` (molecules, 3), as a nearest image would.
+    """
+
+    fits: bool
+    home: Array
+    reach: Array
+
+
+class Imaging:
+    """Images the frames of one run, from a whole `first` frame and a `sample` with its boxes."""
+
+    def __init__(
+        self, topology: Topology, first: Array, sample: Callable[[], tuple[Array, Array]]
+    ) -> None:
+        self.topology, self._first, self._sample = topology, first, sample
+        self._parent, self._steady = links(topology, first)
+        self._ends, self._carbons = molecule_ends(topology.molecule), alpha_carbons(topology)
+        self._molecule = np.repeat(np.arange(len(self._ends)), np.ptp(self._ends, axis=1))
+        self._hosts = np.isin(np.arange(len(self._ends)), self._molecule[self._carbons])
+
+    @cached_property
+    def cell(self) -> Cell:
+        """Decided once, from the sample.
+
+        A fit turns the frames and not the box. So a run that holds still has to show that its box
+        fits: it splits molecules, or brings one back into contact, or holds them all.
+        """
+        written, boxes = self._sample()
+        xyz = joined(written := _filled(written), self._parent, boxes)
+        centres, radii = spheres(xyz, self._ends)
+        shifts, gaps = closest_images(xyz, boxes, self._ends, self._hosts)
+        moved, touching = np.abs(shifts).max(axis=2) > 1, gaps < CONTACT
+        length = np.linalg.norm(boxes, axis=2).max(axis=0).min()
+
+        resting = np.ma.masked_array(centres, np.repeat(moved | ~touching, 3))
+        home = np.ma.median(resting, axis=0).filled(np.inf)
+        away = np.linalg.norm(centres - home, axis=2) / length
+        bound = ((away < AT_HOME) | (away > WRAPPED)).all(axis=0) & np.isfinite(home[:, 0])
+        carbons, owner = xyz[:, self._carbons], self._molecule[self._carbons]
+        home[~bound] = np.median(carbons.mean(axis=1), axis=0)
+        corner = np.linalg.norm(boxes.diagonal(axis1=1, axis2=2), axis=1).max() / 2
+        reach = np.where(bound, WRAPPED * length, corner + radii.max(axis=0))
+
+        shown = xyz is not written or tumbles(
+            carbons, carbons[:, owner == np.bincount(owner).argmax()]
+        )
+        refuted = (moved & (((gaps > 0) & (gaps < OVERLAP)) | (bound & ~touching))).any()
+        returns = (moved.any(axis=0) & touching.all(axis=0)).any()
+        likely = returns or (moved.any() and in_one_cell(centres, radii, boxes))
+        return Cell(bool(shown or (likely and not refuted)), home, reach)
+
+    def __call__(self, xyz: Array, boxes: Array | None, needed: Array) -> tuple[Array, Array]:
+        """Make (frames, atoms, 3) coordinates whole, and gather the chains and the `needed` atoms.
+
+        Returns them with a (frames, atoms) mask of those that lie in another image, where a box
+        that does not fit cannot bring them back.
+        """
+        whole = joined(written := _filled(xyz), self._parent, boxes)
+        used = np.union1d(self._molecule[needed], np.flatnonzero(self._hosts))
+        shifts = np.zeros((len(xyz), len(self._ends), 3), xyz.dtype)
+        lost = np.zeros(shifts.shape[:2], bool)
+        if len(used) > 1 and boxes is not None and is_real(boxes).any():
+            (fits, home, reach), ends = self.cell, self._ends[used]
+            far = np.linalg.norm(spheres(whole, ends)[0] - home[used], axis=2) > reach[used]
+            rows = np.flatnonzero(fits | far.any(axis=1))
+            shifts[np.ix_(rows, used)] = closest_images(
+                whole[rows], boxes[rows], ends, self._hosts[used]
+            )[0]
+            if not fits:
+                lost[:, used] = far & shifts[:, used].any(axis=2)
+            elif shifts.any():
+                whole = whole + shifts[:, self._molecule]
+        return whole if written is xyz else whole + 0 * xyz, lost[:, self._molecule]
+
+    def checked(self, xyz: Array, boxes: Array | None, atoms: Array, locate: Locate) -> Array:
+        """The imaged frames. One in which any of `atoms` is absent, split or astray is refused.
+
+        `locate` names the frame of a row.
+        """
+
+        def refuse(faults: Array, cause: str, remedy: str) -> None:
+            for row, i in np.argwhere(faults)[:1].tolist():
+                (path, frame), residue = locate(row), self.topology.atom_residue[atoms[i]]
+                atom = f"{self.topology.atom_names[atoms[i]]} of {self.topology.labels[residue]}"
+                raise InputError(path, cause.format(atom=atom, frame=frame), remedy)
+
+        whole, lost = self(xyz, boxes, atoms)
+        absent = np.isnan(whole[:, atoms, 0])
+        refuse(absent, "{frame} has no coordinates for {atom}", "Leave out that frame or model.")
+        written, lengths, usual = (
+            np.linalg.norm(own[:, atoms] - own[:, self._parent[atoms]], axis=2)
+            for own in (xyz, whole, self._first[None])
+        )
+        misfit, mended = np.abs(lengths - usual) * self._steady[atoms], written > lengths + 1
+        most = MOST_MISFIT + 1.5 * misfit[written < SHORT_STEP].max(initial=0)
+        refuse(
+            (lengths > LONGEST_STEP) | (mended & (misfit > most)),
+            "a molecule is broken at {atom} in {frame}, and no box mends it",
+            f"Check that the topology fits. {MAKE_WHOLE}",
+        )
+        refuse(
+            lost[:, atoms],
+            "{atom} lies in another periodic image in {frame}, and the box cannot bring it "
+            "back: the frames seem to have been fitted, which turns them against their box",
+            MAKE_WHOLE,
+        )
+        return whole

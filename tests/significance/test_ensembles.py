@@ -12,6 +12,7 @@ from benchmarks.calibration.clocks import CLOCKS, exchange, frames_of
 from benchmarks.calibration.planted import discoveries, network_case, recovered
 from benchmarks.comparison_cases import Process, slow_series
 from rescca.report.summary import terminal_summary
+from rescca.series import clocks
 
 
 def assert_null(table, most=0.09):
@@ -175,3 +176,28 @@ def test_replicas_from_one_start_are_one_witness_but_show_a_real_shift():
     found = rescca.compare(*(synthetic.from_one_start(dwells, 5, 400, rng, own) for own in shifts))
     assert (found.residues.separation > 0.5).sum() >= 2
     assert found.residues.query("q < 0.05").residue.tolist() == ["A:LEU:1"]
+
+
+def test_slow_residues_that_only_exchanges_move_are_not_coupled():
+    for rng in map(np.random.default_rng, (0, 2)):
+        rows = clocks.coldest(3000, 8, 20, rng) * 3000 + np.arange(3000)
+        dwells = [3000] * 4 + list(10 ** rng.random(12))
+        run = synthetic.table(
+            [synthetic.independent_residue([3000] * 8, d, rng)[rows] for d in dwells]
+        )
+        assert rescca.analyze(run).pairs.dependence_q.min() > 0.05
+
+
+def test_jitter_does_not_turn_one_shared_move_into_many():
+    rng = np.random.default_rng(0)
+    moved = [-60 + 40 * (np.arange(3000) > 1200) + rng.normal(0, 10, 3000) for _ in range(6)]
+    free = [synthetic.independent_residue([3000], 10, rng) for _ in range(6)]
+    pairs = rescca.analyze(synthetic.table(moved + free)).pairs
+    assert set(pairs.nlargest(15, "dependence").evidence) == {"few transitions"}
+
+
+def test_runs_that_were_written_in_turn_get_no_q_values():
+    run = synthetic.independent(12, 3000, np.random.default_rng(0))
+    result = rescca.analyze(clocks.frames_of(run, np.arange(3000).reshape(4, -1).T.ravel()))
+    assert result.pairs.direct_q.isna().all()
+    assert "written in turn" in result.warnings[0]

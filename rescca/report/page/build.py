@@ -74,6 +74,7 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
         effective=lambda settings: effective(settings, kinds, False),
         line=as_line,
         sites=sites,
+        ligands=summary.ligand_lines(result),
         methyls=summary.methyl_agreement(result),
         analysed=summary.analysed(result.summary),
         findings=summary.findings(result),

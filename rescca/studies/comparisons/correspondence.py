@@ -135,6 +135,7 @@ def _pool(first: Dihedrals, second: Dihedrals, shared: list[Counterparts]) -> Di
         protonated=frozenset(protonated),
         structure=first.structure,
         source=first.source,
+        pockets=first.pockets,
         weights=Weights(np.append(first.probabilities, second.probabilities) / 2),
     )
 

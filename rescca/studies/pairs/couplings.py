@@ -39,6 +39,7 @@ from rescca.significance import NEAR, Tests, judge_pairs
 from rescca.studies.nmr.methyls import order_table
 from rescca.studies.nmr.rotamers import rotamer_table
 from rescca.studies.pairs.drift import find_drift
+from rescca.studies.pairs.ligands import ligand_places
 from rescca.studies.pairs.problem import Problem
 from rescca.studies.pairs.tables import pair_table, residue_table, site_tables
 from rescca.support import Array, InputError
@@ -114,6 +115,8 @@ def assess(
     near = (problem.distances < NEAR) & settings.distance_groups
     gamma = scores.direct_regularization
     warnings, summary = list(given.all_warnings), dict[str, Any](given.sizes) | {"kish_size": kish}
+    if places := ligand_places(dihedrals, problem.model):
+        summary["places"] = places
     if tests:
         found = judge_pairs(tests, matrices, gamma, problem.distances, near, settings.seed)
         matrices |= found.columns
