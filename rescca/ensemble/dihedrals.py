@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
-from rescca.ensemble.weights import Weights, uniform
+from rescca.ensemble.weights import Weights, normalise, uniform
 from rescca.protein import Structure, find_members, parent_name
 from rescca.settings import keyword_settings
 from rescca.support import Array, InputError, Note, counted
@@ -99,7 +99,7 @@ class Dihedrals:
     energies
         Shape (frames,), in kT, for an ensemble that rescca sampled.
     weights
-        What the frames count for unless a function is given probabilities. None is equally.
+        One probability a frame, used unless a function is given others. None is equal ones.
     pockets
         By label, for the ligands that have `near`: where they count as bound.
     Examples
@@ -137,6 +137,8 @@ class Dihedrals:
             cause = f"`replicas` is {reprlib.repr(runs.tolist())}, but there are {frames:,} rows"
             remedy = "Let it list the number of rows of each replica, or leave it out."
             raise InputError(self.source, cause, remedy)
+        if not isinstance(self.weights, Weights | None):
+            vars(self).update(weights=Weights(normalise(self.weights, frames, self.source)))
         each: dict[str, Any] = {
             "times": self.times,
             "weights": self.weights and self.weights.probabilities,

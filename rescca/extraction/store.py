@@ -3,6 +3,7 @@
 A folder holds its `VALUES` (float32, column-major) and its `HEADER` (all else). So does a part.
 """
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
@@ -75,17 +76,22 @@ def merge_parts(folders_in_order: Sequence[Path], folder: Path) -> None:
 
 
 def save_stored(dihedrals: Dihedrals, folder: Path) -> None:
-    """Store an ensemble. The header comes last, so a folder that has one is complete."""
+    """Store an ensemble. The header comes last, so a folder that has one is complete.
+
+    It holds a digest of the values, since later jobs rerun only if the header has changed.
+    """
     shape, step = dihedrals.degrees.shape, max(1, _BLOCK_VALUES // len(dihedrals.columns))
     starts = track(range(0, shape[0], step), "Storing angles", -(-shape[0] // step))
-    _write((dihedrals.values(slice(start, start + step)) for start in starts), shape, folder)
+    digest = _write(
+        (dihedrals.values(slice(start, start + step)) for start in starts), shape, folder
+    )
     parts = {own.name: getattr(dihedrals, own.name) for own in fields(Dihedrals)[1:]}
-    store(Dihedrals(Unread(shape), **parts), folder / HEADER)
+    store([Dihedrals(Unread(shape), **parts), digest], folder / HEADER)
 
 
 def open_stored(folder: Path) -> Dihedrals:
     """A stored ensemble, whose values are read from disk on demand."""
-    header = restore(folder / HEADER)
+    header, _ = restore(folder / HEADER)
     return replace(header, degrees=StoredValues(folder / VALUES, header.degrees.shape))
 
 
@@ -104,17 +110,19 @@ def _regrouped(blocks: Iterable[Array], width: int) -> Iterator[Array]:
         yield buffer[:filled]
 
 
-def _write(blocks: Iterable[Array], shape: tuple[int, ...], folder: Path) -> None:
+def _write(blocks: Iterable[Array], shape: tuple[int, ...], folder: Path) -> str:
     (folder / HEADER).unlink(missing_ok=True)
     with atomic(folder / VALUES) as draft, draft.open("wb") as file:
         npy.write_array_header_1_0(
             file, {"descr": _DTYPE.str, "fortran_order": True, "shape": shape}
         )
-        offset, done = file.tell(), 0
+        offset, done, digest = file.tell(), 0, hashlib.sha256()
         for block in blocks:
             for column, values in enumerate(np.ascontiguousarray(block.T, _DTYPE)):
                 file.seek(offset + (column * shape[0] + done) * _DTYPE.itemsize)
                 file.write(values.data)
+                digest.update(values.data)
             done += len(block)
         if done != shape[0]:
             raise ValueError(f"{done} frames were given, not {shape[0]}")
+    return digest.hexdigest()

@@ -16,7 +16,7 @@ from rescca.report.files.viewers import write_viewers
 from rescca.report.page.build import report_html
 from rescca.report.summary import terminal_summary
 from rescca.sampling import Sampled
-from rescca.settings import Protein
+from rescca.settings import Protein, Sampling
 from rescca.studies import Couplings, community_table, find_network, pathway_table
 from rescca.support import atomic, write_json, write_text
 from rescca.tables import write_table
@@ -27,7 +27,8 @@ def write_sampled(sampled: Sampled, folder: Path, trajectory: bool) -> None:
     if trajectory:
         sampled.write_trajectory(folder / "sampled.pdb", folder / "sampled.dcd")
     else:
-        write_table(sampled, folder / "sampled.npz")
+        protocol = (sampled.config.sampling or Sampling()).protocol
+        write_table(sampled, folder / "sampled.npz", protocol=protocol)
 
 
 def write_network(result: Couplings, config: Protein, folder: Path) -> None:
@@ -63,7 +64,8 @@ def write_all(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Pat
     for key, explanation in outputs.observables.items():
         write_observable(explanation, key, folder)
     if isinstance(sampled := outputs.result.dihedrals, Sampled) and sampled.config.sampling:
-        for trajectory in {False, sampled.config.sampling.trajectory}:
+        uncut = sampled.n_frames == sampled.config.sampling.conformations
+        for trajectory in {False, uncut and sampled.config.sampling.trajectory}:
             write_sampled(sampled, folder, trajectory)
     for write in WRITERS.values():
         write(outputs.result, outputs.config, folder)

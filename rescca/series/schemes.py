@@ -8,9 +8,9 @@ from rescca.ensemble import COLLAPSED, Dihedrals, Weights, normalise, scaled, un
 from rescca.series.biases import GROWING, bias_warnings
 from rescca.series.columns import read_column
 from rescca.series.table import Role, split_unit
-from rescca.settings import Column, Weighting
+from rescca.settings import Weighting
 from rescca.support import Array, InputError
-from rescca.tables import CLAMP_WEIGHTS, keeps_weights
+from rescca.tables import is_clamp_sample
 
 GAS_CONSTANT = 8.31446261815324e-3
 """In kJ/(mol K)."""
@@ -47,12 +47,17 @@ def bias(potentials: Array) -> Array:
 
 
 def own_weights(dihedrals: Dihedrals) -> Weights | None:
-    """Those that an ensemble has already, or that its tables keep from ``clamp`` sampling."""
-    files = [origin.files[0] for origin in dihedrals.origins]
-    if dihedrals.weights or not (files and all(map(keeps_weights, files))):
+    """Those that an ensemble has already, or the published ones for tables of ``clamp`` samples."""
+    clamped = [is_clamp_sample(origin.files[0]) for origin in dihedrals.origins if origin.files]
+    if dihedrals.weights or not any(clamped):
         return dihedrals.weights
-    series = read_column(Column(column=CLAMP_WEIGHTS), dihedrals)
-    return Weights(scaled(series.values), {"scheme": "inverse-energy", "column": "energy"})
+    if all(clamped):
+        return frame_weights(Weighting(scheme="inverse-energy"), dihedrals)
+    doubt = (
+        "Only some of the files are marked as `clamp` samples, so all frames count alike. If all "
+        "are such samples, set `weights.scheme` to inverse-energy."
+    )
+    return Weights(uniform(dihedrals.n_frames), warnings=(doubt,))
 
 
 def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:

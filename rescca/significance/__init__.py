@@ -1,6 +1,6 @@
 """The test of significance: features of frames in, p- and q-values out.
 
-`components` parts each residue's motions. Their products are summed over `steps` and `evidence`, and
+`components` parts each residue's motions. Products of `steps` and of levels are the `evidence`,
 set against their variance by chance, which `timeline` gives and `clock` and `superposition`
 correct. `pairs` judges that statistic, and that of the `residuals`, by the `null` of decoys.
 `series` does so for one number a frame, and `differences` for two states. All share the `blocks`

@@ -1,11 +1,10 @@
 """Takes tables of text or arrays; gives rows of numbers, and the angles among them."""
 
 from rescca.tables.angle_table import (
-    CLAMP_WEIGHTS,
     array_header,
     holds_angles,
+    is_clamp_sample,
     is_npz,
-    keeps_weights,
     open_npz,
     table_chunks,
     table_details,

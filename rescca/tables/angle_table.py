@@ -31,9 +31,6 @@ from rescca.tables.delimited import (
 )
 from rescca.variables import VARIABLES, check_values, standard_order
 
-# The array, of mean 1, in which an .npz keeps the weights of `clamp` sampling.
-CLAMP_WEIGHTS = "clamp_weights"
-
 BLOCK_VALUES = 2_000_000
 _TEXT_BLOCK_VALUES = 200_000
 _SAVING = "Save it with numpy.savez(path, degrees=angles, columns=list_of_names)."
@@ -59,12 +56,12 @@ def holds_angles(path: Path) -> bool:
         return False
 
 
-def keeps_weights(path: Path) -> bool:
-    """Whether a file is an angle table with weights of its own."""
+def is_clamp_sample(path: Path) -> bool:
+    """Whether a file is the angle table that ``clamp`` sampling wrote."""
     if not (is_npz(path) and path.is_file()):
         return False
     with open_npz(path) as archive:
-        return CLAMP_WEIGHTS in archive
+        return "protocol" in archive and str(archive["protocol"]) == "clamp"
 
 
 def table_chunks(
@@ -119,8 +116,8 @@ def table_details(path: str | Path, n_frames: int) -> dict[str, Any]:
     }
 
 
-def write_table(dihedrals: Dihedrals, path: str | Path) -> None:
-    """Write a .csv or .tsv; or an .npz, which keeps replicas, protonation, energies and weights."""
+def write_table(dihedrals: Dihedrals, path: str | Path, **more: Any) -> None:
+    """Write a .csv or .tsv; or an .npz, which keeps replicas, protonation, energies and `more`."""
     path = Path(path)
     if path.suffix.lower() not in (".csv", ".tsv", ".npz"):
         raise InputError(path, "this is no name for a table", "End it in .csv, .tsv or .npz.")
@@ -132,7 +129,7 @@ def write_table(dihedrals: Dihedrals, path: str | Path) -> None:
     try:
         with atomic(path) as draft:
             if is_npz(path):
-                _write_npz(draft, dihedrals, blocks)
+                _write_npz(draft, dihedrals, blocks, **more)
             else:
                 _write_text(draft, dihedrals.columns, blocks)
     except OSError as error:
@@ -288,16 +285,14 @@ def _write_text(path: Path, columns: tuple[str, ...], blocks: Iterator[Array]) -
             np.savetxt(file, block, fmt="%.5f", delimiter=separator)
 
 
-def _write_npz(path: Path, dihedrals: Dihedrals, blocks: Iterator[Array]) -> None:
-    arrays: dict[str, Any] = {"columns": dihedrals.columns}
+def _write_npz(path: Path, dihedrals: Dihedrals, blocks: Iterator[Array], **arrays: Any) -> None:
+    arrays["columns"] = dihedrals.columns
     if len(dihedrals.replicas) > 1:
         arrays["replicas"] = dihedrals.replicas
     if dihedrals.protonated:
         arrays["protonated"] = sorted(dihedrals.protonated)
     if dihedrals.energies is not None:
         arrays |= {"energy": dihedrals.energies, "replicas": np.diff(dihedrals.replica_bounds)}
-    if dihedrals.weights:
-        arrays[CLAMP_WEIGHTS] = dihedrals.probabilities * dihedrals.n_frames
     np.savez(path, **arrays)
     descr = npy.dtype_to_descr(np.asarray(dihedrals.degrees[0:1, :]).dtype)
     header = {"descr": descr, "fortran_order": False, "shape": tuple(dihedrals.degrees.shape)}

@@ -10,7 +10,7 @@ import pytest
 from rescca import Dihedrals, InputError, load
 from rescca.extraction import store
 from rescca.extraction.in_memory import read
-from rescca.extraction.store import extract_part, merge_parts, open_stored, save_stored
+from rescca.extraction.store import HEADER, extract_part, merge_parts, open_stored, save_stored
 from rescca.formats.sources import replica_files
 from rescca.settings.definitions import Frames, Selection, Source
 from tests.molecules import TRP_CAGE, UBIQUITIN, changed, ubiquitin, without, write_pdb
@@ -151,3 +151,12 @@ def test_too_many_residues_are_refused_before_their_frames_are_read(tmp_path):
     np.savez(tmp_path / "wide.npz", degrees=np.full((2, 3001), 60.0), columns=columns)
     with pytest.raises(InputError, match="3,001 residues to analyse"):
         extract_part(Source((tmp_path / "wide.npz",)), 0, 0, 1, tmp_path / "part.npz")
+
+
+def test_the_header_changes_with_any_value(tmp_path):
+    degrees = np.random.default_rng(0).uniform(-180, 180, (50, 2))
+    for name, change in (("a", 0), ("again", 0), ("b", 1)):
+        degrees[7, 1] += change
+        save_stored(Dihedrals(degrees, ["A:SER:1:chi1", "A:SER:2:chi1"]), tmp_path / name)
+    a, again, b = ((tmp_path / name / HEADER).read_bytes() for name in ("a", "again", "b"))
+    assert a == again != b

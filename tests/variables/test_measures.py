@@ -8,6 +8,7 @@ from benchmarks.shared import ROOT
 from rescca import InputError, load
 from tests.molecules import (
     TRP_CAGE,
+    Atom,
     by_column,
     changed,
     largest_turn,
@@ -135,3 +136,15 @@ def test_nor_has_a_table_that_follows_a_replica_with_coordinates(tmp_path):
     (tmp_path / "a.csv").write_text("A:SER:1:chi1\n60\n180\n")
     with pytest.raises(InputError, match=r"a\.csv: an angle table has no coordinates"):
         load([TRP_CAGE / "trp-cage.pdb", tmp_path / "a.csv"], positions="ca")
+
+
+@pytest.mark.parametrize("numbers", [(98, 99), (8, 9)])
+def test_copies_of_a_ligand_pair_by_label_or_place_and_repeated_names_in_order(tmp_path, numbers):
+    def copy(number, y):
+        return [Atom("C", "LIG", number, (1.4 * i, y, 0), "X", record="HETATM") for i in range(4)]
+
+    protein, (first, second) = ubiquitin(1, 7), numbers
+    run = write_pdb(tmp_path / "run.pdb", *[protein + copy(98, 0) + copy(99, 20)] * 2)
+    other = write_pdb(tmp_path / "other.pdb", protein + copy(second, 20) + copy(first, 0))
+    measure = {"rmsd": "X:LIG:98", "fit": "1-7", "structure": other}
+    assert load(run, observables={"x": measure}).observables["x"].max() < 1e-3

@@ -75,6 +75,8 @@ def test_a_clamp_ensemble_has_its_published_weights_by_every_route(home, results
         assert result.warnings == rescca.read_result(folder).warnings
     assert_same_numbers(folder, rescca.analyze(sampled, shifts=0))
     uniform = rescca.analyze(sampled, rescca.weigh(sampled, "uniform"), shifts=0)
+    saved = rescca.load(uniform.save(home / "uniform") / "sampled.npz")
+    np.testing.assert_allclose(saved.probabilities, sampled.probabilities)
     assert (uniform.dependence - by_hand.dependence).abs().max(axis=None) > 0.02
 
 
