@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -34,6 +34,13 @@ def blas_threads(threads: int) -> AbstractContextManager[Any]:
     return _controller().limit(limits=threads, user_api="blas")
 
 
+@contextmanager
+def _pool(workers: int, blas: int) -> Iterator[ThreadPoolExecutor]:
+    """Each worker limits BLAS again: a build on OpenMP keeps a limit for each thread."""
+    with blas_threads(blas), ThreadPoolExecutor(workers, "", blas_threads, (blas,)) as pool:
+        yield pool
+
+
 def ordered_map(
     function: Callable[[T], R], items: Iterable[T], threads: int, most: int | None = None
 ) -> Iterator[R]:
@@ -46,7 +53,7 @@ def ordered_map(
         yield from map(function, items)
         return
     workers = max(1, min(threads, most or threads))
-    with blas_threads(threads // workers), ThreadPoolExecutor(workers) as pool:
+    with _pool(workers, threads // workers) as pool:
         running: deque[Future[R]] = deque()
         for item in items:
             running.append(pool.submit(function, item))
@@ -67,7 +74,7 @@ def parallel_list(
 
     if threads == 1:
         return gathered(map(function, items))
-    with blas_threads(1), ThreadPoolExecutor(threads) as pool:
+    with _pool(threads, 1) as pool:
         try:
             return gathered(pool.map(function, items))
         finally:
