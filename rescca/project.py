@@ -98,14 +98,6 @@ def closing_lines(project: Project, results: Path) -> str:
 
 
 @cache
-def code_version() -> str:
-    """A digest of the package's code and data, since Snakemake watches neither."""
-    files = sorted(Path(__file__).parent.rglob("*.*"))
-    digest = hashlib.sha256(b"".join(f.read_bytes() for f in files if "__pycache__" not in f.parts))
-    return digest.hexdigest()[:16]
-
-
-@cache
 def stamp(*files: Path) -> str:
     """A digest of sizes and times, since Snakemake misses an input replaced by an older file."""
     facts = [(found.st_size, found.st_mtime_ns) for found in map(Path.stat, files)]

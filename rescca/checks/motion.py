@@ -5,13 +5,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-import numba
 import numpy as np
 from scipy import fft
 
 from rescca.ensemble import Dihedrals
 from rescca.kernel import angle_folds
-from rescca.support import Array, parallel_list
+from rescca.support import Array, jit, parallel_list
 from rescca.variables import as_degrees
 
 # A replica's time series is averaged into at most this many bins.
@@ -96,7 +95,7 @@ def long_run_variance(series: list[Array]) -> Array:
     return np.maximum(total, covariance[0])
 
 
-@numba.njit(cache=True, nogil=True)
+@jit
 def _scan(
     degrees: Any, roots: Any, first: int, fold: int, width: int, well: int, sums: Any, wells: Any
 ) -> tuple[int, int]:

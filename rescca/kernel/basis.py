@@ -4,14 +4,13 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numba
 import numpy as np
 from scipy.linalg import block_diag, solve_triangular
 
 from rescca.kernel.landmarks import pivoted_cholesky
 from rescca.kernel.linear import Linear
 from rescca.kernel.von_mises import Kernel, centred_gram, compiled
-from rescca.support import Array
+from rescca.support import Array, jit
 
 # Eigenfunctions are kept above the first of these shrinkage factors f, and never below the second.
 CUTOFF = 0.2
@@ -148,7 +147,7 @@ def subsample(probabilities: Array, size: int, seed: int) -> tuple[Array, Array]
     return frames, counts / size
 
 
-@numba.njit(cache=True, nogil=True)
+@jit
 def _eigh(matrix: Array) -> tuple[Array, Array]:
     """NumPy would widen single precision, and SciPy would keep other threads waiting."""
     return np.linalg.eigh(matrix)

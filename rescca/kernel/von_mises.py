@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-import numba
 import numpy as np
 
 from rescca.ensemble import Dihedrals
 from rescca.protein import ANGLE_NAMES
 from rescca.settings import KernelName
-from rescca.support import Array
+from rescca.support import Array, jit
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled = partial(jit, fastmath=True, error_model="numpy")
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 from rescca.support.archive import restore, store
 from rescca.support.arrays import Array
+from rescca.support.compiling import code_version, jit
 from rescca.support.files import (
     PATH_VARIABLE,
     File,

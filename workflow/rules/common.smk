@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import ceil
 from pathlib import Path
 
+from snakemake.dag import DAG
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
@@ -13,14 +14,17 @@ from rescca.extraction import HEADER, VALUES
 from rescca.formats import input_files, source_files
 from rescca.pipeline import BASE_MB, BYTES_PER_SECOND, JOB_BYTES, MOST_THREADS
 from rescca.pipeline import Job, Size, extraction_jobs, minutes, perform
-from rescca.project import closing_lines, code_version, read_project, stamp, without_braces
+from rescca.project import closing_lines, read_project, stamp, without_braces
 from rescca.settings import Column, Condition
 from rescca.studies import STAGES
-from rescca.support import InputError, by_file_name, restore
+from rescca.support import InputError, by_file_name, code_version, restore
 
 # Snakemake puts this path in shell commands without quoting it.
 if Path(sys.executable).exists():
     sys.executable = shlex.quote(sys.executable)
+
+# Snakemake takes a name that ends in 20 repeats for endless recursion, which no rule here can cause.
+DAG.check_periodic_wildcards = lambda *_: None
 
 if isinstance(config.get("scatter_frames"), str) and config["scatter_frames"].isdigit():
     config["scatter_frames"] = int(config["scatter_frames"])
