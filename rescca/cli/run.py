@@ -54,6 +54,15 @@ def _command(arguments: argparse.Namespace, project: Project, others: Sequence[s
     return list(map(str, command))
 
 
+def _ensure_cache(folder: Path) -> None:
+    """Snakemake needs a cache folder. Where the user's is read-only, all caches go in `folder`."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    with suppress(OSError):
+        usual.mkdir(parents=True, exist_ok=True)
+    if not os.access(usual, os.W_OK):
+        os.environ["XDG_CACHE_HOME"] = str(folder.resolve() / ".snakemake" / "cache")
+
+
 @contextmanager
 def _occupying(folder: Path) -> Iterator[tuple[IO[str], bool]]:
     """Mark the folder as in use, and say if it was. If not, clear the locks that killed runs left.
@@ -147,6 +156,7 @@ def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
             if not protein.sampling:
                 extraction_jobs(protein.source, arguments.scatter_frames)
     command = _command(arguments, project, others)
+    _ensure_cache(folder)
     with _occupying(folder) as (mark, busy):
         if arguments.report or any(map(_INFORMATIVE.fullmatch, others)):
             return subprocess.run(command, check=False, pass_fds=[mark.fileno()]).returncode

@@ -8,6 +8,7 @@ import pandas as pd
 from benchmarks.synthetic import copying, hopping, in_wells
 from tests.workflow.commands import rescca, run
 
+REPEATS = "htt-" + "Q" * 23  # which Snakemake could take for a recursion
 SEQUENCE = ["SER", "THR", "CYS", "VAL", "SER", "VAL", "THR", "CYS", "THR", "SER"]
 
 
@@ -19,7 +20,7 @@ def write_state(path, sequence, start, wells, rng):
     path.write_text(f"ensemble: {path.stem}.csv\n")
 
 
-def test_planted_answers_reach_the_files_and_the_terminal(tmp_path):
+def test_planted_answers_reach_the_files_and_the_terminal(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
     wild, mutant = ([hopping(n, 1, rng, [0.6, 0.3, 0.1]) for _ in SEQUENCE] for n in (1500, 600))
     wild[1], mutant[3] = copying(wild[0], 0.8, rng), hopping(600, 1, rng, [0.1, 0.3, 0.6])
@@ -30,8 +31,11 @@ def test_planted_answers_reach_the_files_and_the_terminal(tmp_path):
     (tmp_path / "COLVAR").write_text(f"#! FIELDS time d1 d2\n{rows}")
     with (tmp_path / "wild.yaml").open("a") as config:
         config.write("compare: {V6C: mutant.yaml}\nobservables: {gate: {file: COLVAR, column: d1}}")
+        config.write(f"\nname: {REPEATS}")
 
-    said, folder = run("wild.yaml", cwd=tmp_path).stdout, tmp_path / "results" / "wild"
+    # Not even root can make a folder below a file.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "COLVAR" / "cache"))
+    said, folder = run("wild.yaml", cwd=tmp_path).stdout, tmp_path / "results" / REPEATS
     residues, pairs, carriers = (
         pd.read_csv(folder / f"{name}.csv").query("q < 0.01")
         for name in ("compare/V6C/residues", "compare/V6C/pairs", "observables/gate")
@@ -42,7 +46,10 @@ def test_planted_answers_reach_the_files_and_the_terminal(tmp_path):
     assert carriers.residue.tolist() == ["A:CYS:8"]
     facts = json.loads((folder / "compare/V6C/summary.json").read_bytes())
     assert facts["mutated"] == [["A:VAL:6", "A:CYS:106"]]
-    assert "wild → mutant: 9 residues compared, 1 mutated (matched by sequence alignment)." in said
+    assert (
+        f"{REPEATS} → mutant: 9 residues compared, 1 mutated (matched by sequence alignment)."
+        in said
+    )
     assert "Best alone: A:CYS:8" in said
     page = (folder / "report.html").read_text("utf-8")
     assert "Compared with V6C" in page
