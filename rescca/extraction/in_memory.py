@@ -99,7 +99,7 @@ def load(
         loaded = [
             reader
             for item, name in zip(items, names, strict=True)
-            for reader in _READERS[_library(item)](item, name)
+            for reader in _READERS[_library(item)](item, name, reference is not None)
         ]
         dihedrals = read(replace(source, ensemble=tuple(map(Path, names))), loaded)
     else:
@@ -167,14 +167,9 @@ def _read_frames(tables: Sequence[Any], names: Sequence[str], source: Source) ->
 
 def _library(item: Any) -> str:
     """Whose trajectory or table an object is, without importing any of them; or else nothing."""
-    kinds = {
-        ("mdtraj", "Trajectory"),
-        ("pandas", "DataFrame"),
-        ("MDAnalysis", "Universe"),
-        ("MDAnalysis", "GroupBase"),
-    }
     bases = {(base.__module__.partition(".")[0], base.__name__) for base in type(item).__mro__}
-    return next((library for library, _ in kinds & bases), "")
+    kinds = {("mdtraj", "Trajectory"), ("pandas", "DataFrame")}
+    return next((own for own, name in bases if own == "MDAnalysis" or (own, name) in kinds), "")
 
 
 def listed(value: Any) -> list[Any]:

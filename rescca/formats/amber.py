@@ -42,7 +42,8 @@ def read_prmtop(path: Path) -> Atoms:
         raise InputError(
             path,
             "this is not an Amber topology: it has no %FLAG line",
-            "For GROMACS, give a .gro or .pdb file with the trajectory's atoms as the topology.",
+            "For GROMACS, give the trajectory as the ensemble, and a .gro, .pdb or .tpr file with "
+            "its atoms as the topology.",
         )
     if missing := [name for name in _FLAGS if name not in sections]:
         raise ValueError(f"it has no {missing[0]} section")
@@ -56,7 +57,7 @@ def read_prmtop(path: Path) -> Atoms:
         number=np.repeat(np.arange(1, len(sizes) + 1).astype(str), sizes),
         element=[symbols[number] for number in numbers],
     )
-    serial = replace(serial, box_angle=float(sections.get("BOX_DIMENSIONS", [90])[0]))
+    serial = replace(serial, amber=True, box_angle=float(sections.get("BOX_DIMENSIONS", [90])[0]))
     if "RESIDUE_NUMBER" not in sections:
         return serial
 

@@ -25,7 +25,7 @@ class Atoms:
     The fields are text, empty where the format has none, but for two: `hetero` marks HETATM
     records, and `part` grows wherever the file ends a molecule.
 
-    An Amber topology adds the `box_angle`, in degrees.
+    An `amber` topology adds the `box_angle`, in degrees.
     """
 
     name: Array
@@ -38,6 +38,7 @@ class Atoms:
     element: Array
     hetero: Array
     part: Array
+    amber: bool = False
     box_angle: float = 90.0
 
     @classmethod

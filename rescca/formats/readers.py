@@ -9,6 +9,7 @@ from typing import Any
 from rescca.formats import amber, charmm, gromacs, mmcif, netcdf, pdb
 from rescca.formats.base import CUT_SHORT, Atoms, Chunk, Reader, Trajectory
 from rescca.formats.file_kinds import STRUCTURES, kind_of, open_binary, open_text, reading
+from rescca.formats.memory import foreign_atoms
 from rescca.support import InputError, check_limit
 
 # How to cut a file into models, which is quick, and how to parse one of them if that is still due.
@@ -111,6 +112,8 @@ def open_reader(files: Sequence[Path], topology: Atoms | None) -> Reader:
 def read_atoms(path: Path) -> Atoms:
     """The atoms of a topology, or of the first model of a structure."""
     kind, atoms = kind_of(path), None
+    if not kind:
+        return foreign_atoms(path)
     with reading(path, kind):
         path.stat()
         if kind in ("PSF", "prmtop"):
@@ -121,8 +124,7 @@ def read_atoms(path: Path) -> Atoms:
         raise InputError(
             path,
             "this file cannot serve as a topology",
-            "Give a .pdb, .cif, .gro, .psf, .prmtop or .h5 file with the trajectory's atoms. "
-            "`gmx editconf` makes a .gro file of a .tpr file.",
+            "Give a .pdb, .cif, .gro, .psf, .prmtop or .h5 file with the trajectory's atoms.",
         )
     return atoms
 

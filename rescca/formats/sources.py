@@ -8,7 +8,7 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from rescca.formats.file_kinds import STRUCTURES, TABLE, TOPOLOGIES, TRAJECTORIES, kind_of
-from rescca.formats.readers import has_several_models
+from rescca.formats.readers import has_several_models, read_atoms
 from rescca.settings import Column, Protein, Source
 from rescca.support import InputError, check_limit
 
@@ -69,6 +69,7 @@ def _natural(paths: Sequence[Path]) -> list[Path]:
 def _check_kind(path: Path) -> None:
     kind = kind_of(path)
     if kind in TOPOLOGIES:
+        read_atoms(path)  # refuses what is no use as a topology either, such as a GROMACS .top
         raise InputError(
             path,
             "this is a topology, which holds no coordinates",

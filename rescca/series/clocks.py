@@ -84,7 +84,7 @@ def frame_times(origin: Origin) -> Array | None:
 def counts_frames(origin: Origin) -> bool:
     """Whether the frames have no times, or those of 0, 1, 2 ps that converters make up."""
     times = frame_times(origin)
-    return times is None or np.array_equal(times, origin.kept)
+    return times is None or np.allclose(times, origin.kept, rtol=1e-6, atol=0)
 
 
 def tolerance(rows: Array, frames: Array) -> Array:
@@ -121,8 +121,9 @@ def _refuse_doubtful(clocks: _Clocks) -> None:
         )
     shifted = (lead > 1.01 and beyond < -0.01) or (lead < -0.01 and beyond > 0.99)
     # OpenMM's clock starts anew with each file, and puts its first frame one spacing after 0.
-    kind = _kind(origin)
-    anew = kind == "DCD" or (kind == "XTC" and np.isclose(first, pace))
+    # MDTraj does not say which kind of file it read.
+    kind = _kind(origin) or "trajectory's"
+    anew = kind == "DCD" or (kind in ("XTC", "trajectory's") and np.isclose(first, pace))
     if anew and beyond > 0.99:
         doubt = f"the {kind} file may leave out the steps before its first frame"
     elif clocks.how != "step" and counts_frames(origin) and beyond > origin.total / 2:
@@ -131,14 +132,14 @@ def _refuse_doubtful(clocks: _Clocks) -> None:
         doubt = "the clocks may be offset, as PLUMED's is from Amber's after a restart"
     else:
         return
+    start, end = clocks.moment(first), clocks.moment(last)
     remedy = (
-        "Look up in the run's input when it saved the first frame. If the table's clock read "
-        f"{clocks.moment(first)} then, set `match: time`. If not, {_ONE_EACH}"
+        "Look up in the run's input when it saved the first and last frame. If the table's clock "
+        f"read {start} and {end} then, set `match: time`. If not, {_ONE_EACH}"
     )
     if shifted and _same_length(clocks):
         remedy = "Both last equally long. If they come from one run, set `match: elapsed`."
-    span = f"the frames run from {clocks.moment(first)} to {clocks.moment(last)}"
-    raise clocks.refusal(f"{doubt}: {span}", remedy)
+    raise clocks.refusal(f"{doubt}: the frames run from {start} to {end}", remedy)
 
 
 def _at(clocks: _Clocks, insist: bool) -> Array:
@@ -211,9 +212,10 @@ def _saved_steps(table: Values, origin: Origin) -> range | None:
     """The step of every frame: from a DCD's header or, for frames without a time, from the log."""
     if table.steps is None:
         return None
-    if _kind(origin) == "DCD":
+    if _kind(origin) == "DCD" and origin.files[0].is_file():
         dcd = Dcd(origin.files[0])
-        if dcd.interval > 1:  # converters write 1, whatever the run had
+        # Converters write an interval of 1, whatever the run had.
+        if dcd.interval > 1 and dcd.total == origin.total:
             return range(dcd.first_step, dcd.first_step + dcd.interval * origin.total, dcd.interval)
     saved = table.saved_steps
     if saved is None or not counts_frames(origin):

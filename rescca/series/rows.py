@@ -40,6 +40,15 @@ def match_rows(
         table = table.without_seams()
     if match != "order" and len(origins) == 1 and (timed := by_clock(table, origins[0], match)):
         return timed
+    counts_differ = len(table.values) != sum(origin.total for origin in origins)
+    if counts_differ and table.times is not None and all(o.times is None for o in origins):
+        raise InputError(
+            table.path,
+            f"{table.counts(origins)}, and the frames have no times, or mere frame numbers",
+            "Give one row per frame, counted before `frames` selects any, and remove `match`. In "
+            "Python, you can give the times in ps instead: as floats in MDTraj's `time`, or with "
+            "MDAnalysis's `load_new(array, dt=..., time_offset=...)`.",
+        )
     if match not in ("auto", "order"):
         raise InputError(
             table.path,
@@ -48,7 +57,7 @@ def match_rows(
             "Remove `match`.",
         )
     starts = np.cumsum([0, *(origin.total for origin in origins)])
-    if len(table.values) != starts[-1]:
+    if counts_differ:
         raise InputError(
             table.path,
             table.counts(origins) + ("" if origins[0].times is None else table.clock_fault),
