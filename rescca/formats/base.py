@@ -25,7 +25,8 @@ class Atoms:
     The fields are text, empty where the format has none, but for two: `hetero` marks HETATM
     records, and `part` grows wherever the file ends a molecule.
 
-    An `amber` topology adds the `box_angle`, in degrees.
+    `amber` says that Amber's numbers from 1 may compete with `number`. An Amber topology adds the
+    `box_angle`, in degrees.
     """
 
     name: Array

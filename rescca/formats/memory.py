@@ -123,7 +123,8 @@ def _with_authors_numbers(atoms: Atoms, group: Any, renumbered: bool) -> Atoms:
             return replace(atoms, number=number, insertion=insertion)
         own = read_prmtop(path).take(group.ix)
     chain = np.where(atoms.chain == "", own.chain, atoms.chain)
-    return replace(atoms, number=own.number, insertion=own.insertion, chain=chain, amber=True)
+    differs = bool((own.number != atoms.number).any())
+    return replace(atoms, number=own.number, insertion=own.insertion, chain=chain, amber=differs)
 
 
 def _tpr_numbers(path: Path) -> tuple[Array, Array]:

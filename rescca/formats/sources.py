@@ -69,7 +69,8 @@ def _natural(paths: Sequence[Path]) -> list[Path]:
 def _check_kind(path: Path) -> None:
     kind = kind_of(path)
     if kind in TOPOLOGIES:
-        read_atoms(path)  # refuses what is no use as a topology either, such as a GROMACS .top
+        if path.suffix.lower() == ".top":
+            read_atoms(path)  # refuses GROMACS's, which is no use as a topology either
         raise InputError(
             path,
             "this is a topology, which holds no coordinates",
