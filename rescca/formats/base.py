@@ -25,7 +25,8 @@ class Atoms:
     The fields are text, empty where the format has none, but for two: `hetero` marks HETATM
     records, and `part` grows wherever the file ends a molecule.
 
-    An Amber topology adds the `box_angle`, in degrees.
+    `amber` says that Amber's numbers from 1 may compete with `number`. An Amber topology adds the
+    `box_angle`, in degrees.
     """
 
     name: Array
@@ -38,6 +39,7 @@ class Atoms:
     element: Array
     hetero: Array
     part: Array
+    amber: bool = False
     box_angle: float = 90.0
 
     @classmethod
