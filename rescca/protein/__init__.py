@@ -1,8 +1,9 @@
 """Takes a file's `Atoms` and one conformation; gives labelled residues and a `Structure`."""
 
 from rescca.protein.alignment import align_residues
-from rescca.protein.bonds import LONGEST_PEPTIDE_BOND
+from rescca.protein.bonds import LONGEST_PEPTIDE_BOND, LONGEST_TRACE_STEP
 from rescca.protein.chemistry import (
+    BEAD,
     C_CAPS,
     CHI_ATOMS,
     MAIN_CHAIN,

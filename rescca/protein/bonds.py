@@ -16,7 +16,10 @@ LONGEST_PEPTIDE_BOND = 2.5
 # Between residues that do not follow each other in the file, only a sound bond counts.
 SOUND_BOND = (1.15, 1.6)
 # Between the CA atoms or beads of a model that has no others, and within a side chain.
-LONGEST_TRACE_STEP, LONGEST_SIDE_BOND = 4.6, 2.05
+# Martini's soft bonds of 3.5 often pass 4.6.
+LONGEST_TRACE_STEP, LONGEST_SIDE_BOND = 5.5, 2.05
+# Most atoms have a neighbour within this, and most beads have none.
+ATOM_SPACING = 1.85
 
 
 def mark_peptide_bonds(groups: Sequence[Group], xyz: Array, box: Array | None) -> None:
@@ -50,6 +53,20 @@ def mark_peptide_bonds(groups: Sequence[Group], xyz: Array, box: Array | None) -
         if free and SOUND_BOND[0] < found.min() < SOUND_BOND[1]:
             group.before = end
     _demote_loners(groups)
+
+
+def mark_beads(groups: Sequence[Group], xyz: Array) -> None:
+    """Beside a protein of beads all is beads; beside CA atoms alone, what is spaced like them."""
+    protein = [group for group in groups if group.parent]
+    if all(map(_is_trace, protein)):
+        all_beads = any(group.beads for group in protein)
+        for group in groups:
+            own = xyz[list(group.atoms.values())]
+            group.beads = all_beads or (len(own) > 1 and _spacing(own) > ATOM_SPACING)
+
+
+def _spacing(xyz: Array) -> float:
+    return float(np.median(np.sort(np.linalg.norm(xyz[:, None] - xyz, axis=2))[:, 1]))
 
 
 def _is_trace(group: Group) -> bool:

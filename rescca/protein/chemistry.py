@@ -41,16 +41,16 @@ _OFF_PATH = {
     "TYR": "CD2 CE1 CE2 CZ OH",
     "VAL": "CG2",
 }
-# Protonation states of Amber, CHARMM, GROMOS and OPLS, then common modifications.
+# Protonation states of Amber, CHARMM, GROMOS, OPLS and Martini, then common modifications.
 _VARIANTS = {
-    "ARG": "ARN ARGN AR0",
+    "ARG": "ARN ARGN AR0 ARG0",
     "ASN": "ASN1 NLN",
-    "ASP": "ASH ASPH ASPP ASP1 ASP2 AS4 ASPT",
+    "ASP": "ASH ASPH ASPP ASP0 ASP1 ASP2 AS4 ASPT",
     "CYS": "CYX CYM CYN CYD CYS1 CYS2 CYSH CYSD CYSP CSO CSD CME OCS CSX SEC",
     "GLN": "QLN",
-    "GLU": "GLH GLUH GLUP GLU1 GLU2 GL4 GLUT PCA PGLU",
+    "GLU": "GLH GLUH GLUP GLU0 GLU1 GLU2 GL4 GLUT PCA PGLU",
     "HIS": "HID HIE HIP HSD HSE HSP HSH HIH HISA HISB HISD HISE HISH HISP HIS1 HIS2 HSPT HIC NEP",
-    "LYS": "LYN LYP LSN LYSH LYSN ALY MLY MLZ M3L KCX LLP",
+    "LYS": "LYN LYP LSN LYSH LYSN LYS0 ALY MLY MLZ M3L KCX LLP",
     "MET": "MSE FME",
     "PRO": "HYP",
     "SER": "SEP S1P S2P SP1 SP2 OLS",
@@ -90,6 +90,8 @@ def _chi_atoms(side: str) -> tuple[tuple[str, str, str, str], ...]:
 CHI_ATOMS = {name: _chi_atoms(side) for name, side in _CHI_PATHS.items()}
 # With the atoms of the caps that CHARMM writes inside the terminal residues.
 MAIN_CHAIN = _words("N C O OXT CAY CY OY NT CAT")
+# What stands for the element of a coarse-grained bead, which has none.
+BEAD = "X"
 N_CAPS = _words("ACE FOR")
 C_CAPS = _words("NME NMA NAC NH2 NHE CT3")
 WATER = _words("HOH WAT SOL H2O DOD TIP TIP2 TIP3 TIP4 TIP5 TP3 T3P T4P T4E T5P SPC SPCE OPC SWM4")

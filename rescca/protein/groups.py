@@ -12,8 +12,8 @@ from rescca.protein import chemistry
 from rescca.protein.structure import Residue
 from rescca.support import InputError
 
-# What coarse-grained models call the bead of the backbone.
-_BEADS = ("BB", "BAS")
+# What coarse-grained models call the bead of the backbone, and Martini's massless charges.
+_BEADS, _DUMMIES = {"BB", "BAS"}, {"SCP", "SCN"}
 _FOUR_DIGITS = re.compile(r"[0-9A-Za-z]{4}")
 
 
@@ -23,6 +23,7 @@ class Group:
 
     `atoms` maps each atom's name to its index in the file. A peptide bond joins it to the
     residue `before` it; `linked` says that this is also the one before it in the file.
+    `beads` says that its particles are those of a coarse-grained model.
     """
 
     residue: Residue
@@ -33,6 +34,7 @@ class Group:
     parent: str = ""
     linked: bool = False
     protonated: bool = False
+    beads: bool = False
     before: "Group | None" = field(default=None, repr=False)
 
 
@@ -143,6 +145,11 @@ def gather(atoms: Atoms, path: Path) -> list[Group]:
                 groups.append(group)
                 latest[place] = group
             group.atoms[atom] = i
+    named = [group for group in groups if chemistry.parent_name(group.residue.name[:3])]
+    if any(_BEADS & group.atoms.keys() for group in named):
+        # Gō sites are named CA. They follow the beads, and may lie in residues of their own.
+        sites = {group for group in named if group.atoms.keys() == {"CA"}}
+        groups = [group for group in groups if group not in sites]
     for group in groups:
         _recognise(group)
     return groups
@@ -150,13 +157,17 @@ def gather(atoms: Atoms, path: Path) -> list[Group]:
 
 def _recognise(group: Group) -> None:
     """Set the parent of a residue that may be an amino acid, and give its atoms the PDB's names."""
-    if "CA" not in group.atoms and chemistry.parent_name(group.residue.name):
-        group.atoms = {"CA" if name in _BEADS else name: i for name, i in group.atoms.items()}
     backbone = {"N", "CA", "C"} & group.atoms.keys()
-    parent = chemistry.parent_name(group.residue.name) if backbone else ""
+    parent = chemistry.parent_name(group.residue.name)
+    if _BEADS & group.atoms.keys() and backbone <= {"CA"}:
+        beads = {a: i for a, i in group.atoms.items() if a not in {"CA", *_DUMMIES}}
+        group.atoms = {"CA" if name in _BEADS else name: i for name, i in beads.items()}
+        group.parent = parent or chemistry.parent_name(group.residue.name[:3]) or "GLY"
+        group.beads = True
+        return
     if not parent and len(backbone) == 3:
         parent = chemistry.parent_from_atoms(group.atoms)
-    if parent:
+    if parent and backbone:
         group.parent = parent
         group.protonated = chemistry.has_acid_hydrogen(group.residue.name, parent, group.atoms)
         standard = {name: chemistry.standard_atom_name(parent, name) for name in group.atoms}

@@ -10,7 +10,7 @@ import numpy as np
 
 from rescca.formats import Atoms
 from rescca.protein import chemistry
-from rescca.protein.bonds import check_copies, mark_peptide_bonds, side_chain_path
+from rescca.protein.bonds import check_copies, mark_beads, mark_peptide_bonds, side_chain_path
 from rescca.protein.groups import Group, gather
 from rescca.protein.labels import name_residues
 from rescca.protein.structure import HeavyAtoms
@@ -92,6 +92,7 @@ def find_topology(
     if not bulk:
         copies = Counter(group.residue.name for group in groups)
         groups = [g for g in groups if g.residue.name.upper() in keep or not _is_bulk(g, copies)]
+    mark_beads(groups, xyz)
     rows, kept = [], list[Group]()
     for group in groups:
         if heavy := _heavy_atoms(group, atoms):
@@ -132,7 +133,11 @@ def _heavy_atoms(group: Group, atoms: Atoms) -> list[tuple[str, str, int]]:
     alone, heavy = len(group.atoms) == 1 and not group.parent and not group.linked, []
     for name, i in group.atoms.items():
         written, stated = str(atoms.name[i]), str(atoms.element[i])
-        if element := chemistry.heavy_element(written, stated, group.parent, alone):
+        element = chemistry.heavy_element(written, stated, group.parent, alone)
+        if group.beads:
+            # Viewers know the chain by its alpha carbons.
+            element = "C" if group.parent and name == "CA" else chemistry.BEAD
+        if element:
             heavy.append((name.partition(" ")[0], element, i))
     return heavy
 

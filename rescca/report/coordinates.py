@@ -4,14 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import gemmi
 import numpy as np
 
-from rescca.protein import Residue, Structure, as_gemmi, pdb_text, unused_chain_names
+from rescca.protein import (
+    BEAD,
+    LONGEST_TRACE_STEP,
+    Residue,
+    Structure,
+    as_gemmi,
+    pdb_text,
+    unused_chain_names,
+)
 from rescca.studies import Couplings
+from rescca.support import Array
 
 # In Å. Successive alpha carbons lie 3.8 apart.
 LONGEST_STEP = 4.5
@@ -63,22 +73,45 @@ def mmcif_text(structure: gemmi.Structure) -> str:
     return structure.make_mmcif_document(groups).as_string()
 
 
+def _pieces(structure: Structure) -> Array:
+    """Shape (residues,): a number that grows at every gap in the backbone."""
+    alpha = np.full((len(structure.residues), 3), np.nan)
+    rows = structure.atom_names == "CA"
+    alpha[structure.atom_residue[rows]] = structure.xyz[0, rows]
+    follows = [
+        a.chain == b.chain and b.number == a.number + 1 for a, b in pairwise(structure.residues)
+    ]
+    longest = np.where(follows, LONGEST_TRACE_STEP, LONGEST_STEP)
+    return np.cumsum([0, *~(np.linalg.norm(np.diff(alpha, axis=0), axis=1) < longest)])
+
+
+def traces(structure: Structure) -> list[list[int]]:
+    """The residues of each unbroken piece of chain that lacks the atoms for a cartoon."""
+    pieces, found = _pieces(structure), defaultdict(list)
+    for i in structure.protein:
+        found[pieces[i]].append(i)
+    return [
+        own
+        for own in found.values()
+        if not any({(i, "C"), (i, "O")} <= structure.atom_at.keys() for i in own)
+    ]
+
+
 def page_model(structure: Structure) -> dict[str, Any]:
     """For the report: ``pdb`` text, whose residues are those of ``labels`` in order, renumbered.
 
     The broadest side faces the reader. Every gap in the backbone starts a new chain, so that no
-    cartoon is drawn across it.
+    cartoon is drawn across it. The residues of `traces` are ``traced``, and those with beads
+    ``beaded``.
     """
-    alpha = np.full((len(structure.residues), 3), np.nan)
-    rows = structure.atom_names == "CA"
-    alpha[structure.atom_residue[rows]] = structure.xyz[0, rows]
-    joined = np.linalg.norm(np.diff(alpha, axis=0), axis=1) < LONGEST_STEP
     letters = ascii_uppercase + ascii_lowercase
-    chains = [letters[piece % len(letters)] for piece in np.cumsum([0, *~joined])]
+    chains = [letters[piece % len(letters)] for piece in _pieces(structure)]
     names = [parent or "LIG" for parent in structure.parents]
     residues = [Residue(chains[i], name, i % 9999 + 1) for i, name in enumerate(names)]
     xyz = structure.xyz[0] - structure.xyz[0].mean(axis=0)
     axes = np.linalg.eigh(xyz.T @ xyz)[1][:, ::-1]
     axes[:, 2] *= np.linalg.det(axes)  # A rotation, and never a mirror image.
     text = pdb_text(as_gemmi(replace(structure, xyz=(xyz @ axes)[None]), residues, {}))
-    return {"pdb": text, "labels": [residue.label for residue in structure.residues]}
+    traced = [structure.labels[i] for trace in traces(structure) for i in trace]
+    beaded = [structure.labels[i] for i in structure.atom_residue[structure.elements == BEAD]]
+    return {"pdb": text, "labels": structure.labels, "traced": traced, "beaded": beaded}

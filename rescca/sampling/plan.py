@@ -105,7 +105,7 @@ def _plan(original: Structure, path: Path, select: Selection, dropped: tuple[str
     """
     is_protein = (np.array(original.parents) != "")[original.atom_residue]
     if not np.isin(original.atom_names[is_protein], ("N", "C")).any():
-        cause = "the protein has only CA atoms, and side chains are built on N, CA and C"
+        cause = "the protein has only CA atoms or beads, and side chains are built on N, CA and C"
         raise InputError(path, cause, _ONE_PROTEIN)
     residues = tuple(_protein_labels(original).values())
     try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from rescca.protein import Topology, dihedral, item_members
+from rescca.protein import BEAD, Topology, dihedral, item_members
 from rescca.settings import Source
 from rescca.support import Array, InputError, listing
 from rescca.variables.kinds import AXES, PLACE, TORSIONS
@@ -41,9 +41,14 @@ def find_ligands(topology: Topology, items: Sequence[str], path: Path) -> dict[s
 
 
 def rotatable(xyz: Array, elements: Array) -> Array:
-    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first."""
+    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first.
+
+    Beads have none, as those that are bonded lie no closer than those that touch.
+    """
     import networkx as nx
 
+    if BEAD in elements:
+        return np.empty((0, 4), int)
     large = np.isin(elements, LARGE)
     graph = nx.from_numpy_array(
         np.triu(cdist(xyz, xyz) < np.take(BONDS, large | large[:, None]), 1)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
-from rescca.protein import Residue, Structure, as_gemmi, pdb_text
+from rescca.protein import BEAD, Residue, Structure, as_gemmi, pdb_text
 from rescca.report import palette
-from rescca.report.coordinates import fits_pdb, mmcif_text, structure_of, viewer_residues
+from rescca.report.coordinates import fits_pdb, mmcif_text, structure_of, traces, viewer_residues
 from rescca.settings import Protein
 from rescca.studies import CouplingNetwork, Couplings
 from rescca.support import counted, write_text
@@ -38,6 +39,8 @@ class Scene:
         Two residues and a radius in Å, strongest first.
     groups
         Named selections.
+    traces
+        The pieces of chain to draw as tubes through their CA atoms or beads.
     """
 
     def __init__(
@@ -53,6 +56,7 @@ class Scene:
 
         shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
         self.anchors = _anchors(structure, names)
+        self.traces = [[names[i] for i in trace] for trace in traces(structure)]
         anchored = {label for label, residue in shown.items() if residue in self.anchors}
         edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
         drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
@@ -142,13 +146,22 @@ def pymol_script(scene: Scene) -> str:
         "/import os, pymol",
         f"/cmd.load(os.path.join(os.path.dirname(pymol.__script__), {scene.file!r}), 'rescca')",
         "bg_color white",
-        "dss rescca",
+        "dss byres (rescca and name O)",
         "as cartoon, rescca",
         "show sticks, rescca and organic",
         "show spheres, rescca and inorganic",
         f"spectrum b, {ramp}, rescca, 0, {scene.limit:.3f}",
         *(f"select {name}, {_pymol_selection(*group)}" for name, group in scene.groups.items()),
     ]
+    if scene.traces:
+        lines += [
+            f"select trace, ({_pymol_selection(*chain(*scene.traces))}) and name CA",
+            "hide cartoon, byres trace and not trace",
+            "set cartoon_trace_atoms, 1, trace",
+            "cartoon tube, trace",
+            f"as spheres, rescca and elem {BEAD} and (hetatm or byres b > 0)",
+            f"set sphere_scale, 0.5, rescca and elem {BEAD}",
+        ]
     for rank, (a, b, radius) in enumerate(scene.couplings, start=1):
         ends = (_pymol_selection(end) + scene.anchors[end] for end in (a, b))
         lines.append(f"distance pair_{rank}, {', '.join(ends)}")
@@ -159,7 +172,7 @@ def pymol_script(scene: Scene) -> str:
             "hide labels, couplings",
             "set dash_gap, 0, couplings",
             f"color {palette.ORANGE.replace('#', '0x')}, couplings",
-            "show sticks, coupled and not name N+C+O",
+            f"show sticks, coupled and not name N+C+O and not elem {BEAD}",
         ]
     return "\n".join([*lines, "deselect", "orient rescca", ""])
 
@@ -176,6 +189,10 @@ def chimerax_script(scene: Scene) -> str:
         f"range 0,{scene.limit:.3f}",
         *(f"name frozen {name} {_chimerax_selection(*g)}" for name, g in scene.groups.items()),
     ]
+    for trace in scene.traces:
+        atoms = f"{_chimerax_selection(*trace)}@CA"
+        lines += [f"cartoon hide {atoms}", f"show {atoms} atoms"]
+        lines += [f"shape tube {atoms} radius 0.5 bandLength 10"] if trace[1:] else []
     if scene.couplings:
         lines.append("show coupled atoms")
     lines += [

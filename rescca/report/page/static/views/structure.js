@@ -110,10 +110,15 @@ class StructureView {
   /** The model's residues are those of `data.structure.labels`, in order, under other numbers. */
   indexAtoms() {
     this.atoms = new Map();
+    const [traced, beaded] = [new Set(data.structure.traced), new Set(data.structure.beaded)];
     let [position, number] = [-1, null];
     for (const atom of this.model.selectedAtoms({})) {
       if (atom.resi !== number) [position, number] = [position + 1, atom.resi];
       atom.residueLabel = data.structure.labels[position];
+      atom.traced = traced.has(atom.residueLabel);
+      atom.loose = beaded.has(atom.residueLabel) || !atom.bonds.length;
+      // Without this, 3Dmol breaks a trace at every step over 4 Å.
+      if (atom.traced) atom.reschain = atom.chain;
       if (!this.atoms.has(atom.residueLabel)) this.atoms.set(atom.residueLabel, []);
       this.atoms.get(atom.residueLabel).push(atom);
     }
@@ -163,11 +168,14 @@ class StructureView {
     const plain = data.colours.structure[0];
     const { alone } = this.selection;
     const colorfunc = (atom) => (!alone && this.scene.colours.get(atom.residueLabel)) || plain;
-    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity: alone ? DIMMED_OPACITY : CARTOON_OPACITY } });
+    const opacity = alone ? DIMMED_OPACITY : CARTOON_OPACITY;
+    this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity } });
+    const trace = { style: "trace", colorfunc, thickness: 0.4 * this.girth, opacity };
+    this.model.setStyle({ traced: true }, { cartoon: trace });
     const coloured = (atom) => !alone && atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
     this.model.setStyle({ predicate: coloured }, { sphere: { colorfunc, radius: 0.65 * this.girth } }, true);
     this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
-    this.model.setStyle({ hetflag: true, bonds: 0 }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
+    this.model.setStyle({ hetflag: true, loose: true }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
     this.rods = this.shownRods().flatMap((rod) => this.addRod(rod));
     this.selectedRods = [];
@@ -184,6 +192,7 @@ class StructureView {
     this.sideChains.addAtoms(this.selectedAtoms().filter(({ atom }) => !["N", "C", "O"].includes(atom)));
     const map = { ...$3Dmol.elementColors.rasmol, C: selection.alone ? data.colours.chosen : data.colours.categorical[1] };
     this.sideChains.setStyle({}, { stick: { radius: 0.3, colorscheme: { prop: "elem", map } } });
+    this.sideChains.setStyle({ loose: true }, { sphere: { radius: 0.9, color: map.C } });
     viewer.removeAllLabels();
     const named = selection.labels.length > MOST_LABELS ? [] : selection.labels.filter((label) => this.anchor(label));
     const heights = named.map((label) => viewer.modelToScreen(this.anchor(label)).y);
