@@ -40,6 +40,12 @@ def ubiquitin(first=1, last=76):
     ]
 
 
+def martini(atoms):
+    """A bead BB at each CA, and a bead SC1 at each CB."""
+    names = {"CA": "BB", "CB": "SC1"}
+    return [replace(atom, name=names[atom.name]) for atom in atoms if atom.name in names]
+
+
 def changed(atoms, where=None, **values):
     """With new fields, in all residues or in number `where`. A value may be a function."""
     return [

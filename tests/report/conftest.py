@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 import rescca
+from rescca.protein import BEAD
 from tests.report import planted
 
 
@@ -17,3 +21,12 @@ def hostile():
 @pytest.fixture(scope="session")
 def untested():
     return rescca.analyze(planted.ensemble(), shifts=0)
+
+
+@pytest.fixture(scope="session")
+def beads(result):
+    """The result on a model with a bead for each backbone and side chain."""
+    whole = result.dihedrals.structure
+    kept = whole.take(np.isin(whole.atom_names, ["CA", "CB"]))
+    structure = replace(kept, elements=np.where(kept.atom_names == "CA", "C", BEAD))
+    return replace(result, dihedrals=replace(result.dihedrals, structure=structure))

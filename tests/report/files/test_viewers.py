@@ -151,3 +151,21 @@ def test_an_angle_table_leaves_a_note_and_no_stale_script(result, tmp_path):
         planted.without_structure(result), Protein(name="example", network=Network()), tmp_path
     )
     assert [path.name for path in (tmp_path / "viewers").iterdir()] == ["README.txt"]
+
+
+@needs_pymol
+def test_pymol_draws_the_chain_of_beads(beads, tmp_path):
+    write_network(beads, Protein(name="example", network=Network()), tmp_path)
+    with (tmp_path / "viewers" / "coupling.pml").open("a") as script:
+        script.write("hide everything, not rep cartoon\nhide dashes\nhide sticks\n")
+        script.write("print('MESH', len(cmd.get_vrml()))\n")
+    found, rods, output = run_pymol(tmp_path)
+    assert len(found["trace"]) == len(planted.PLACES)
+    assert int(re.search(r"(?m)^MESH (\d+)", output)[1]) > 100_000
+    assert_draws_the_network(beads, rods)
+
+
+def test_chimerax_gets_a_tube_for_each_trace(beads, result, tmp_path):
+    for own, tubes in ((beads, 1), (result, 0)):
+        write_network(own, Protein(name="example", network=Network()), tmp_path)
+        assert (tmp_path / "viewers" / "coupling.cxc").read_text().count("shape tube") == tubes

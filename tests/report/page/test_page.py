@@ -310,3 +310,9 @@ def test_the_index_links_each_report(visit, folder, states, tmp_path):
         )
     links = page.locator("h2 a").evaluate_all("(links) => links.map((link) => link.href)")
     assert links == [(tmp_path / name / "report.html").as_uri() for name in entries]
+
+
+def test_the_chain_of_beads_is_drawn_as_a_trace(visit, beads, tmp_path):
+    figure = started(visit(beads.report(tmp_path / "a.html")), "#network-view")
+    styles = "({view}) => view.model.selectedAtoms({atom: 'CA'}).map((a) => a.style.cartoon.style)"
+    assert figure.evaluate(styles) == ["trace"] * len(planted.PLACES)
