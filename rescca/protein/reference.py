@@ -91,7 +91,8 @@ def lent_structure(
     """The first model of `reference`, with the table's labels on its residues, and warnings.
 
     `written` are the table's residues as it names them, and `renamed` the same under the
-    reference's numbering. Where the two sequences differ, the side chain is cut back to CB.
+    reference's numbering. A residue whose side chain it lacks is left out, as a distance from its
+    stump would be too long; but a reference that has no side chains at all is lent whole.
     """
     standard = [parent_name(residue.name) or residue.name for residue in written]
     model, partner = read_aligned(reference, written, standard)
@@ -106,15 +107,17 @@ def lent_structure(
     mutated = [j for j in ours if parents[j] != model.parents[j]]
     stump = np.isin(model.atom_names, _ANY_RESIDUE_HAS)
     keep = ~np.isin(model.atom_residue, clashing) & (stump | ~np.isin(model.atom_residue, mutated))
+    whole, warnings = set(model.atom_residue[keep & ~stump].tolist()), []
+    bare = [j for j in ours if j not in whole and CHI_ATOMS.get(parents[j])]
+    if whole & ours.keys():
+        keep &= ~np.isin(model.atom_residue, bare)
+    elif bare:
+        warnings.append(f"{reference.name} has no side chains, so distances are from CA or CB.")
     structure = replace(model, residues=tuple(residues), parents=tuple(parents)).take(keep)
-    whole, placed = set(model.atom_residue[keep & ~stump].tolist()), set(ours.values())
-    bare = [r.label for j, r in ours.items() if j not in whole and CHI_ATOMS.get(parents[j])]
-    warnings = []
+    placed = set(structure.residues)
     if absent := [residue.label for residue in renamed if residue not in placed]:
-        warnings.append(f"There are no distances for {listing(absent)}, not in {reference.name}.")
-    if bare:
         warnings.append(
-            f"{reference.name} lacks the side chain of {listing(bare)}, so distances are measured "
-            "from CA or CB there, and may be too long."
+            f"There are no distances for {listing(absent)}: {reference.name} lacks the residue or "
+            "its side chain."
         )
     return structure, warnings

@@ -4,6 +4,7 @@ import pytest
 
 from rescca import load
 from rescca.protein.distances import side_chain_distances
+from tests.molecules import ubiquitin, write_pdb
 
 
 @pytest.fixture(scope="module")
@@ -40,10 +41,15 @@ def test_residues_that_the_reference_lacks_or_has_otherwise(tmp_path, pdb, colum
     found = load(table(tmp_path / "a.npz", ["A:SER:0:chi1", *changed]), reference=pdb)
     structure, warnings = found.structure, " ".join(found.warnings)
     distances = side_chain_distances(structure, ["A:LEU:67", "A:SER:0", "A:PHE:3", "A:HID:68"])
-    assert np.isnan(distances[0]).tolist() == [False, True, False, False]
-    assert "no distances for A:SER:0" in warnings and "side chain of A:PHE:3," in warnings
+    assert np.isnan(distances[0]).tolist() == [False, True, True, False]
+    assert "no distances for A:SER:0, A:PHE:3:" in warnings
     assert found.parents["A:PHE:3"] == "PHE"
-    assert set(structure.atom_names[structure.atom_residue == 2]) == {"N", "CA", "C", "O", "CB"}
+
+
+def test_a_reference_without_side_chains_is_lent_whole(tmp_path, pdb, columns):
+    trace = write_pdb(tmp_path / "a.pdb", [atom for atom in ubiquitin() if atom.name == "CA"])
+    found = load(table(tmp_path / "a.npz", columns), reference=trace)
+    assert len(found.structure.residues) == 76 and "no side chains" in found.warnings[0]
 
 
 def test_coordinates_of_another_replica_come_before_the_reference(tmp_path, pdb):
