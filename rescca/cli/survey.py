@@ -29,7 +29,7 @@ from rescca.formats import (
     replica_files,
     stem,
 )
-from rescca.protein import C_CAPS, N_CAPS, Residue, atoms_of, is_nucleotide
+from rescca.protein import C_CAPS, N_CAPS, Residue, absent_ligands, atoms_of, is_nucleotide
 from rescca.series import Table, open_table, own_table
 from rescca.settings import AngleSet, Frames, Source
 from rescca.support import Array, InputError, counted, listing, track
@@ -137,23 +137,27 @@ def look_inside(found: Survey, ensemble: list[Path]) -> Sequence[str]:
     if first.structure:
         pairs = zip(first.structure.residues, first.structure.parents, strict=True)
         found.others = [r for r, parent in pairs if not parent and r.name not in N_CAPS | C_CAPS]
+    named = found.topology or found.ensemble[0]
+    if kind_of(named) in ("PDB", "mmCIF") and (absent := absent_ligands(read_atoms(named))):
+        found.notes.append(f"{named.name} declares {listing(absent)}, but lacks the atoms.")
     return first.warnings
 
 
 def _first_frames(found: Survey, ensemble: list[Path]) -> Dihedrals:
     """The first frame of each replica. A few later ones are checked too."""
-    angles: AngleSet = "all" if found.is_table else "sidechain"
-    source = Source(tuple(ensemble), found.topology, angles=angles, frames=Frames(stop=1))
-    try:
-        first = read(source)
-    except InputError as error:
-        if "positions: ca" not in error.remedy:
-            raise
-        # The model is a trace, without the atoms for any angle.
-        found.angles, source = "none", replace(source, angles="none", positions="ca")
-        first = read(source)
-    if any(column.endswith(("phi", "psi")) for column in first.columns):
-        found.angles = "all"
+    source = Source(tuple(ensemble), found.topology, frames=Frames(stop=1))
+    # A model may lack side chains, or be a trace without the atoms for any angle.
+    choices: list[AngleSet] = ["all"] if found.is_table else ["sidechain", "backbone", "none"]
+    for angles in choices:
+        source = replace(source, angles=angles, positions="ca" if angles == "none" else "none")
+        try:
+            first = read(source)
+            break
+        except InputError as error:
+            if "positions: ca" not in error.remedy or angles == choices[-1]:
+                raise
+    if angles != "all" or any(column.endswith(("phi", "psi")) for column in first.columns):
+        found.angles = angles
     found.totals = [origin.total for origin in first.origins]
     if sum(found.totals) == 1 and found.is_table:
         cause = "the table has one row, and analysis needs an ensemble"

@@ -39,6 +39,7 @@ class Atoms:
     hetero: Array
     part: Array
     box_angle: float = 90.0
+    declared: tuple[str, ...] = ()  # the ligands that the file's header names
 
     @classmethod
     def of(cls, **columns: Any) -> Self:

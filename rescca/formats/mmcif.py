@@ -1,6 +1,7 @@
 """mmCIF files, with the author's chains and numbers."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _TAGS = {
     "altloc": ("label_alt_id",),
     "element": ("type_symbol",),
 }
+_LIGANDS = ("_pdbx_entity_nonpoly.comp_id", "_pdbx_branch_scheme.mon_id")
 
 
 def blocks(path: Path) -> Iterator[Chunk]:
@@ -56,9 +58,10 @@ def _models(document: Any, path: Path) -> Iterator[Chunk]:
             _column(block, ("pdbx_PDB_model_num",), count), return_index=True, return_inverse=True
         )
         order, box = np.argsort(first[model], kind="stable"), _box(block)
+        declared = tuple(cif.as_string(a) for tag in _LIGANDS for a in block.find_values(tag))
         for rows in np.split(order, np.flatnonzero(np.diff(model[order])) + 1):
             check_limit("atoms", len(rows), path)
-            yield Chunk(xyz[None, rows], box, None, atoms.take(rows))
+            yield Chunk(xyz[None, rows], box, None, replace(atoms.take(rows), declared=declared))
 
 
 def _column(block: Any, tags: tuple[str, ...], count: int) -> Array:

@@ -6,6 +6,7 @@ cut the four-letter residue names of force fields.
 
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,9 @@ JOINED = "TER joined"
 CLASH = 2.5
 
 
-def blocks(path: Path) -> Iterator[tuple[list[str], Array | None]]:
-    """The lines and the box of each model. Raises EOFError at a last model that is cut short."""
-    box, experimental, expected = None, False, None
+def blocks(path: Path) -> Iterator[tuple[list[str], Array | None, tuple[str, ...]]]:
+    """Each model's lines, box and declared ligands. Raises EOFError at one that is cut short."""
+    box, experimental, expected, declared = None, False, None, dict[str, None]()
     with open_text(path) as file:
         for lines in model_lines(file, path):
             for line in lines:
@@ -37,16 +38,18 @@ def blocks(path: Path) -> Iterator[tuple[list[str], Array | None]]:
                 experimental |= line.startswith(("EXPDTA", "SCALE1"))
                 if line.startswith("CRYST1"):
                     box = _box(line)
+                elif line.startswith(("HET ", "HETNAM")):
+                    declared[(line[7:10] if line[3] == " " else line[11:14]).strip()] = None
             if expected is None:
                 expected = _count(lines)
             elif lines[-1] != "END" and (_count(lines) < expected or _is_cut(lines[-1])):
                 raise EOFError
-            yield lines, None if experimental else box
+            yield lines, None if experimental else box, tuple(declared)
 
 
-def parse(block: tuple[list[str], Array | None]) -> Chunk:
+def parse(block: tuple[list[str], Array | None, tuple[str, ...]]) -> Chunk:
     """One model."""
-    lines, box = block
+    lines, box, declared = block
     records, parts, part, time = [], [], 0, None
     for line in lines:
         if line.startswith(ATOM_RECORDS):
@@ -72,7 +75,7 @@ def parse(block: tuple[list[str], Array | None]) -> Chunk:
         hetero=columns.text(0, 1) == "H",
         part=parts,
     )
-    return Chunk(columns.xyz(30, 8), box, time, atoms)
+    return Chunk(columns.xyz(30, 8), box, time, replace(atoms, declared=declared))
 
 
 def _count(lines: list[str]) -> int:

@@ -26,4 +26,10 @@ from rescca.protein.selection import (
 )
 from rescca.protein.structure import ANGLE_NAMES, HeavyAtoms, Residue, Structure
 from rescca.protein.structure_files import atoms_of, structure_of
-from rescca.protein.topology import Topology, find_topology, match_atoms, substitutions
+from rescca.protein.topology import (
+    Topology,
+    absent_ligands,
+    find_topology,
+    match_atoms,
+    substitutions,
+)

@@ -87,7 +87,7 @@ def _demote_loners(groups: Sequence[Group]) -> None:
         free = "OXT" in group.atoms and chain not in chains
         namesake = "CA" not in group.atoms and (group.hetero or chemistry.is_variant(name))
         if (bonded and (ligand or free)) or namesake or not chemistry.parent_name(name):
-            group.parent, group.protonated = "", False
+            group.parent = ""
 
 
 def check_copies(groups: Sequence[Group], xyz: Array, path: Path) -> None:

@@ -60,6 +60,20 @@ _VARIANTS = {
 _PARENTS = {name: name for name in _CHI_PATHS} | {
     name: parent for parent, names in _VARIANTS.items() for name in names.split()
 }
+# The hydrogens of a titrating group, then their number and its charge when it is protonated.
+_TITRATING = {
+    "ARG": (("HE", "HH"), 5, 1),
+    "ASP": (("HD",), 1, 0),
+    "GLU": (("HE",), 1, 0),
+    "HIS": (("HD1", "HE2"), 2, 1),
+    "LYS": (("HZ",), 3, 1),
+}
+_BY_CHARGE = {
+    -1: "ASP GLU CYM TYM",
+    0: "ARN ARGN AR0 ARG0 ASH ASPH ASPP ASP0 GLH GLUH GLUP GLU0 LYN LSN LYSN LYS0 ALY KCX LLP",
+    1: "ARG LYS HIP HSP HSH HIH HISH HISP",
+}
+_CHARGES = {name: charge for charge, names in _BY_CHARGE.items() for name in names.split()}
 _TERMINAL_OXYGENS = dict.fromkeys(("O1", "OT1", "OC1", "OCT1"), "O") | dict.fromkeys(
     ("O2", "OT2", "OC2", "OCT2", "OT"), "OXT"
 )
@@ -110,18 +124,20 @@ def is_nucleotide(name: str) -> bool:
     return bool(_NUCLEOTIDE.fullmatch(name.upper()))
 
 
+def _inner_name(name: str) -> str:
+    """In capitals, and without the N or C that marks the end of a chain."""
+    name = name.upper()
+    return name[1:] if name not in _PARENTS and len(name) >= 4 and name[0] in "NC" else name
+
+
 def parent_name(name: str) -> str:
     """The standard amino acid behind a residue name (``HIS`` for ``HID`` or ``NHIE``), or ""."""
-    name = name.upper()
-    if name not in _PARENTS and len(name) >= 4 and name[0] in "NC":
-        name = name[1:]
-    return _PARENTS.get(name, "")
+    return _PARENTS.get(_inner_name(name), "")
 
 
 def is_variant(name: str) -> bool:
     """Whether a name is that of a protonation state or a modification, such as ``ASH``."""
-    parent = parent_name(name)
-    return bool(parent) and name.upper() not in (parent, f"N{parent}", f"C{parent}")
+    return parent_name(name) not in ("", _inner_name(name))
 
 
 def parent_from_atoms(names: Collection[str]) -> str:
@@ -142,14 +158,13 @@ def standard_atom_name(parent: str, name: str) -> str:
     return _ALIASES.get(parent, {}).get(name) or _TERMINAL_OXYGENS.get(name, name)
 
 
-def has_acid_hydrogen(name: str, parent: str, atom_names: Collection[str]) -> bool:
-    """Whether an ASP or GLU is protonated, by its hydrogens or else by its name."""
-    if parent not in ("ASP", "GLU"):
-        return False
-    prefix = "HD" if parent == "ASP" else "HE"
-    return name.endswith(("ASH", "GLH", "ASPH", "ASPP", "GLUH", "GLUP")) or any(
-        atom.lstrip("0123456789").startswith(prefix) for atom in atom_names
-    )
+def side_chain_charge(name: str, parent: str, atom_names: Collection[str]) -> int:
+    """By the hydrogens of its titrating group, or else by the residue's name, or its parent's."""
+    prefixes, full, charge = _TITRATING.get(parent, ((), 0, 0))
+    count = sum(atom.lstrip("0123456789").startswith(prefixes) for atom in atom_names)
+    if count and count >= full - 1:
+        return charge - (count < full)
+    return _CHARGES.get(_inner_name(name), _CHARGES.get(parent, 0))
 
 
 def heavy_element(name: str, stated: str, parent: str, alone: bool) -> str:

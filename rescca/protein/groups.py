@@ -33,7 +33,7 @@ class Group:
     atoms: dict[str, int] = field(default_factory=dict)
     parent: str = ""
     linked: bool = False
-    protonated: bool = False
+    charge: int = 0
     beads: bool = False
     before: "Group | None" = field(default=None, repr=False)
 
@@ -164,12 +164,10 @@ def _recognise(group: Group) -> None:
         group.atoms = {"CA" if name in _BEADS else name: i for name, i in beads.items()}
         group.parent = parent or chemistry.parent_name(group.residue.name[:3]) or "GLY"
         group.beads = True
-        return
-    if not parent and len(backbone) == 3:
-        parent = chemistry.parent_from_atoms(group.atoms)
-    if parent and backbone:
-        group.parent = parent
-        group.protonated = chemistry.has_acid_hydrogen(group.residue.name, parent, group.atoms)
+    elif backbone and (parent or len(backbone) == 3):
+        group.parent = parent or chemistry.parent_from_atoms(group.atoms)
+    if parent := group.parent:
+        group.charge = chemistry.side_chain_charge(group.residue.name, parent, group.atoms)
         standard = {name: chemistry.standard_atom_name(parent, name) for name in group.atoms}
         group.atoms = {
             name if standard[name] in group.atoms else standard[name]: i

@@ -1,5 +1,6 @@
 """One conformation from a file, and the names that go with its coordinates."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from rescca.formats import (
     missing_topology,
 )
 from rescca.protein.structure import Structure
-from rescca.protein.topology import find_topology
+from rescca.protein.topology import Topology, find_topology
 from rescca.support import InputError
 
 
@@ -29,13 +30,13 @@ def read_structure(path: Path) -> Structure:
     return structure_of(first_model(path, None), path)[0]
 
 
-def structure_of(chunk: Chunk, path: Path) -> tuple[Structure, tuple[str, ...]]:
-    """The first conformation of a chunk, as `read_structure` gives it, and warnings."""
+def structure_of(chunk: Chunk, path: Path) -> tuple[Structure, Topology]:
+    """The first conformation of a chunk, as `read_structure` gives it, and its topology."""
     xyz, box = chunk.frame(0)
     if not np.isfinite(xyz).all() or not xyz.any():
         raise InputError(path, "the coordinates are NaN or all zero", "Give a sound structure.")
     found = find_topology(atoms_of(chunk, path, None, None), xyz, box, path, bulk=True)
-    return found.at(make_whole(xyz[found.index], box, found.molecule)[None]), found.warnings
+    return found.at(make_whole(xyz[found.index], box, found.molecule)[None]), found
 
 
 def atoms_of(chunk: Chunk, path: Path, given: Atoms | None, topology: Path | None) -> Atoms:
@@ -55,7 +56,7 @@ def atoms_of(chunk: Chunk, path: Path, given: Atoms | None, topology: Path | Non
         keep = given.altloc == ""
         keep[np.unique(keys, axis=0, return_index=True)[1]] = True
         if keep.sum() == count:
-            return given.take(keep)
+            return replace(given.take(keep), declared=given.declared)
     if len(given) != count:
         raise InputError(
             path,

@@ -34,16 +34,24 @@ class Topology(HeavyAtoms):
         By index: the residue whose C is bonded to this one's N, wherever it stands.
     chi_atoms
         By index, for each amino acid: the names of the atoms of each chi angle.
-    protonated
-        The indices of ASP and GLU residues with an acid hydrogen.
+    charges
+        By index, for each amino acid: the charge of its side chain.
+    absent
+        The names of the ligands that the file declares, and has no atoms of.
     """
 
     index: Array
     linked: Array
     before: dict[int, int]
     chi_atoms: dict[int, tuple[tuple[str, ...], ...]]
-    protonated: tuple[int, ...]
+    charges: dict[int, int]
+    absent: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def protonated(self) -> list[int]:
+        """The indices of ASP and GLU residues with an acid hydrogen."""
+        return [i for i, q in self.charges.items() if not q and self.parents[i] in ("ASP", "GLU")]
 
     @cached_property
     def after(self) -> dict[int, int]:
@@ -123,9 +131,16 @@ def find_topology(
         np.array([group.linked for group in kept]),
         {i: place[group.before] for i, group in enumerate(kept) if group.before in place},
         {i: chi_atoms(i) for i, group in enumerate(kept) if group.parent},
-        tuple(i for i, group in enumerate(kept) if group.protonated),
+        {i: group.charge for i, group in enumerate(kept) if group.parent},
+        absent_ligands(atoms),
         tuple(warnings),
     )
+
+
+def absent_ligands(atoms: Atoms) -> tuple[str, ...]:
+    """The names of the ligands that a file declares, and has no atoms of."""
+    names = sorted(set(atoms.declared) - chemistry.WATER - {""})
+    return tuple(a for a in names if not chemistry.parent_name(a) and a not in atoms.residue)
 
 
 def _heavy_atoms(group: Group, atoms: Atoms) -> list[tuple[str, str, int]]:

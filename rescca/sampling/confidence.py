@@ -11,12 +11,14 @@ from rescca.formats import kind_of, open_text
 from rescca.support import counted, listing
 
 LOW_PLDDT = 70
+LEAST_RISE = 0.01
 
 
 def confidence_warnings(path: Path) -> list[str]:
     """A warning if a model holds pLDDT in place of B-factors, and some of it is low.
 
-    It does if the file says so, or names no experiment and gives each residue one value.
+    It does if the file says so, or names no experiment and has values that do not rise from the
+    backbone to the side chains, as B-factors do.
     """
     if kind_of(path) not in ("PDB", "mmCIF"):
         return []
@@ -30,8 +32,9 @@ def confidence_warnings(path: Path) -> list[str]:
     values = np.array([residue.find_atom("CA", "*").b_iso for _, residue in residues])
     stated = re.search(r"(?i)plddt|^TITLE.*(alphafold|esmfold)", text, re.MULTILINE)
     measured = re.search(r"(?m)^(EXPDTA|_exptl\.method)\s+(?!.*(THEORETICAL|PREDICT))", text)
-    even = all(len({atom.b_iso for atom in residue}) == 1 for _, residue in residues)
-    if measured or not (stated or even) or len(set(values)) < 5 or values.max() > 100:
+    if measured or len(set(values)) < 5 or values.max() > 100:
+        return []
+    if not stated and _rise([residue for _, residue in residues]) > LEAST_RISE:
         return []
     low = values * (100 if values.max() <= 1 else 1) < LOW_PLDDT
     ranges = []
@@ -47,3 +50,14 @@ def confidence_warnings(path: Path) -> list[str]:
         "Their places are guesses, and so are their couplings. Leave them out with "
         "`select.residues`."
     ]
+
+
+def _rise(residues: list[gemmi.Residue]) -> float:
+    """The share by which the values of side-chain atoms exceed those of their CA atoms."""
+    pairs = [
+        (atom.b_iso, residue.find_atom("CA", "*").b_iso)
+        for residue in residues
+        for atom in residue
+        if atom.b_iso and atom.name not in ("N", "CA", "C") and not atom.is_hydrogen()
+    ]
+    return sum(outer - alpha for outer, alpha in pairs) / (sum(alpha for _, alpha in pairs) or 1)

@@ -99,7 +99,7 @@ def draw_flexible(
     structure, lengths = plan.structure, shares(settings.conformations, settings.chains)
     turning = [i for i in plan.moving if structure.parents[i] != "PRO"]
     sites = make_sites(structure, turning)
-    system = make_system(structure, plan.free, sites, fitted, settings.temperature)
+    system = make_system(plan, sites, fitted, settings.temperature)
     chains = [Chain(system, np.random.default_rng([seed, i])) for i in range(len(lengths))]
     starts = np.cumsum([0, *lengths])
     energies, states = np.empty(starts[-1]), np.empty((starts[-1], len(sites)), np.uint8)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rescca.formats import STRUCTURES, Models, kind_of
-from rescca.protein import Structure, select_labels, structure_of, superpose
+from rescca.formats import STRUCTURES, Chunk, Models, kind_of
+from rescca.protein import Structure, Topology, select_labels, structure_of, superpose
 from rescca.sampling.confidence import confidence_warnings
 from rescca.sampling.repairs import complete, drop
 from rescca.sampling.rotamers.sites import linked, unbuildable
@@ -35,6 +35,8 @@ class Plan:
         Labels of the protein residues that the user wants analysed.
     residues, notes, warnings
         As in `Dihedrals`.
+    given
+        What the file holds, before anything was dropped or rebuilt.
     """
 
     structure: Structure
@@ -44,6 +46,7 @@ class Plan:
     residues: tuple[str, ...]
     notes: dict[str, str]
     warnings: list[str]
+    given: Topology
 
 
 def make_plans(
@@ -67,9 +70,8 @@ def make_plans(
                 "give the file as `ensemble`."
             )
         for chunk in file.chunks(range(count)):
-            structure, doubts = structure_of(chunk, path)
-            plan = _plan(structure, path, select, dropped)
-            plan = replace(plan, warnings=[*notes, *doubts, *plan.warnings])
+            plan = _plan(chunk, path, select, dropped)
+            plan = replace(plan, warnings=[*notes, *plan.given.warnings, *plan.warnings])
             plans.append(_like(plans[0], plan, path) if plans else plan)
     return plans
 
@@ -97,12 +99,13 @@ def _like(first: Plan, plan: Plan, path: Path) -> Plan:
     return replace(plan, structure=replace(first.structure, xyz=xyz))
 
 
-def _plan(original: Structure, path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
+def _plan(chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
     """Complete the structure, and decide which side chains move.
 
     All do in a chain that has a selected residue, so that selecting residues leaves the model as
     it is. Other chains stay fixed.
     """
+    original, given = structure_of(chunk, path)
     is_protein = (np.array(original.parents) != "")[original.atom_residue]
     if not np.isin(original.atom_names[is_protein], ("N", "C")).any():
         cause = "the protein has only CA atoms or beads, and side chains are built on N, CA and C"
@@ -144,18 +147,14 @@ def _plan(original: Structure, path: Path, select: Selection, dropped: tuple[str
             "Check `select` and `sampling.drop`, and that the backbone is complete.",
         )
 
-    has_oxygen = set(structure.atom_residue[structure.atom_names == "O"].tolist())
     lists = {
-        "Missing side-chain atoms were rebuilt in": [labels[i] for i in rebuilt],
+        "Missing atoms were rebuilt in": [labels[i] for i in rebuilt],
         "These side chains are held fixed:": [f"{labels[i]} ({unusual[i]})" for i in unusual],
-        "The backbone O is missing, and is not rebuilt, in": [
-            labels[i] for i in sorted(free - has_oxygen)
-        ],
     }
     warnings = [f"{what} {listing(of, MOST_NAMED)}." for what, of in lists.items() if of]
     notes = annotate(notes, [labels[index] for index in rebuilt], "missing atoms were rebuilt")
     notes = {label: notes[label] for label in residues if label in notes}
-    return Plan(structure, sorted(free), moving, selected, residues, notes, warnings)
+    return Plan(structure, sorted(free), moving, selected, residues, notes, warnings, given)
 
 
 def annotate(notes: dict[str, str], labels: list[str], remark: str) -> dict[str, str]:

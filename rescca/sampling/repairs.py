@@ -11,7 +11,14 @@ from rescca.sampling.fixed.tables import tabulate
 from rescca.sampling.rotamers import geometry
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS
 from rescca.sampling.rotamers.library import Rotamers
-from rescca.sampling.rotamers.sites import Site, kind_of_residue, make_sites, positions, unbuildable
+from rescca.sampling.rotamers.sites import (
+    Site,
+    kind_of_residue,
+    make_sites,
+    oxygen,
+    positions,
+    unbuildable,
+)
 from rescca.support import Array, InputError
 
 # A rebuilt cysteine also tries these many standard deviations, so that a disulfide can close.
@@ -48,7 +55,7 @@ def drop(structure: Structure, items: tuple[str, ...], path: Path) -> Structure:
 
 
 def complete(structure: Structure) -> tuple[Structure, list[int]]:
-    """Rebuild missing side-chain atoms, and list the residues that lacked any.
+    """Rebuild missing side-chain atoms and carbonyl oxygens, and list the residues that lacked any.
 
     The packer places them among the atoms that are present, which stay where they are. Only an
     atom that lies beyond a gap in its side chain is replaced.
@@ -57,18 +64,21 @@ def complete(structure: Structure) -> tuple[Structure, list[int]]:
     missing = {}
     for index, at in enumerate(found):
         kind = kind_of_residue(structure, index)
-        if kind in SIDE_CHAINS and index not in skip:
-            names = ["CB", *(atom.name for atom in SIDE_CHAINS[kind])]
-            if absent := [name for name in names if name not in at]:
+        if kind and index not in skip:
+            side = [] if kind == "GLY" else ["CB", *(atom.name for atom in SIDE_CHAINS[kind])]
+            if absent := [name for name in ("O", *side) if name not in at]:
                 missing[index] = absent
     if not missing:
         return structure, []
 
     whole = _add_slots(structure, missing)
-    for atom in np.flatnonzero(np.isnan(whole.xyz[0, :, 0]) & (whole.atom_names == "CB")):
-        index = whole.atom_residue[atom]
-        whole.xyz[0, atom] = geometry.beta_carbon(whole.parents[index], found[index])
-    movable = [index for index in missing if whole.parents[index] != "ALA"]
+    for index, names in missing.items():
+        if "O" in names:
+            whole.xyz[0, whole.atom_at[index, "O"]] = oxygen(found, index)
+        if "CB" in names:
+            beta = geometry.beta_carbon(whole.parents[index], found[index])
+            whole.xyz[0, whole.atom_at[index, "CB"]] = beta
+    movable = [i for i, names in missing.items() if names != ["O"] and whole.parents[i] != "ALA"]
     if movable:
         sites = [_constrain(site, found[site.residue]) for site in make_sites(whole, movable)]
         sites, model = tabulate(whole, sites)

@@ -36,6 +36,9 @@ def find_ligands(topology: Topology, items: Sequence[str], path: Path) -> dict[s
                 else "There is nothing here but protein and solvent: write the trajectory with "
                 "the ligand in it."
             )
+            if absent := set(item.upper().split(":")) & set(topology.absent):
+                cause = f"the structure declares the ligand {absent.pop()}, but lacks its atoms"
+                remedy = "Give coordinates that include it, such as the whole PDB entry."
             raise InputError(path, cause, remedy) from None
     return {a: np.flatnonzero(topology.atom_residue == i) for a, i in others.items() if a in found}
 

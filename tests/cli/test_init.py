@@ -3,10 +3,12 @@ import shlex
 import shutil
 from pathlib import Path
 
+import gemmi
 import mdtraj
 import numpy as np
 import pytest
 
+import rescca
 from rescca.cli.init import write_config
 from rescca.extraction.in_memory import read
 from rescca.series.columns import read_column
@@ -209,3 +211,26 @@ def test_real_ensembles_are_weighted_by_their_own_energies(md, shared, folder, c
     series = read_column(protein.weights, read(protein.source))
     assert (protein.weights.scheme, series.name) == ("inverse-energy", column)
     assert series.values[0] == pytest.approx(first, abs=1e-3)
+
+
+def test_an_ensemble_is_offered_the_angles_that_it_has(md, run):
+    for angles, atoms in {"backbone": "N CA C O CB", "none": "CA"}.items():
+        run.atom_slice(run.topology.select(f"name {atoms}")).save(f"{angles}.pdb")
+        text, protein = init(f"{angles}.pdb", output=f"{angles}.yaml")
+        assert protein.source.angles == angles
+        assert len(read(protein.source).columns) == {"backbone": 38, "none": 60}[angles]
+        assert f"of which {20 * (angles == 'backbone')} have angles" in text
+
+
+@pytest.mark.parametrize("suffix", ["pdb", "cif"])
+def test_a_ligand_that_is_declared_but_absent_is_named(md, run, suffix):
+    path, whole = Path(f"a.{suffix}"), (md / "start.pdb").read_text()
+    text = "HET    GDP  A 274      28\nHET    MSE  A   1       8\nHETNAM      MG ION\n" + whole
+    if suffix == "cif":
+        text = gemmi.read_pdb_string(whole).make_mmcif_document().as_string()
+        text += "loop_\n_pdbx_entity_nonpoly.comp_id\nGDP\nMG\nHOH\n"
+    path.write_text(text)
+    assert f"{path} declares GDP, MG, but lacks" in init(path)[0]
+    assert f"{path} declares GDP, MG, but lacks" in init(path, "md/run.xtc", output="q.yaml")[0]
+    with pytest.raises(InputError, match="declares the ligand GDP, but lacks its atoms"):
+        rescca.load("md/run.xtc", path, ligands=["GDP"])

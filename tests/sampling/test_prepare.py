@@ -27,3 +27,9 @@ def test_rebuilding_keeps_the_atoms_that_are_present(crystal):
                 assert apart == 0
             elif residue.name != "LYS":
                 assert apart < 0.6
+
+
+def test_carbonyl_oxygens_are_rebuilt_where_they_were(crystal):
+    whole, rebuilt = complete(crystal.take(crystal.atom_names != "O"))
+    old, new = (own.xyz[0, own.atom_names == "O"] for own in (crystal, whole))
+    assert len(rebuilt) == 76 and np.linalg.norm(old - new, axis=1).max() < 0.4

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array, linalg
 
-from rescca.protein import Structure
 from rescca.sampling.flexible.vectors import compiled, squared_distance
 from rescca.sampling.kinds import PAIRS, atom_kinds
+from rescca.sampling.plan import Plan
 from rescca.sampling.rotamers.sites import Site
 from rescca.support import Array
 
@@ -19,11 +19,15 @@ PER_BIN = BINS / CUTOFF**2
 REPULSION, CUSHION = 1.2, 0.4
 # The distance at which two unit charges in water have an energy of 1 kT.
 BJERRUM = 7.0
-CHARGES = {
-    ("LYS", "NZ"): 1.0,
-    **{("ARG", name): 1 / 3 for name in ("NE", "NH1", "NH2")},
-    **{("ASP", name): -0.5 for name in ("OD1", "OD2")},
-    **{("GLU", name): -0.5 for name in ("OE1", "OE2")},
+# The atoms that share a side chain's charge.
+CARRIERS = {
+    "ARG": ("NE", "NH1", "NH2"),
+    "ASP": ("OD1", "OD2"),
+    "CYS": ("SG",),
+    "GLU": ("OE1", "OE2"),
+    "HIS": ("ND1", "NE2"),
+    "LYS": ("NZ",),
+    "TYR": ("OH",),
 }
 
 
@@ -76,21 +80,23 @@ def _bump(u: Array) -> Array:
 
 
 def make_contacts(
-    structure: Structure, graph: csr_array, mobile: Array, sites: Sequence[Site], attraction: float
+    plan: Plan, graph: csr_array, mobile: Array, sites: Sequence[Site], attraction: float
 ) -> Contacts:
     """Atoms within four bonds ignore each other, and a whole site ignores what its first atom does.
 
     The library already accounts for a side chain's own backbone.
     """
-    owner, n = structure.atom_residue, len(mobile)
+    structure, owner, n = plan.structure, plan.structure.atom_residue, len(mobile)
     leader = np.arange(n)
     for site in sites:
         leader[site.atoms] = site.atoms[0]
     close = linalg.matrix_power(graph + eye_array(n), 4).tocsr()[leader]
     close = (close + close.T).tocsr()
-    names = np.array([residue.name for residue in structure.residues])[owner]
-    keys = zip(names.tolist(), structure.atom_names.tolist(), strict=True)
-    described = np.column_stack([atom_kinds(structure), [CHARGES.get(key, 0.0) for key in keys]])
+    charges = {plan.given.labels[i]: charge for i, charge in plan.given.charges.items()}
+    described = np.column_stack([atom_kinds(structure), np.zeros(n)])
+    for (i, name), atom in structure.atom_at.items():
+        if name in (carriers := CARRIERS.get(structure.parents[i], ())):
+            described[atom, 1] = charges[structure.labels[i]] / len(carriers)
     distinct, types = np.unique(described, axis=0, return_inverse=True)
     table = pair_table(distinct[:, 0].astype(int), distinct[:, 1], attraction)
     bounds = np.searchsorted(owner, np.arange(len(structure.residues) + 1))

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.protein import Structure
 from rescca.sampling.flexible.contacts import Contacts, make_contacts
 from rescca.sampling.flexible.inertia import Inertia, make_inertia
 from rescca.sampling.flexible.parameters import Parameters
 from rescca.sampling.flexible.side_chains import Choices, departures, make_choices
 from rescca.sampling.flexible.springs import ANGLE, Springs, bond_graph, make_springs
 from rescca.sampling.flexible.torsions import PLANAR, Torsions, make_torsions
+from rescca.sampling.plan import Plan
 from rescca.sampling.rotamers.sites import Site
 from rescca.support import Array
 
@@ -35,14 +35,13 @@ class System(NamedTuple):
     rotamers: Array
 
 
-def make_system(
-    structure: Structure, free: list[int], sites: list[Site], fitted: Parameters, temperature: float
-) -> System:
-    """The model in which the residues `free` move, and `sites`, none a proline, change rotamer.
+def make_system(plan: Plan, sites: list[Site], fitted: Parameters, temperature: float) -> System:
+    """The model in which `plan.free` move, and `sites`, none a proline, change rotamer.
 
     Its energies are in units of `temperature`, which softens all but the covalent geometry. The
     sites are rebuilt with standard bonds and angles; all other atoms keep those of the structure.
     """
+    structure, free = plan.structure, plan.free
     xyz, start = structure.xyz[0].astype(float), []
     turning = np.zeros(len(xyz), bool)
     for site in sites:
@@ -57,7 +56,7 @@ def make_system(
     springs = make_springs(begun, graph, mobile, temperature)
     torsions, rows = make_torsions(begun, graph, mobile, sites)
     choices = make_choices(structure, sites, rows, torsions.wells, fitted)
-    contacts = make_contacts(begun, graph, mobile, sites, fitted.attraction)
+    contacts = make_contacts(plan, graph, mobile, sites, fitted.attraction)
     for energies in (choices.energy, choices.wells, contacts.table):
         energies /= temperature
     rotamers = choices.first[:-1] + np.array(start, np.intp)

@@ -81,9 +81,9 @@ def unbuildable(structure: Structure) -> dict[int, str]:
     reasons = {}
     for index, at in enumerate(positions(structure)):
         kind, name = kind_of_residue(structure, index), structure.residues[index].name
-        if kind in ("", "GLY"):
+        if not kind:
             continue
-        expected = {*MAIN_CHAIN, "CA", "CB", *(atom.name for atom in SIDE_CHAINS[kind])}
+        expected = {*MAIN_CHAIN, "CA", "CB", *(atom.name for atom in SIDE_CHAINS.get(kind, ()))}
         # Force fields' names for protonation states are not in the PDB's table of amino acids.
         is_modified = name != kind and gemmi.find_tabulated_residue(name).is_amino_acid()
         if missing := [atom for atom in BACKBONE if atom not in at]:
@@ -126,9 +126,8 @@ def make_sites(structure: Structure, residues: Sequence[int]) -> list[Site]:
     for r in residues:
         atoms = range(*np.searchsorted(structure.atom_residue, [r, r + 1]))
         index = {str(structure.atom_names[atom]): atom for atom in atoms}
-        before, after = (found[i] if 0 <= i < len(found) else {} for i in (r - 1, r + 1))
         known = {name: found[r][name] for name in ("N", "CA", "CB")}
-        phi_psi = _phi_psi(before, found[r], after)
+        phi_psi = _phi_psi(found, r)
         options = rotamers(structure.parents[r], *phi_psi)
         sites.append(Site(r, kind_of_residue(structure, r), index, known, options, phi_psi))
     return sites
@@ -141,9 +140,14 @@ def _is_distorted(at: dict[str, Array]) -> bool:
     return bool(np.abs(lengths - 1.5).max() > 0.5 or not -0.8 < n @ c / lengths.prod() < 0.2)
 
 
-def _phi_psi(
-    before: dict[str, Array], at: dict[str, Array], after: dict[str, Array]
-) -> tuple[float, float]:
+def oxygen(found: list[dict[str, Array]], r: int) -> Array:
+    """Where the carbonyl O of residue `r` lies among the `positions`: opposite the next N."""
+    n, ca, c = (found[r][name] for name in BACKBONE)
+    return geometry.place(n, ca, c, 1.23, 120.5, _phi_psi(found, r)[1] + 180.0)
+
+
+def _phi_psi(found: list[dict[str, Array]], r: int) -> tuple[float, float]:
+    before, at, after = (found[i] if 0 <= i < len(found) else {} for i in (r - 1, r, r + 1))
     n, ca, c = (at[name] for name in BACKBONE)
     phi, psi = TERMINAL_PHI, TERMINAL_PSI
     if "C" in before and np.linalg.norm(before["C"] - n) < LONGEST_PEPTIDE_BOND:
@@ -152,4 +156,6 @@ def _phi_psi(
         psi = float(dihedral(n, ca, c, after["N"]))
     elif "O" in at:
         psi = float(dihedral(n, ca, c, at["O"])) + 180.0
+    elif "OXT" in at:
+        psi = float(dihedral(n, ca, c, at["OXT"]))
     return phi, psi

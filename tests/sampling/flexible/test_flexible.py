@@ -1,5 +1,7 @@
 """The flexible model: its forces, its distribution, its geometry, and its use."""
 
+from dataclasses import replace
+
 import mdtraj
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from scipy import special
 
 import rescca
 from rescca.sampling.flexible.chain import BURN_IN, Chain
-from rescca.sampling.flexible.contacts import Nearby, contact_energy
+from rescca.sampling.flexible.contacts import BINS, BJERRUM, CUTOFF, Nearby, contact_energy
 from rescca.sampling.flexible.parameters import Parameters
 from rescca.sampling.flexible.springs import spring_energy
 from rescca.sampling.flexible.system import make_system
@@ -16,7 +18,9 @@ from rescca.sampling.plan import make_plan
 from rescca.sampling.rotamers.sites import make_sites
 from tests.molecules import (
     UBIQUITIN,
+    Atom,
     assert_angles,
+    changed,
     mdtraj_angles,
     moved,
     ubiquitin,
@@ -28,7 +32,7 @@ def system_of(path, free=None, **parameters):
     plan = make_plan(path)
     moving = [i for i in plan.moving if plan.structure.parents[i] != "PRO" and i in (free or [i])]
     sites = make_sites(plan.structure, moving)
-    return make_system(plan.structure, free or plan.free, sites, Parameters(**parameters), 1.0)
+    return make_system(replace(plan, free=free or plan.free), sites, Parameters(**parameters), 1.0)
 
 
 def energy_and_force(system, xyz, torsions=None):
@@ -78,11 +82,10 @@ def test_forces_are_the_gradient_and_the_chain_keeps_count_of_its_energy(hairpin
 
 def test_without_contacts_rotamers_have_their_integrated_populations(tmp_path):
     """A valine alone has no phi or psi, and its chi1 well integrates to 2π I₀(κ) e^−κ."""
-    system = system_of(
-        write_pdb(tmp_path / "a.pdb", [a for a in ubiquitin(5, 5) if a.name != "O"]),
-        memory=0.5,
-        prior=0.3,
-    )
+    plan = make_plan(write_pdb(tmp_path / "a.pdb", ubiquitin(5, 5)))
+    plan = replace(plan, structure=plan.structure.take(plan.structure.atom_names != "O"))
+    sites = make_sites(plan.structure, plan.moving)
+    system = make_system(plan, sites, Parameters(memory=0.5, prior=0.3), 1.0)
     # The flat group at CB turns with chi1, so it is the same in every well.
     energies = system.choices.energy - np.log(special.i0e(system.choices.wells[:, 2, 2]))
     found = np.bincount([chain.rotamers[0] for chain in states(system, 6000)]) / 6000
@@ -140,11 +143,45 @@ def test_each_starting_structure_is_a_replica(tmp_path, backbone):
         rescca.sample([third, write_pdb(tmp_path / "short.pdb", ubiquitin(1, 7))], **keywords)
 
 
-def test_low_plddt_is_named_and_b_factors_are_not(tmp_path):
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_low_plddt_is_named_and_b_factors_are_not(tmp_path, spread):
     lines = [x for x in UBIQUITIN.read_text().splitlines() if x.startswith("ATOM")]
-    scores = (f"{x[:60]}{95 - 0.35 * int(x[22:26]):6.2f}{x[66:]}" for x in lines)
+    noise = np.random.default_rng(0).uniform(-spread, spread, len(lines))
+    values = 95 - 0.35 * np.array([int(x[22:26]) for x in lines]) + noise
+    scores = (f"{x[:60]}{value:6.2f}{x[66:]}" for x, value in zip(lines, values, strict=True))
     (tmp_path / "model.pdb").write_text("\n".join(scores))
     (tmp_path / "crystal.pdb").write_text("\n".join(lines))
     (warning,) = make_plan(tmp_path / "model.pdb").warnings
     assert "5 residues below 70 pLDDT (A:72-76)" in warning
     assert not make_plan(tmp_path / "crystal.pdb").warnings
+
+
+@pytest.mark.parametrize(
+    ("number", "names", "hydrogens", "charge"),
+    [
+        (63, "LYS LYSH NLYS CLYS LYP", "", 1),
+        (63, "LYN LSN LYSN CLYN", "", 0),
+        (63, "LYS", "HZ1 HZ2", 0),
+        (68, "HIP HSP HISH NHIP", "", 1),
+        (68, "HIS", "HD1 HD2 HE1 HE2", 1),
+        (68, "HIS HID HSE", "HD2 HE1 HE2", 0),
+        (64, "GLU CGLU", "", -1),
+        (64, "GLH GLUP", "", 0),
+        (64, "GLU", "HE2", 0),
+        (72, "CARG", "", 1),
+        (72, "ARN", "", 0),
+        (59, "TYM", "", -1),
+    ],
+)
+def test_a_side_chain_has_the_charge_of_its_state(tmp_path, number, names, hydrogens, charge):
+    """Its atoms meet the NZ of a lysine at a distance where only charges count."""
+    far = int(0.8 * BINS)
+    unit = BJERRUM * (1 / np.sqrt(far / BINS) - 1) / CUTOFF
+    for name in names.split():
+        added = [Atom(atom, name, number, (0, 0, 0)) for atom in hydrogens.split()]
+        own = changed(ubiquitin(number, number), residue=name) + added
+        plan = make_plan(write_pdb(tmp_path / "a.pdb", ubiquitin(6, 6) + own))
+        contacts, atoms = system_of(tmp_path / "a.pdb").contacts, plan.structure.atom_residue == 1
+        probe = contacts.types[plan.structure.atom_at[0, "NZ"]]
+        found = contacts.table[probe, contacts.types[atoms], far].sum() / unit
+        assert found == pytest.approx(charge), name
