@@ -41,6 +41,7 @@ class Atoms:
     part: Array
     amber: bool = False
     box_angle: float = 90.0
+    declared: tuple[str, ...] = ()  # the ligands that the file's header names
 
     @classmethod
     def of(cls, **columns: Any) -> Self:

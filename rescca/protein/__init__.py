@@ -1,8 +1,9 @@
 """Takes a file's `Atoms` and one conformation; gives labelled residues and a `Structure`."""
 
 from rescca.protein.alignment import align_residues
-from rescca.protein.bonds import LONGEST_PEPTIDE_BOND
+from rescca.protein.bonds import LONGEST_PEPTIDE_BOND, LONGEST_TRACE_STEP
 from rescca.protein.chemistry import (
+    BEAD,
     C_CAPS,
     CHI_ATOMS,
     MAIN_CHAIN,
@@ -25,4 +26,10 @@ from rescca.protein.selection import (
 )
 from rescca.protein.structure import ANGLE_NAMES, HeavyAtoms, Residue, Structure
 from rescca.protein.structure_files import atoms_of, structure_of
-from rescca.protein.topology import Topology, find_topology, match_atoms, substitutions
+from rescca.protein.topology import (
+    Topology,
+    absent_ligands,
+    find_topology,
+    match_atoms,
+    substitutions,
+)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rescca.formats import Atoms
 from rescca.protein import chemistry
-from rescca.protein.bonds import check_copies, mark_peptide_bonds, side_chain_path
+from rescca.protein.bonds import check_copies, mark_beads, mark_peptide_bonds, side_chain_path
 from rescca.protein.groups import Group, gather
 from rescca.protein.labels import name_residues
 from rescca.protein.structure import HeavyAtoms
@@ -34,16 +34,24 @@ class Topology(HeavyAtoms):
         By index: the residue whose C is bonded to this one's N, wherever it stands.
     chi_atoms
         By index, for each amino acid: the names of the atoms of each chi angle.
-    protonated
-        The indices of ASP and GLU residues with an acid hydrogen.
+    charges
+        By index, for each amino acid: the charge of its side chain.
+    absent
+        The names of the ligands that the file declares, and has no atoms of.
     """
 
     index: Array
     linked: Array
     before: dict[int, int]
     chi_atoms: dict[int, tuple[tuple[str, ...], ...]]
-    protonated: tuple[int, ...]
+    charges: dict[int, int]
+    absent: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def protonated(self) -> list[int]:
+        """The indices of ASP and GLU residues with an acid hydrogen."""
+        return [i for i, q in self.charges.items() if not q and self.parents[i] in ("ASP", "GLU")]
 
     @cached_property
     def after(self) -> dict[int, int]:
@@ -92,6 +100,7 @@ def find_topology(
     if not bulk:
         copies = Counter(group.residue.name for group in groups)
         groups = [g for g in groups if g.residue.name.upper() in keep or not _is_bulk(g, copies)]
+    mark_beads(groups, xyz)
     rows, kept = [], list[Group]()
     for group in groups:
         if heavy := _heavy_atoms(group, atoms):
@@ -122,9 +131,16 @@ def find_topology(
         np.array([group.linked for group in kept]),
         {i: place[group.before] for i, group in enumerate(kept) if group.before in place},
         {i: chi_atoms(i) for i, group in enumerate(kept) if group.parent},
-        tuple(i for i, group in enumerate(kept) if group.protonated),
+        {i: group.charge for i, group in enumerate(kept) if group.parent},
+        absent_ligands(atoms),
         tuple(warnings),
     )
+
+
+def absent_ligands(atoms: Atoms) -> tuple[str, ...]:
+    """The names of the ligands that a file declares, and has no atoms of."""
+    names = sorted(set(atoms.declared) - chemistry.WATER - {""})
+    return tuple(a for a in names if not chemistry.parent_name(a) and a not in atoms.residue)
 
 
 def _heavy_atoms(group: Group, atoms: Atoms) -> list[tuple[str, str, int]]:
@@ -132,7 +148,11 @@ def _heavy_atoms(group: Group, atoms: Atoms) -> list[tuple[str, str, int]]:
     alone, heavy = len(group.atoms) == 1 and not group.parent and not group.linked, []
     for name, i in group.atoms.items():
         written, stated = str(atoms.name[i]), str(atoms.element[i])
-        if element := chemistry.heavy_element(written, stated, group.parent, alone):
+        element = chemistry.heavy_element(written, stated, group.parent, alone)
+        if group.beads:
+            # Viewers know the chain by its alpha carbons.
+            element = "C" if group.parent and name == "CA" else chemistry.BEAD
+        if element:
             heavy.append((name.partition(" ")[0], element, i))
     return heavy
 

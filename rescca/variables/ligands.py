@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from rescca.protein import Topology, dihedral, item_members
+from rescca.protein import BEAD, Topology, dihedral, item_members
 from rescca.settings import Source
 from rescca.support import Array, InputError, listing
 from rescca.variables.kinds import AXES, PLACE, TORSIONS
@@ -36,14 +36,22 @@ def find_ligands(topology: Topology, items: Sequence[str], path: Path) -> dict[s
                 else "There is nothing here but protein and solvent: write the trajectory with "
                 "the ligand in it."
             )
+            if absent := set(item.upper().split(":")) & set(topology.absent):
+                cause = f"the structure declares the ligand {absent.pop()}, but lacks its atoms"
+                remedy = "Give coordinates that include it, such as the whole PDB entry."
             raise InputError(path, cause, remedy) from None
     return {a: np.flatnonzero(topology.atom_residue == i) for a, i in others.items() if a in found}
 
 
 def rotatable(xyz: Array, elements: Array) -> Array:
-    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first."""
+    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first.
+
+    Beads have none, as those that are bonded lie no closer than those that touch.
+    """
     import networkx as nx
 
+    if BEAD in elements:
+        return np.empty((0, 4), int)
     large = np.isin(elements, LARGE)
     graph = nx.from_numpy_array(
         np.triu(cdist(xyz, xyz) < np.take(BONDS, large | large[:, None]), 1)
