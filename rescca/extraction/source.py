@@ -16,7 +16,6 @@ from rescca.formats import (
     TABLE,
     Atoms,
     Loaded,
-    foreign_atoms,
     kind_of,
     open_reader,
     read_atoms,
@@ -72,7 +71,7 @@ class Extraction:
         """The atoms of the topology file."""
         if (path := self.source.topology) is None:
             return None
-        return read_atoms(path) if kind_of(path) else foreign_atoms(path)
+        return read_atoms(path)
 
     def _open(self, replica: int) -> Replica:
         if replica not in self._opened:

@@ -1,7 +1,6 @@
 """An angle table as a replica, under the same choices as a trajectory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -32,7 +31,7 @@ class TablePart:
         source_warnings: Sequence[str],
         borrows: bool,
     ) -> None:
-        self.path, self.place, self._odd = path, place, list[str]()
+        self.path, self.place = path, place
         names, self.total, self._blocks = table_chunks(path, source.frames)
         details = table_details(path, self.total)
         written = [name.rpartition(":") for name in names]
@@ -97,7 +96,7 @@ class TablePart:
                 if inside:
                     picked = block[inside[0] - start : inside[-1] - start + 1 : inside.step]
                     angles = picked[:, self.order]
-                    self._odd = self._odd or self._beyond_a_turn(angles, inside)
+                    self._check_turns(angles, inside)
                     yield angles
             start += len(block)
             if self.rows[-1][-1] < start < self.total:
@@ -105,18 +104,22 @@ class TablePart:
 
     def finish(self) -> Part:
         """The part."""
-        return Part(replace(self.header, warnings=(*self.header.warnings, *self._odd)), self.place)
+        return Part(self.header, self.place)
 
-    def _beyond_a_turn(self, angles: Array, rows: range) -> list[str]:
-        """A warning of the first value that may be a mark for a missing one, or nothing."""
+    def _check_turns(self, angles: Array, rows: range) -> None:
+        """Refuse a value beyond ±360°, unless small steps lead to it, as in unwrapped angles."""
         if -360 <= angles.min() <= angles.max() <= 360:
-            return []
-        row, column = np.argwhere(np.abs(angles) > 360)[0]
-        return [
-            f"{self.path.name}: {self.header.columns[column]} is {angles[row, column]:g} in frame "
-            f"{rows[row]} (counted from 0). Values beyond ±360° are read as angles. If they mark "
-            "missing values, or are not angles, remove those frames."
-        ]
+            return
+        steps = np.pad(np.abs(np.diff(angles, axis=0)), [(1, 1), (0, 0)])
+        abrupt = np.maximum(steps[1:], steps[:-1]) > 180
+        marks = (np.abs(angles) > 360) & (abrupt | ~steps.any(axis=0))
+        for row, column in np.argwhere(marks)[:1]:
+            raise InputError(
+                self.path,
+                f"{self.header.columns[column]} is {angles[row, column]:g} in frame {rows[row]} "
+                "(counted from 0), which looks like a mark for a missing value",
+                "Remove those frames or that column. If they are angles, wrap them into ±180°.",
+            )
 
 
 def _rows(origins: tuple[Origin, ...], place: Place) -> list[range]:

@@ -10,7 +10,7 @@ import numpy as np
 from rescca.extraction.choices import WANTED, check_amber_numbers, selected
 from rescca.extraction.gauge import Gauge
 from rescca.extraction.replica import Replica
-from rescca.formats import Atoms, Chunk, kind_of, make_whole
+from rescca.formats import Atoms, Chunk, make_whole
 from rescca.protein import Topology, atoms_of, find_topology, match_atoms, renumber, substitutions
 from rescca.settings import Source
 from rescca.support import Array, InputError, check_limit, listing
@@ -44,8 +44,7 @@ class Template:
 
         named_in = source.topology if source.topology and chunk.atoms is None else path
         written = self.as_written = find_topology(self._atoms, xyz, box, named_in, keep=self._keep)
-        amber = source.topology and self._atoms is given and kind_of(source.topology) == "prmtop"
-        if amber and source.reference is None:
+        if self._atoms.amber and source.reference is None:
             serial = find_topology(self._atoms.numbered(), xyz, box, named_in, keep=self._keep)
             check_amber_numbers(source, written, serial)
         residues, self.warnings = renumber(written.residues, written.parents, source.reference)

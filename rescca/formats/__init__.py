@@ -14,7 +14,7 @@ from rescca.formats.file_kinds import (
     reading,
     stem,
 )
-from rescca.formats.memory import Loaded, foreign_atoms, from_mdanalysis, from_mdtraj
+from rescca.formats.memory import Loaded, from_mdanalysis, from_mdtraj
 from rescca.formats.pdb import overlap
 from rescca.formats.periodic import (
     LONGEST_STEP,

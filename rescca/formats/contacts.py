@@ -1,13 +1,13 @@
 """The search for each molecule's closest periodic image, in plain loops that compile quickly."""
 
 import math
+from functools import partial
 
-import numba
 import numpy as np
 
-from rescca.support import Array
+from rescca.support import Array, jit
 
-compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz", "contract"})
+compiled = partial(jit, fastmath={"reassoc", "nnan", "nsz", "contract"})
 
 Vector = tuple[float, float, float]
 _STILL = (0.0, 0.0, 0.0)

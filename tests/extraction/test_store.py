@@ -4,8 +4,11 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 
+import mdtraj
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from rescca import Dihedrals, InputError, load
 from rescca.extraction import store
@@ -63,9 +66,9 @@ def test_parts_equal_the_whole(tmp_path, monkeypatch, kind, parts):
 
 def test_snapshots_span_the_run():
     found = read(RUN).structure.xyz
-    ends = load(RUN.ensemble, RUN.topology, frames={"stride": 4998}).structure.xyz
-    assert len(found) == 25
-    assert np.array_equal(found[[0, -1]], ends)
+    run = mdtraj.load(RUN.ensemble[0], top=RUN.topology, atom_indices=[0]).xyz[:, 0]
+    frames = cdist(found[:, 0], 10 * run).argmin(axis=1)
+    assert list(frames * 25 // len(run)) == list(range(25))
 
 
 def test_a_table_obeys_angles_selection_and_frames(tmp_path):
@@ -160,3 +163,11 @@ def test_the_header_changes_with_any_value(tmp_path):
         save_stored(Dihedrals(degrees, ["A:SER:1:chi1", "A:SER:2:chi1"]), tmp_path / name)
     a, again, b = ((tmp_path / name / HEADER).read_bytes() for name in ("a", "again", "b"))
     assert a == again != b
+
+
+def test_a_mark_for_a_missing_angle_is_refused_and_an_unwrapped_angle_is_not():
+    table = pd.DataFrame({"A:SER:1:chi1": [60.0, 200, 340, 480], "A:SER:2:chi1": [60.0] * 4})
+    assert load(table).degrees[-1, 0] == 480
+    table.iloc[2, 1] = 999
+    with pytest.raises(InputError, match="999 in frame 2"):
+        load(table)

@@ -10,7 +10,7 @@ from MDAnalysis.analysis.align import AlignTraj
 from MDAnalysis.topology.tpr import setting
 
 from rescca import InputError, load
-from rescca.formats import read_atoms
+from rescca.formats.readers import read_atoms
 from tests.molecules import (
     TRP_CAGE,
     Atom,
@@ -193,6 +193,9 @@ def test_the_numbers_that_mdanalysis_drops_are_those_of_the_file(tmp_path, kind)
     assert_same(load(run, topology), expected)
     assert_same(load(universe), expected)
     assert list(load(universe.residues[2:5]).spans) == list(expected.spans)[2:5]
+    if kind == "prmtop":
+        with pytest.raises(InputError, match="fits Amber's numbers"):
+            load(universe, select={"residues": ["11-12"]})
     topology.unlink()
     with pytest.raises(InputError, match="no longer there"):
         load(universe)

@@ -60,8 +60,10 @@ def test_near_chooses_one_place(run):
 
 
 def test_a_place_that_is_never_visited_is_refused(run):
+    xyz, (tip,) = run[0].xyz, run[0].topology.select("resSeq 21 and name OD1")
+    elsewhere = run[0][np.linalg.norm(xyz[:, -1] - xyz[:, tip], axis=1) > 1.2]
     with pytest.raises(rescca.InputError, match=r"in 0\.0% of the frames"):
-        analysed((run[0][:200], None), {"LIG": {"near": 1}})
+        analysed((elsewhere, None), {"LIG": {"near": 21}})
 
 
 @pytest.mark.parametrize("spread", [1, 3])

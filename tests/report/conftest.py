@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rescca
-from rescca.protein import BEAD
+from rescca.protein.chemistry import BEAD
 from tests.report import planted
 
 

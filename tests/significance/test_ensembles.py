@@ -8,10 +8,12 @@ import pytest
 import rescca
 from benchmarks import motions, synthetic
 from benchmarks.calibration import nulls
-from benchmarks.calibration.clocks import CLOCKS, exchange, frames_of
+from benchmarks.calibration.clocks import CLOCKS, coldest, exchange, frames_of
 from benchmarks.calibration.planted import discoveries, network_case, recovered
 from benchmarks.comparison_cases import Process, slow_series
 from rescca.report.summary import terminal_summary
+
+
 def assert_null(table, most=0.09):
     for score in ("dependence", "direct"):
         assert 0.01 < (table[f"{score}_p"] < 0.05).mean() < most

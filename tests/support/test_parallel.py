@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from rescca.support import ordered_map, parallel, parallel_list
+from rescca.support import parallel
+from rescca.support.parallel import ordered_map, parallel_list
 
 
 @pytest.fixture

@@ -8,17 +8,17 @@ With d the distance of two atoms and x = d / (sum of their radii), the energy is
   P(u) = max(0, 1 − u²) and Δθ is how far the partner lies from an atom's preferred direction.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 
 from rescca.sampling.kinds import PAIRS, THIOLS, Kind
-from rescca.support import Array
+from rescca.support import Array, jit
 
 # Without fast arithmetic, whose rounding could change the ensemble that a seed gives.
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = partial(jit, error_model="numpy")
 
 REPULSION = 12.0
 ANGULAR_WIDTH = np.radians(60.0)

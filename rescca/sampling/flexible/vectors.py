@@ -1,10 +1,10 @@
 """Vectors as tuples, which compiled code keeps in registers."""
 
-from numba import njit
+from functools import partial
 
-from rescca.support import Array
+from rescca.support import Array, jit
 
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
+compiled = partial(jit, error_model="numpy", fastmath={"contract", "arcp", "nsz"})
 
 Vector = tuple[float, float, float]
 
