@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescca.ensemble.dihedrals import Dihedrals
-from rescca.ensemble.frames import spread
 from rescca.ensemble.views import Unread
 from rescca.protein import rigid_core, superpose
 from rescca.support import Array
@@ -48,7 +47,7 @@ def common_cores(
         return [None] * len(ensembles)
     sides = list(zip(*placed, strict=True))
     samples = [
-        _positions(own, labels, np.resize(spread(own.n_frames, SAMPLE_FRAMES), SAMPLE_FRAMES))
+        _positions(own, labels, np.linspace(0, own.n_frames - 1, SAMPLE_FRAMES).astype(int))
         for own, labels in zip(ensembles, sides, strict=True)
     ]
     core, mean = rigid_core(np.concatenate(samples))

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rescca.ensemble import spread
+import numpy as np
+
 from rescca.extraction.parts import Place
 from rescca.extraction.replica import Replica
 from rescca.extraction.table_part import TablePart
@@ -96,7 +97,8 @@ class Extraction:
         """From frames of a few replicas."""
         if not asks_geometry(self.source):
             return None
-        chosen = [self._open(self._ranked[i]) for i in spread(len(self._ranked), CORE_REPLICAS)]
+        ranks = np.linspace(0, len(self._ranked) - 1, CORE_REPLICAS).round().astype(int)
+        chosen = [self._open(self._ranked[i]) for i in np.unique(ranks)]
         return self._template.geometry(chosen)
 
 

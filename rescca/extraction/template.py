@@ -14,10 +14,11 @@ from rescca.formats import Atoms, Chunk, make_whole
 from rescca.protein import Topology, atoms_of, find_topology, match_atoms, renumber, substitutions
 from rescca.settings import Source
 from rescca.support import Array, InputError, check_limit, listing
-from rescca.variables import Geometry, Imaging, find_torsions, names_asked
+from rescca.variables import Geometry, Imaging, alpha_carbons, find_torsions, names_asked
 
-# The rigid core, and whether a run's box fits, are found from this many frames.
-SAMPLE_FRAMES = 60
+# Any sample of frames gives a sound rigid core. The survey of how molecules and the box move must
+# not meet only the starts of equal runs that were joined, which the half in its count prevents.
+CORE_FRAMES, SURVEY_FRAMES = 60, 59.5
 
 
 class Template:
@@ -80,24 +81,28 @@ class Template:
         """What makes the frames of one replica whole, and brings their molecules together."""
         if replica not in self._imagings:
             first = make_whole(self._xyz, self._box, self.topology.molecule)
-            sample = partial(self._sample, replica, SAMPLE_FRAMES)
+            sample = partial(self._sample, replica, SURVEY_FRAMES)
             self._imagings[replica] = Imaging(self.topology, first, sample)
         return self._imagings[replica]
 
     def geometry(self, replicas: Sequence[Replica]) -> Geometry:
-        """What else there is to measure, with the rigid core of frames from the `replicas`."""
-        each, atoms = -(-SAMPLE_FRAMES // len(replicas)), np.arange(len(self._xyz))
-        sample = [self.imaging(own)(*self._sample(own, each), atoms)[0] for own in replicas]
-        first = self.imaging(self._replica)(*self._sample(self._replica, 1), atoms)[0][0]
-        xyz = np.concatenate(sample)
-        return Geometry(self.source, self.topology, self.selected, first, xyz, self.path)
+        """What else there is to measure, from frames of the `replicas`."""
 
-    def _sample(self, replica: Replica, most: int) -> tuple[Array, Array]:
-        """The coordinates and boxes of some frames, from the first on. No box is one of zeros.
+        def imaged(replicas: Sequence[Replica], count: float) -> Array:
+            atoms, each = np.arange(len(self._xyz)), count / len(replicas)
+            found = (self.imaging(own)(*self._sample(own, each), atoms) for own in replicas)
+            xyz, lost = map(np.concatenate, zip(*found, strict=True))
+            return xyz[~lost[:, alpha_carbons(self.topology)].any(axis=1)]
 
-        With the half, the stride never matches the length of equal runs that were joined.
-        """
-        frames = replica.kept[:: math.ceil(len(replica.kept) / (most - 0.5))]
+        samples = imaged(replicas, CORE_FRAMES), imaged(replicas, SURVEY_FRAMES)
+        first = self.imaging(self._replica)(
+            *self._sample(self._replica, 1), np.arange(len(self._xyz))
+        )
+        return Geometry(self.source, self.topology, self.selected, first[0][0], samples, self.path)
+
+    def _sample(self, replica: Replica, most: float) -> tuple[Array, Array]:
+        """The coordinates and boxes of some frames, from the first on. No box is one of zeros."""
+        frames = replica.kept[:: math.ceil(len(replica.kept) / most)]
         xyz, boxes = list[Array](), list[Array]()
         for chunk in replica.chunks(frames):
             xyz.append(chunk.picked(self.index(replica, chunk, frames[sum(map(len, xyz))])))

@@ -73,8 +73,11 @@ def fit_linear(names: Sequence[str], values: Array, weights: Array, places: Arra
     raw = linear.raw(np.asarray(values, float))
     shares = weights[None] if places is None else weights * presence(raw[:, :3], places).T
     occupancy = shares.sum(axis=1, keepdims=True)
-    centres = shares @ raw / occupancy
-    variance = np.einsum("kn,nkv->kv", shares / occupancy, (raw[:, None] - centres) ** 2)
+    shares = shares / np.maximum(occupancy, 1e-30)
+    centres = shares @ raw
+    if places is not None:
+        centres[:, :3] = np.where(occupancy > 1e-30, centres[:, :3], places)
+    variance = np.einsum("kn,nkv->kv", shares, (raw[:, None] - centres) ** 2)
     scale = np.full(centres.shape, 0.7)
     plain = [VARIABLES[name] for name in names if not VARIABLES[name].period]
     for i, variable in enumerate(plain):

@@ -105,7 +105,7 @@ def fit_model(dihedrals: Dihedrals, settings: Analysis, threads: int = 1) -> Mod
             return basis
         places = None
         if label in dihedrals.pockets:
-            places = chosen_place(values[:, :3], weights, dihedrals.pockets[label], label)
+            places = chosen_place(values[:, :3], weights, dihedrals.pockets[label])
         elif "place" in kinds_among(others):
             places = find_places(values[:, :3], weights)
         return basis.with_linear(fit_linear(others, values[:, angles:], weights, places))

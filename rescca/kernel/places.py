@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from rescca.ensemble import kish_size, spread
-from rescca.support import Array, InputError
+from rescca.support import Array
 from rescca.variables import Pocket
 
 # A ligand is wholly at a place up to the first distance, and gone from the second.
@@ -49,15 +49,8 @@ def find_places(xyz: Array, weights: Array) -> Array:
     return np.array(places)
 
 
-def chosen_place(xyz: Array, weights: Array, pocket: Pocket, label: str) -> Array:
-    """Shape (1, 3): of the places within reach of a `pocket`, the closest."""
+def chosen_place(xyz: Array, weights: Array, pocket: Pocket) -> Array:
+    """Shape (1, 3): the closest place within reach of a `pocket`, or else the pocket itself."""
     within = cdist(xyz, pocket.atoms).min(axis=1) < pocket.reach
-    if within.sum() < min(FEWEST_FRAMES, len(xyz) / 2):
-        raise InputError(
-            None,
-            f"{label} is at the residues under `near` in {weights @ within:.1%} of the frames, "
-            "which is too seldom to describe it there",
-            "Check their numbers. Without `near`, the summary names every place where it rests.",
-        )
-    places = find_places(xyz[within], weights[within])
+    places = find_places(xyz[within], weights[within]) if within.any() else pocket.atoms
     return places[[cdist(places, pocket.atoms).min(axis=1).argmin()]]

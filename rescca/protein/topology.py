@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -67,10 +68,17 @@ class Topology(HeavyAtoms):
             angles[f"chi{n}"] = [(i, name) for name in names]
         return angles
 
-    @property
+    @cached_property
     def molecule(self) -> Array:
-        """Shape (atoms,): the unbroken stretch of chain, or the ligand, of each atom."""
-        return np.cumsum(~self.linked, dtype=np.intp)[self.atom_residue]
+        """Shape (atoms,): the unbroken stretch of chain or strand, or the ligand, of each atom."""
+        follows = self.linked.copy()
+        for i, (before, residue) in enumerate(pairwise(self.residues), 1):
+            strand = (i - 1, "O3'") in self.atom_at and {
+                (i, "P"),
+                (i, "C1'"),
+            } <= self.atom_at.keys()
+            follows[i] |= strand and (before.chain, before.number + 1) == residue.place[:2]
+        return np.cumsum(~follows, dtype=np.intp)[self.atom_residue]
 
 
 def find_topology(

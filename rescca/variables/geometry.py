@@ -49,8 +49,10 @@ class Geometry:
     ----------
     labels
         Those of the selected residues.
-    first, xyz
-        Imaged: the first frame (atoms, 3), from which an RMSD is measured by default, and a sample.
+    first
+        Shape (atoms, 3): the imaged first frame, from which an RMSD is measured by default.
+    samples
+        Imaged frames: for the rigid core, and to see which molecules stay together.
     """
 
     def __init__(
@@ -59,7 +61,7 @@ class Geometry:
         topology: Topology,
         labels: Collection[str],
         first: Array,
-        xyz: Array,
+        samples: Sequence[Array],
         path: Path,
     ) -> None:
         self.topology, owner, carbons = topology, topology.atom_residue, alpha_carbons(topology)
@@ -90,11 +92,11 @@ class Geometry:
         self._grouped = np.concatenate([np.empty(0, int), *groups])
 
         # The rigid core, on which every frame is superposed.
-        complete = np.isfinite(xyz[:, self.atoms]).all(axis=(1, 2))
-        xyz = xyz[complete] if complete.any() else first[None]
+        complete = (own[np.isfinite(own[:, self.atoms]).all(axis=(1, 2))] for own in samples)
+        xyz, survey = (own if len(own) else first[None] for own in complete)
         sample = xyz[:, carbons]
         chosen = selected[owner[carbons]]
-        frame = common_frame(topology, carbons, sample, chosen, bool(placed), path)
+        frame = common_frame(topology, carbons, survey[:, carbons], chosen, bool(placed), path)
         carbons, sample = carbons[frame], sample[:, frame]
         if placed and len(carbons) < FEWEST_PLACED:
             cause = (

@@ -114,6 +114,7 @@ def check_values(
         )
     angles = np.array([variable_of(column).period > 0 for column in columns])
     largest = np.abs([low, high])[:, angles].max(initial=0)
-    if not first and 0 < largest < 2 * np.pi + 0.01:
+    varied = angles.any() and low[angles].min() < high[angles].max()
+    if not first and varied and largest < 2 * np.pi + 0.01:
         cause = f"the angles reach only {largest:.2f}, so they look like radians"
         raise InputError(source, cause, "Convert them to degrees.")

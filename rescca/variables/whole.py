@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,9 @@ STILLEST, ADRIFT = 5, 2.0
 # In box lengths. A bound molecule lies within the first of its place, or wrapped beyond the second.
 AT_HOME, WRAPPED = 0.25, 0.8
 
+# A box that brings molecules into contact this often, and never closer than the second, is right.
+LANDINGS, SOUND_CONTACT = 3, 2.2
+
 MAKE_WHOLE = (
     "Give the trajectory as the simulation wrote it, or image it before any fitting "
     "(`gmx trjconv -pbc mol -center`, or cpptraj's `autoimage`)."
@@ -56,8 +60,8 @@ def links(topology: Topology, first: Array) -> tuple[Array, Array]:
         atoms = np.flatnonzero(owner == residue)
         tree = minimum_spanning_tree(cdist(first[atoms], first[atoms]) + 1e-3)
         parent[atoms] = atoms[breadth_first_order(tree, 0, directed=False)[1].clip(0)]
-    parent[roots], steady[roots] = np.where(topology.linked, np.roll(roots, 1), roots), True
-    parent[roots[0]] = roots[0]
+    follows = np.diff(topology.molecule[roots], prepend=-1) == 0
+    parent[roots], steady[roots] = np.where(follows, np.roll(roots, 1), roots), topology.linked
     return parent, steady
 
 
@@ -98,13 +102,20 @@ def tumbles(carbons: Array, largest: Array) -> bool:
     """
 
     def stillest(xyz: Array) -> float:
-        return float(np.sort(np.sqrt(xyz.var(axis=0).sum(axis=1)))[:STILLEST].max())
+        # A median, since runs that were fitted one by one and then joined jump a few times.
+        moves = np.linalg.norm(xyz - np.roll(xyz, -(-len(xyz) // 10), axis=0), axis=2)
+        return float(np.sort(np.median(moves, axis=0))[:STILLEST].max())
 
     return stillest(carbons) > ADRIFT + 1.5 * stillest(superpose(largest, largest[0])(largest))
 
 
 def in_one_cell(centres: Array, radii: Array, boxes: Array) -> bool:
-    """Whether all molecules lie in the box or its brick, with a corner or its middle at 0."""
+    """Whether all molecules lie in the box, its brick or its compact cell, as if wrapped."""
+    steps = np.array(list(product((-1, 0, 1), repeat=3))) @ boxes
+    lengths = np.linalg.norm(steps, axis=2)[:, None]
+    beyond = (centres - boxes.sum(axis=1, keepdims=True) / 2) @ steps.mT - lengths**2 / 2
+    if (beyond <= radii[:, :, None] * lengths).all():
+        return True
     for cells in (boxes, boxes * np.eye(3)):
         inverse = np.linalg.pinv(cells)
         slack = radii[:, :, None] * np.linalg.norm(inverse, axis=1)[:, None]
@@ -165,7 +176,10 @@ class Imaging:
         )
         refuted = (moved & (((gaps > 0) & (gaps < OVERLAP)) | (bound & ~touching))).any()
         returns = (moved.any(axis=0) & touching.all(axis=0)).any()
-        likely = returns or (moved.any() and in_one_cell(centres, radii, boxes))
+        lands = (moved & touching).sum() >= LANDINGS and gaps[moved & (gaps > 0)].min(
+            initial=np.inf
+        ) > SOUND_CONTACT
+        likely = returns or lands or (moved.any() and in_one_cell(centres, radii, boxes))
         return Cell(bool(shown or (likely and not refuted)), home, reach)
 
     def __call__(self, xyz: Array, boxes: Array | None, needed: Array) -> tuple[Array, Array]:

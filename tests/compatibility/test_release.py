@@ -37,7 +37,9 @@ def test_its_script_gives_the_same_numbers_and_names(release, capsys):
     for key, names in stored["names"].items():
         assert set(names) <= set(found["names"][key]), key
     for key, numbers in stored["numbers"].items():
-        np.testing.assert_allclose(found["numbers"][key], numbers, atol=2e-3, err_msg=key)
+        # A distance is the median over 25 frames, and later releases take other ones.
+        tolerance = {"rtol": 0.1} if key == "distance" else {"atol": 2e-3}
+        np.testing.assert_allclose(found["numbers"][key], numbers, err_msg=key, **tolerance)
 
 
 def test_its_results_open_whole_without_work_or_inputs(release):

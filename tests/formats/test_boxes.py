@@ -65,7 +65,7 @@ def test_a_protein_that_was_fitted_while_split_is_refused(tmp_path):
     trajectory = boxed(trp_cage(), 4.5)
     trajectory.xyz[5:] = wrapped(trajectory[5:]).xyz @ Rotation.from_rotvec([1, 1, 0]).as_matrix()
     trajectory.save(tmp_path / "a.trr")
-    with pytest.raises(InputError, match=r"(?s)frame 5.*stop: 5.*whole before any fitting"):
+    with pytest.raises(InputError, match=r"(?s)frame 5.*stop: 5.*image it before any fitting"):
         load(tmp_path / "a.trr", TOPOLOGY)
 
 

@@ -101,7 +101,7 @@ def test_whole_numbers_in_netcdf_4(tmp_path, check, name, attributes):
 
 @pytest.mark.parametrize(
     ("turn", "error", "outcome"),
-    [(0, 0, "right"), (2, 0, "refused"), (0, 0.8, "refused"), (0, 0.17, "warned")],
+    [(0, 0, "right"), (2, 0, "refused"), (0, 0.8, "refused"), (0, 0.17, "refused")],
 )
 def test_a_box_that_no_longer_fits_a_split_protein_is_noticed(turn, error, outcome):
     run = trp_cage()
@@ -112,11 +112,9 @@ def test_a_box_that_no_longer_fits_a_split_protein_is_noticed(turn, error, outco
     run.unitcell_lengths, run.unitcell_angles = lengths, np.full((len(run), 3), 90.0)
     if outcome == "refused":
         with pytest.raises(
-            InputError, match=r"the box does not fit: once mended.*\n.*make it whole"
+            InputError, match=r"the box does not fit: once mended.*\n.*before any fitting"
         ):
             load(run)
-    elif outcome == "warned":
-        assert "uneven lengths" in load(run).warnings[0]
     else:
         assert_angles(found := load(run), expected, 0.05)
         assert not found.warnings

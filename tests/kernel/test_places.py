@@ -59,11 +59,11 @@ def test_near_chooses_one_place(run):
         assert partners == expected
 
 
-def test_a_place_that_is_never_visited_is_refused(run):
+def test_a_place_that_is_never_visited_has_no_share_and_no_partner(run):
     xyz, (tip,) = run[0].xyz, run[0].topology.select("resSeq 21 and name OD1")
     elsewhere = run[0][np.linalg.norm(xyz[:, -1] - xyz[:, tip], axis=1) > 1.2]
-    with pytest.raises(rescca.InputError, match=r"in 0\.0% of the frames"):
-        analysed((elsewhere, None), {"LIG": {"near": 21}})
+    result, partners = analysed((elsewhere, None), {"LIG": {"near": 21}})
+    assert (result.summary["places"][0]["share"], partners) == (0, [])
 
 
 @pytest.mark.parametrize("spread", [1, 3])

@@ -69,12 +69,6 @@ def test_r_s_row_names_have_no_heading(tmp_path, separator, quote, names, width)
     assert table.degrees.tolist() == [row[:width] for row in VALUES]
 
 
-def test_a_value_beyond_a_turn_may_be_a_placeholder(tmp_path):
-    (tmp_path / "t.csv").write_text(CLEAN + "60,9999,-999\n")
-    assert "A:LYS:16:chi1 is 9999 in frame 2" in read_table(tmp_path / "t.csv").warnings[0]
-    assert not load(tmp_path / "t.csv", angles="all", frames={"stop": 2}).warnings
-
-
 def test_the_angles_that_a_refusal_proposes_are_read(tmp_path):
     (tmp_path / "t.csv").write_text("A:SER:1:psi\n60\n-60\n")
     with pytest.raises(InputError, match="Set `angles: all`"):

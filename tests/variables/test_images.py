@@ -110,6 +110,8 @@ def test_side_chain_distances_skip_the_frames_in_which_a_chain_is_astray(system)
     whole, apart = (rescca.load(as_run(system, own, box, "none", True)) for own in (frames, astray))
     true, found = (side_chain_distances(own.structure, list(own.spans)) for own in (whole, apart))
     np.testing.assert_allclose(found, true, atol=0.05)
+    with pytest.raises(rescca.InputError, match="another periodic image in frame 1"):
+        rescca.load(as_run(system, astray, box, "none", True), positions="ca")
 
 
 @pytest.mark.parametrize(("parts", "as_one"), [(25, False), (24, True), (60, False)])
