@@ -13,3 +13,9 @@ def shared():
 @pytest.fixture(scope="session")
 def data():
     return ROOT / "data"
+
+
+def pytest_collection_modifyitems(items):
+    """Long files first, so that no process is left alone with one at the end."""
+    first = ("workflow", "compatibility", "page", "api", "significance")
+    items.sort(key=lambda item: item.path.parent.name not in first)

@@ -161,6 +161,7 @@ def test_a_public_name_is_documented_and_its_examples_run(public, home):
         assert not doctest.DocTestRunner().run(example).failed
 
 
+@pytest.mark.slow
 def test_the_tutorial_notebook_runs_in_a_kernel(home):
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
     (home / "docs").mkdir()

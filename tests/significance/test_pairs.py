@@ -24,7 +24,9 @@ def first_pair(result):
     return result.pairs.set_index(["residue_a", "residue_b"]).loc["A:SER:1", "A:SER:2"]
 
 
-@pytest.mark.parametrize(("weighted", "replicas"), [(False, 1), (True, 4)])
+@pytest.mark.parametrize(
+    ("weighted", "replicas"), [(False, 1), pytest.param(True, 4, marks=pytest.mark.slow)]
+)
 def test_independent_slow_residues_give_uniform_p_values(weighted, replicas):
     tables = []
     for rng in map(np.random.default_rng, (3, 4, 5)):
@@ -128,6 +130,7 @@ def test_residue_diagnostics_match_a_known_markov_chain():
     assert fast.effective_samples == pytest.approx(100_000, rel=0.2)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_long_run_mean():
     runs = [synthetic.slow_chain(2000, 10, np.random.default_rng(seed)) for seed in range(30)]
     pairs = pd.DataFrame([first_pair(rescca.analyze(run, shifts=1)) for run in runs])

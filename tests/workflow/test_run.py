@@ -110,6 +110,7 @@ def test_the_terminal_gets_a_summary_and_the_log_gets_the_chatter(done, results)
     assert "Finished jobid" in (results.parent / "logs/snakemake.log").read_text()
 
 
+@pytest.mark.slow
 def test_snakemake_builds_its_own_report(home, done):
     run(*ARGUMENTS, "--report", "snakemake.html", cwd=home)
     assert "Heatmaps" in (home / "snakemake.html").read_text()

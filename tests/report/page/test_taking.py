@@ -121,6 +121,7 @@ def test_a_site_or_a_residue_has_its_partners_ranked_and_coloured(page, folder, 
     assert len(rows_of(page, "#pair-table")) == len(pairs)
 
 
+@pytest.mark.slow
 def test_a_click_on_the_middle_of_a_rod_chooses_its_pair(visit, tmp_path):
     result = rescca.analyze(real("trp-cage"))
     page = visit(result.report(tmp_path / "a.html"), address="#pairs")
@@ -171,6 +172,7 @@ def test_charts_and_the_structure_are_saved_at_a_column_s_width(page):
     assert ElementTree.parse(saved(page, "#samples", "SVG")).getroot().get("width") == "183mm"
 
 
+@pytest.mark.slow
 def test_print_draws_every_section_and_keeps_headings_and_colour_bars(visit, states):
     page = visit(states / "report.html")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
