@@ -17,6 +17,7 @@ from rescca.formats.file_kinds import (
 from rescca.formats.memory import Loaded, from_mdanalysis, from_mdtraj
 from rescca.formats.pdb import overlap
 from rescca.formats.periodic import (
+    CONTACT,
     LONGEST_STEP,
     OVERLAP,
     closest_images,

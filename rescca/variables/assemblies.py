@@ -13,7 +13,7 @@ from rescca.support import Array, File, InputError, listing
 
 # Two molecules stay together if two of their CA atoms lie this close in this share of the frames,
 # or if the distances between them vary by less than the third on average.
-CONTACT, LASTING, STEADY = 12.0, 0.9, 3.0
+NEAR_CARBONS, LASTING, STEADY = 12.0, 0.9, 3.0
 
 # Of more CA atoms than this, evenly spaced ones stand for the rest.
 MOST_ATOMS = 2000
@@ -38,7 +38,7 @@ def assemblies(xyz: Array, molecule: Array) -> Array:
     close, total, squares = np.zeros((3, len(kept), len(kept)))
     for frame in xyz[:, kept]:
         distances = cdist(frame, frame)
-        close += distances < CONTACT
+        close += distances < NEAR_CARBONS
         total += distances
         squares += distances**2
     _, starts, sizes = np.unique(piece[kept], return_index=True, return_counts=True)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rescca.formats import CONTACT
 from rescca.protein import MAIN_CHAIN, RigidMotion, Topology, rigid_core, superpose
 from rescca.settings import Positions, Source
 from rescca.support import Array, InputError, counted, listing
-from rescca.variables.assemblies import CONTACT, Copies, alpha_carbons, common_frame, traded_error
+from rescca.variables.assemblies import Copies, alpha_carbons, common_frame, traded_error
 from rescca.variables.kinds import POSITION
 from rescca.variables.ligands import Pose, find_ligands
 from rescca.variables.measures import Meters

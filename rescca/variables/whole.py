@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from rescca.formats import (
+    CONTACT,
     LONGEST_STEP,
     OVERLAP,
     closest_images,
@@ -21,7 +22,7 @@ from rescca.formats import (
 )
 from rescca.protein import Topology, superpose
 from rescca.support import Array, InputError
-from rescca.variables.assemblies import CONTACT, alpha_carbons
+from rescca.variables.assemblies import alpha_carbons
 
 # A shorter step never meets the box, so one that no longer fits does no harm.
 SHORT_STEP = 5.0
