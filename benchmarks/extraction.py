@@ -46,7 +46,7 @@ def in_memory(path: Path) -> None:
 
 def stored(path: Path) -> None:
     extract_part(Source((path,), TOPOLOGY), 0, 0, 1, path.with_suffix(".part"))
-    merge_parts([path.with_suffix(".part")], path.parent / "stored")
+    merge_parts(Source(), [path.with_suffix(".part")], path.parent / "stored")
 
 
 def cpu_seconds(method: Callable[[Path], None], path: Path) -> float:

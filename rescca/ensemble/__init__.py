@@ -3,6 +3,7 @@
 from rescca.ensemble.arrangement import Arranged, arrange, weighted
 from rescca.ensemble.common_core import Core, common_cores, refitted
 from rescca.ensemble.dihedrals import Dihedrals, Origin, check_ensemble
+from rescca.ensemble.footage import SNAPSHOTS, Footage, Reading
 from rescca.ensemble.frames import (
     GOLDEN,
     between,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import contains
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from rescca.ensemble.dihedrals import Dihedrals
 from rescca.ensemble.views import Unread
 from rescca.protein import rigid_core, superpose
 from rescca.support import Array
-from rescca.variables import POSITION, kinds_among, variable_of
+from rescca.variables import POSITION, alpha_carbons, kinds_among, variable_of
 
 SAMPLE_FRAMES, READ_FRAMES = 128, 4096
 
@@ -22,8 +23,22 @@ class Core(NamedTuple):
     xyz: Array
 
 
-def _positions(dihedrals: Dihedrals, labels: Sequence[str], rows: slice | Array) -> Array:
+def _anchors(dihedrals: Dihedrals) -> dict[str, Array | None]:
+    """The residues that fix the frame of reference. Those with columns of positions have None.
+
+    Without such columns, ligands share the frame of the snapshots, whose mean CA atoms stand in.
+    """
+    kinds = {a: kinds_among(dihedrals.angle_names(a)) for a in dihedrals.spans}
+    placed = dict.fromkeys(a for a in kinds if "position" in kinds[a])
+    if placed or not (own := dihedrals.structure) or all("place" not in x for x in kinds.values()):
+        return placed
+    return {own.labels[own.atom_residue[i]]: own.xyz[:, i].mean(axis=0) for i in alpha_carbons(own)}
+
+
+def _positions(dihedrals: Dihedrals, labels: Sequence[str], rows: Array) -> Array:
     """Shape (frames, residues, 3)."""
+    if (anchors := _anchors(dihedrals)).get(labels[0]) is not None:
+        return np.broadcast_to(np.array([anchors[a] for a in labels]), (len(rows), len(labels), 3))
     columns = dihedrals.places([f"{a}:{axis}" for a in labels for axis in POSITION])
     return dihedrals.values(rows)[:, columns].reshape(-1, len(labels), 3)
 
@@ -31,18 +46,12 @@ def _positions(dihedrals: Dihedrals, labels: Sequence[str], rows: slice | Array)
 def common_cores(
     ensembles: Sequence[Dihedrals], matched: Sequence[Sequence[str]]
 ) -> list[Core | None]:
-    """The rigid core of all ensembles together, under the labels of each; None without positions.
+    """The rigid core of all ensembles together, under the labels of each; None if none has places.
 
     Each item of `matched` has one residue's label in every ensemble.
     """
-    placed = [
-        labels
-        for labels in matched
-        if all(
-            "position" in kinds_among(own.angle_names(a))
-            for own, a in zip(ensembles, labels, strict=True)
-        )
-    ]
+    anchors = list(map(_anchors, ensembles))
+    placed = [labels for labels in matched if all(map(contains, anchors, labels))]
     if len(placed) < 3:
         return [None] * len(ensembles)
     sides = list(zip(*placed, strict=True))
@@ -60,10 +69,8 @@ class _Refitted(Unread):
     def __init__(self, dihedrals: Dihedrals, core: Core) -> None:
         self._table, self.shape = dihedrals.degrees, dihedrals.degrees.shape
         motions = [
-            superpose(
-                _positions(dihedrals, core.labels, slice(start, start + READ_FRAMES)), core.xyz
-            )
-            for start in range(0, self.shape[0], READ_FRAMES)
+            superpose(_positions(dihedrals, core.labels, rows), core.xyz)
+            for rows in np.array_split(np.arange(self.shape[0]), -(-self.shape[0] // READ_FRAMES))
         ]
         self._rotation, self._shift = map(np.concatenate, zip(*motions, strict=True))
         variables = list(map(variable_of, dihedrals.columns))

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from rescca.ensemble.footage import Footage
 from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
@@ -83,7 +84,7 @@ class Dihedrals:
     protonated
         Labels of ASP and GLU residues that carry an acid hydrogen, whatever their name.
     structure
-        Coordinates of a few conformations, or None for an angle table.
+        Coordinates of up to 200 conformations as they were loaded, or None for an angle table.
     warnings
         What the user should know about the input.
     source
@@ -102,6 +103,9 @@ class Dihedrals:
         One probability a frame, used unless a function is given others. None is equal ones.
     pockets
         By label, for the ligands that have `near`: where they count as bound.
+    footage
+        Which frames `structure` shows, and how to read the coordinates of the others again.
+
     Examples
     --------
     >>> columns = ["A:LEU:8:chi2", "A:SER:9:chi1", "A:LEU:8:chi1"]
@@ -125,6 +129,7 @@ class Dihedrals:
     energies: Array | None = None
     weights: Weights | None = None
     pockets: dict[str, Pocket] = field(default_factory=dict)
+    footage: Footage | None = None
 
     def __post_init__(self) -> None:
         degrees, columns = self.degrees, tuple(map(str, self.columns))
@@ -147,6 +152,8 @@ class Dihedrals:
             if own is not None and np.shape(own) != (frames,):
                 cause = f"`{name}` has the shape {np.shape(own)}, but there are {frames:,} rows"
                 raise InputError(self.source, cause, "Give one for each row, or None.")
+        if self.footage and (len(self.footage.frames) != frames or not self.structure):
+            vars(self).update(footage=None)
         columns = tuple(columns[i] for i in order)
         vars(self).update(degrees=degrees, columns=columns, replicas=tuple(runs.tolist()))
         if self.residues and (unlisted := sorted(self.spans.keys() - set(self.residues))):
@@ -208,6 +215,7 @@ class Dihedrals:
             times=self.times_of(rows),
             energies=None if self.energies is None else self.energies[rows],
             weights=self.weights and self.weights.changed(self.probabilities[rows]),
+            footage=self.footage and self.footage.view(rows),
         )
 
     def reweighted(self, probabilities: Array, *notes: Note) -> Self:
@@ -228,6 +236,13 @@ class Dihedrals:
     def probabilities(self) -> Array:
         """Shape (frames,), with a sum of 1."""
         return self.weights.probabilities if self.weights else uniform(self.n_frames)
+
+    @property
+    def typical(self) -> Structure | None:
+        """A few of the snapshots, which stand for the frames under their weights."""
+        if not self.structure or not self.footage:
+            return self.structure
+        return self.structure.at(self.structure.xyz[self.footage.typical(self.probabilities)])
 
     @property
     def all_warnings(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rescca.ensemble import Dihedrals
 from rescca.extraction.parts import check_replicas, join
-from rescca.extraction.source import Extraction
+from rescca.extraction.source import Extraction, Rereader
 from rescca.formats import Loaded, from_mdanalysis, from_mdtraj
 from rescca.series import own_weights, with_columns
 from rescca.settings import AngleSet, Positions, Source, own_settings
@@ -125,7 +125,7 @@ def read(source: Source, loaded: Sequence[Loaded] = ()) -> Dihedrals:
         for block in replica.blocks():
             degrees[done : done + len(block)] = block[:, order]
             done += len(block)
-    whole = join([replica.finish() for replica in replicas])
+    whole = join([replica.finish() for replica in replicas], Rereader(source, loaded))
     for new, old in enumerate(headers[0].places(whole.columns)):
         if new != old:
             degrees[:, new] = degrees[:, old]

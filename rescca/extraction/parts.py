@@ -7,12 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rescca.ensemble import Dihedrals, Origin, Unread, read_clocks, spread
+from rescca.ensemble import (
+    SNAPSHOTS,
+    Dihedrals,
+    Footage,
+    Origin,
+    Reading,
+    Unread,
+    read_clocks,
+    spread,
+)
 from rescca.protein import Structure
 from rescca.support import Array, InputError, check_limit, listing
-
-# Distances are the median over this many snapshots, chosen among some eight times as many.
-SNAPSHOTS, CANDIDATES = 25, 200
 
 
 class Place(NamedTuple):
@@ -33,7 +39,7 @@ class Place(NamedTuple):
 
     def snapshots(self, count: int) -> Array:
         """Which of the replica's `count` frames may become snapshots."""
-        most = min(SNAPSHOTS, -(-CANDIDATES // self.replicas))
+        most = min(SNAPSHOTS, -(-2 * SNAPSHOTS // self.replicas))
         return spread(count, most, self.rank * most)
 
 
@@ -47,11 +53,14 @@ class Part:
         The frame count, times and snapshots are the part's. The rest is that of the replica.
     lacking
         Columns that could not be measured in some of the part's models.
+    snapshots
+        The place of each snapshot among the replica's frames.
     """
 
     header: Dihedrals
     place: Place
     lacking: frozenset[str] = frozenset()
+    snapshots: tuple[int, ...] = ()
 
 
 def check_replicas(headers: Sequence[Dihedrals]) -> None:
@@ -69,7 +78,7 @@ def check_replicas(headers: Sequence[Dihedrals]) -> None:
     check_limit("frames", sum(header.n_frames for header in headers), first.source)
 
 
-def join(parts: Sequence[Part]) -> Dihedrals:
+def join(parts: Sequence[Part], read: Reading) -> Dihedrals:
     """The header of the whole ensemble, without the columns that any part lacks."""
     replicas = [list(group) for _, group in groupby(parts, lambda part: part.place.replica)]
     places = [(r, len(replicas), p, len(g)) for r, g in enumerate(replicas) for p in range(len(g))]
@@ -97,6 +106,8 @@ def join(parts: Sequence[Part]) -> Dihedrals:
     if any(origin.times is not None for origin in origins):
         stamps = [np.arange(len(o.kept)) if o.times is None else o.times for o in origins]
         lengths, times = read_clocks(stamps)
+    structure, snapshots = _snapshots(replicas)
+    footage = Footage(np.arange(sum(lengths)), snapshots, read) if len(snapshots) else None
     return replace(
         first,
         degrees=Unread((sum(header.n_frames for header in headers), len(columns))),
@@ -104,7 +115,8 @@ def join(parts: Sequence[Part]) -> Dihedrals:
         replicas=lengths,
         times=times,
         notes=notes,
-        structure=_structure(sorted(replicas, key=lambda group: group[0].place.rank)),
+        structure=structure,
+        footage=footage,
         warnings=tuple(dict.fromkeys(warnings)),
         origins=origins,
         observables={
@@ -124,17 +136,18 @@ def _origins(replica: Sequence[Part]) -> tuple[Origin, ...]:
     return (replace(origins[0], times=times if real else None), *origins[1:])
 
 
-def _structure(replicas: Sequence[Sequence[Part]]) -> Structure | None:
-    """Snapshots of the atoms that all have. Each replica has its share, by its length."""
-    structures, weights = [], []
-    for replica in replicas:
-        structures += (own := [p.header.structure for p in replica if p.header.structure])
-        if count := sum(len(structure.xyz) for structure in own):
-            weights += [sum(part.header.n_frames for part in replica) / count] * count
-    if not weights:
-        return None
-    xyz = np.concatenate([structure.xyz for structure in structures])
-    if len(xyz) > SNAPSHOTS:
-        frames = spread(round(sum(weights)), SNAPSHOTS)
-        xyz = xyz[np.cumsum(weights).searchsorted(frames, "right")]
-    return replace(structures[0], xyz=xyz).take(np.isfinite(xyz).all(axis=(0, 2)))
+def _snapshots(replicas: Sequence[Sequence[Part]]) -> tuple[Structure | None, Array]:
+    """Snapshots of the atoms that all have, and their frames. Replicas share them by length."""
+    lengths = [sum(part.header.n_frames for part in replica) for replica in replicas]
+    structures, frames, weights = [], [], []
+    for i in np.argsort([replica[0].place.rank for replica in replicas]):
+        structures += [part.header.structure for part in replicas[i] if part.header.structure]
+        frames += (own := [sum(lengths[:i]) + at for p in replicas[i] for at in p.snapshots])
+        weights += [lengths[i] / len(own) for _ in own]
+    if not frames:
+        return next((own for own in structures if len(own.xyz)), None), np.empty(0, int)
+    rows = np.cumsum(weights).searchsorted(spread(round(sum(weights)), SNAPSHOTS) + 1e-6, "right")
+    rows = np.arange(len(frames)) if np.ptp(weights) == 0 and len(frames) <= SNAPSHOTS else rows
+    xyz = np.concatenate([structure.xyz for structure in structures])[rows]
+    found = replace(structures[0], xyz=xyz).take(np.isfinite(xyz).all(axis=(0, 2)))
+    return found, np.array(frames)[rows]

@@ -47,6 +47,10 @@ class Replica:
             remedy = _stop_remedy(frame, self.kept, error.remedy)
             raise InputError(error.source, cause, remedy) from error
 
+    def locate(self, frames: range | Array, row: int) -> tuple[Path, str]:
+        """The file that holds one of some `frames`, and what to call it in a message."""
+        return self.reader.locate(int(frames[row]))
+
     def check_coordinates(self, xyz: Array, frame: int) -> None:
         """Refuse a conformation, shape (atoms, 3), that holds NaN or only zeros."""
         if not np.isfinite(xyz).all() or not xyz.any():

@@ -1,7 +1,8 @@
 """The replicas of a source, each to be streamed in parts. Reading at once does this too."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,8 +24,9 @@ from rescca.formats import (
     replica_files,
     stem,
 )
+from rescca.protein import Structure
 from rescca.settings import Source
-from rescca.support import InputError, listing
+from rescca.support import Array, InputError, listing
 from rescca.variables import Geometry, asks_geometry
 
 CORE_REPLICAS = 5
@@ -63,6 +65,21 @@ class Extraction:
         borrows = only_tables and replica == part == 0
         return TablePart(source, files[0], self.name, place, warnings, borrows)
 
+    def coordinates(self, structure: Structure, frames: Array) -> Iterator[Array]:
+        """See `Reading`."""
+        if any(self._is_table):
+            path = self.replicas[self._is_table.index(True)][0]
+            raise InputError(path, "an angle table has no coordinates", "Give only trajectories.")
+        template, start = self._template, 0
+        place = {label: i for i, label in enumerate(template.topology.labels)}
+        partner = {i: place.get(label, -1) for i, label in enumerate(structure.labels)}
+        atoms = structure.atoms_in(template.topology, partner)
+        for replica in map(self._open, range(len(self.replicas))):
+            kept = replica.kept
+            if len(own := frames[(frames >= start) & (frames < start + len(kept))] - start):
+                yield from template.coordinates(replica, kept.start + kept.step * own, atoms)
+            start += len(kept)
+
     @cached_property
     def _is_table(self) -> list[bool]:
         return [kind_of(files[0]) == TABLE for files in self.replicas]
@@ -100,6 +117,17 @@ class Extraction:
         ranks = np.linspace(0, len(self._ranked) - 1, CORE_REPLICAS).round().astype(int)
         chosen = [self._open(self._ranked[i]) for i in np.unique(ranks)]
         return self._template.geometry(chosen)
+
+
+@dataclass(frozen=True)
+class Rereader:
+    """The `Reading` of a source, which opens nothing until it is called."""
+
+    source: Source
+    loaded: Sequence[Loaded] = ()
+
+    def __call__(self, structure: Structure, frames: Array) -> Iterator[Array]:
+        return Extraction(self.source, self.loaded).coordinates(structure, frames)
 
 
 def _repeats(files: tuple[Path, ...], earlier: Sequence[tuple[Path, ...]]) -> list[str]:

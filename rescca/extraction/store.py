@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 
 from rescca.ensemble import Dihedrals, Joined, Unread
 from rescca.extraction.parts import join
-from rescca.extraction.source import Extraction
+from rescca.extraction.source import Extraction, Rereader
 from rescca.settings import Source
 from rescca.support import Array, InputError, atomic, check_limit, restore, store, track
 
@@ -66,10 +66,10 @@ def extract_part(source: Source, replica: int, part: int, parts: int, folder: Pa
     store(stream.finish(), folder / HEADER)
 
 
-def merge_parts(folders_in_order: Sequence[Path], folder: Path) -> None:
+def merge_parts(source: Source, folders_in_order: Sequence[Path], folder: Path) -> None:
     """Check that all parts of all replicas agree, and store them as one ensemble."""
     parts = {own: restore(own / HEADER) for own in folders_in_order}
-    whole = join(list(parts.values()))
+    whole = join(list(parts.values()), Rereader(source))
     tables = [StoredValues(own / VALUES, part.header.degrees.shape) for own, part in parts.items()]
     columns = [part.header.places(whole.columns) for part in parts.values()]
     save_stored(replace(whole, degrees=Joined(tables, columns)), folder)

@@ -1,7 +1,7 @@
 """The protein as the first kept conformation shows it, which all others must match."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,11 +14,17 @@ from rescca.formats import Atoms, Chunk, make_whole
 from rescca.protein import Topology, atoms_of, find_topology, match_atoms, renumber, substitutions
 from rescca.settings import Source
 from rescca.support import Array, InputError, check_limit, listing
-from rescca.variables import Geometry, Imaging, alpha_carbons, find_torsions, names_asked
+from rescca.variables import (
+    SURVEY_FRAMES,
+    Geometry,
+    Imaging,
+    alpha_carbons,
+    find_torsions,
+    names_asked,
+)
 
-# Any sample of frames gives a sound rigid core. The survey of how molecules and the box move must
-# not meet only the starts of equal runs that were joined, which the half in its count prevents.
-CORE_FRAMES, SURVEY_FRAMES = 60, 59.5
+# Any sample of frames gives a sound rigid core.
+CORE_FRAMES = 60
 
 
 class Template:
@@ -81,8 +87,7 @@ class Template:
         """What makes the frames of one replica whole, and brings their molecules together."""
         if replica not in self._imagings:
             first = make_whole(self._xyz, self._box, self.topology.molecule)
-            sample = partial(self._sample, replica, SURVEY_FRAMES)
-            self._imagings[replica] = Imaging(self.topology, first, sample)
+            self._imagings[replica] = Imaging(self.topology, first, partial(self._sample, replica))
         return self._imagings[replica]
 
     def geometry(self, replicas: Sequence[Replica]) -> Geometry:
@@ -109,6 +114,16 @@ class Template:
             size = len(chunk.xyz)
             boxes.append(np.zeros((size, 3, 3)) if chunk.boxes is None else chunk.boxes[:size])
         return np.concatenate(xyz), np.concatenate(boxes)
+
+    def coordinates(self, replica: Replica, frames: Array, atoms: Array) -> Iterator[Array]:
+        """Some `atoms` in rising `frames` of the replica's files, imaged, a few frames at a time."""
+        left = range(frames[0], frames[-1] + 1, np.gcd.reduce(np.diff(frames)) or 1)
+        for chunk in replica.chunks(left):
+            own, left = left[: len(chunk.xyz)], left[len(chunk.xyz) :]
+            if len(rows := np.flatnonzero(np.isin(own, frames))):
+                some, locate = chunk.some(rows), partial(replica.locate, np.array(own)[rows])
+                xyz = some.picked(self.index(replica, chunk, own[0]))
+                yield self.imaging(replica).checked(xyz, some.boxes, atoms, locate)[:, atoms]
 
     def index(self, replica: Replica, chunk: Chunk, frame: int) -> Array:
         """Where the template's atoms lie in the chunk that starts at `frame`; -1 if nowhere."""

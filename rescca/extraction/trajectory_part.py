@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
@@ -33,9 +33,9 @@ class TrajectoryPart:
         topology, torsions, kept = template.topology, template.torsions, replica.kept
         self.frames = kept[place.share(len(kept))]
         self.gauge = Gauge(topology, torsions, replica)
-        self.wanted = [kept[i] for i in place.snapshots(len(kept))]
+        self.wanted = kept.start + kept.step * place.snapshots(len(kept))
         self.imaging = template.imaging(replica)
-        self.snapshots: list[Array] = []
+        self.snapshots: dict[int, Array] = {}
         self.times = np.full(len(self.frames), np.nan)
         residues = [topology.labels[i] for i in topology.protein]
         columns, warnings = torsions.columns, list(template.warnings)
@@ -71,8 +71,8 @@ class TrajectoryPart:
             values = self._measure(chunk, index, rows)
             if chunk.times is not None:
                 self.times[rows] = chunk.times
-            for frame in filter(frames.__contains__, self.wanted):
-                self._keep(*chunk.frame(frames.index(frame)), index)
+            if len(wanted := np.flatnonzero(np.isin(frames, self.wanted))):
+                self._keep(chunk.some(wanted), index, np.array(frames)[wanted])
             yield values
         if done != len(self.frames):
             cause = f"only {done:,} of {len(self.frames):,} frames could be read"
@@ -81,34 +81,31 @@ class TrajectoryPart:
     def finish(self) -> Part:
         """The part, with its snapshots and the columns that it lacks."""
         template, topology = self.template, self.template.topology
-        xyz = np.array(self.snapshots, np.float32).reshape(-1, len(topology.index), 3)
+        xyz = np.array([*self.snapshots.values()], np.float32).reshape(-1, len(topology.index), 3)
         lacking = frozenset(compress(template.torsions.columns, self.gauge.lacking))
         warnings = list(self.header.warnings)
         if others := sorted(template.substituted & template.selected):
             warnings.append(f"Some models have other amino acids in place of {listing(others)}.")
         found = replace(self.header, structure=topology.at(xyz), warnings=tuple(warnings))
-        return Part(found, self.place, lacking)
+        return Part(found, self.place, lacking, tuple(map(self.replica.kept.index, self.snapshots)))
 
-    def _keep(self, xyz: Array, box: Array | None, index: Array) -> None:
-        """Keep a snapshot unless a chain is astray, fitted as the places of any ligands are."""
-        xyz, atoms = np.where(index[:, None] < 0, np.nan, xyz[index])[None], np.arange(len(index))
-        xyz, lost = self.imaging(xyz, None if box is None else box[None], atoms)
-        if not lost[:, alpha_carbons(self.template.topology)].any():
-            fitted = self.geometry.fit(xyz)(xyz) if self.geometry and self.geometry.ligands else xyz
-            self.snapshots.append(fitted[0])
+    def _keep(self, chunk: Chunk, index: Array, frames: Array) -> None:
+        """Keep snapshots unless a chain is astray, fitted as the places of any ligands are."""
+        xyz, lost = self.imaging(chunk.picked(index), chunk.boxes, np.arange(len(index)))
+        sound = ~lost[:, alpha_carbons(self.template.topology)].any(axis=1)
+        fitted = self.geometry.fit(xyz)(xyz) if self.geometry and self.geometry.ligands else xyz
+        self.snapshots.update(zip(frames[sound].tolist(), fitted[sound], strict=True))
 
     def _measure(self, chunk: Chunk, index: Array, rows: slice) -> Array:
         """All columns of a chunk. Its observables go into the header."""
-        frames, geometry, reader = self.frames[rows], self.geometry, self.replica.reader
+        frames, geometry = self.frames[rows], self.geometry
         degrees = np.empty((len(frames), 0), np.float32)
         if self.template.torsions.columns:
             degrees = self.gauge.measure(chunk, index, frames)
         if geometry is None:
             return degrees
 
-        def locate(row: int) -> tuple[Path, str]:
-            return reader.locate(frames[row])
-
+        locate = partial(self.replica.locate, frames)
         xyz = self.imaging.checked(chunk.picked(index), chunk.boxes, geometry.atoms, locate)
         values, observables = geometry.measure(xyz, locate)
         for key, own in observables.items():

@@ -106,6 +106,11 @@ class Chunk:
         """The coordinates and box of one conformation, in Å."""
         return self.xyz[index] * self.scale, None if self.boxes is None else self.boxes[index]
 
+    def some(self, rows: Array) -> Self:
+        """The coordinates and boxes of some conformations."""
+        boxes = None if self.boxes is None else self.boxes[rows]
+        return replace(self, xyz=self.xyz[rows], boxes=boxes, times=None)
+
     def picked(self, index: Array) -> Array:
         """Shape (frames, atoms, 3), in Å: some of the atoms, with NaN for an index of −1."""
         xyz = self.xyz[:, index].astype(np.float32) * np.float32(self.scale)

@@ -1,6 +1,7 @@
 """MDTraj's HDF5 trajectories, which OpenMM writes too, and Amber's NetCDF-4, which is HDF5."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,4 +66,7 @@ def _atoms(topology: dict[str, Any]) -> Atoms:
         for atom in residue["atoms"]
     )
     names = ("name", "element", "residue", "number", "segment", "chain", "part")
-    return Atoms.of(**dict(zip(names, list(zip(*rows, strict=True))[1:], strict=True)))
+    atoms = Atoms.of(**dict(zip(names, list(zip(*rows, strict=True))[1:], strict=True)))
+    # What MDTraj wrote from a prmtop has no chains or segments, and counts the residues from 0.
+    counted = atoms.number[0] == "0" and not atoms.chain[0] and not atoms.segment[0]
+    return replace(atoms, number=(atoms.number.astype(int) + counted).astype(str))

@@ -74,7 +74,7 @@ def _missing_count(first: Any, name: str, renumbered: bool) -> int:
     if first.serial is not None or residue.chain.chain_id or residue.segment_id:
         return 0
     terminal = residue.name == "ACE" or any(atom.name == "H2" for atom in residue.atoms)
-    if residue.resSeq > terminal and not renumbered:
+    if residue.resSeq > terminal and not renumbered and residue.chain.topology.n_chains == 1:
         raise InputError(
             name,
             f"it starts at {residue}, which is one too low if it was cut from a prmtop's atoms",

@@ -96,14 +96,15 @@ def _dihedrals(job: Job) -> None:
         for replica in range(0 if parts else len(replica_files(source.ensemble))):
             parts.append(Path(scratch, str(replica)))
             extract_part(source, replica, 0, 1, parts[-1])
-        merge_parts(parts, folder)
+        merge_parts(source, parts, folder)
 
 
 def _sample(job: Job) -> None:
     sampled = sample_ensemble(job.config, job.threads)
     write_sampled(sampled, job.folder, trajectory="header" not in job.output)
     for header in job.output.get("header", ()):
-        save_stored(sampled, header.parent)
+        footage = sampled.footage and replace(sampled.footage, read=None)
+        save_stored(replace(sampled, footage=footage), header.parent)
 
 
 def _weights(job: Job) -> None:

@@ -29,7 +29,7 @@ LONGEST_STEP = 4.5
 
 def structure_of(result: Couplings) -> Structure | None:
     """None for an angle table, and for a result that was read back from its files."""
-    return result.dihedrals.structure if result.dihedrals else None
+    return result.dihedrals.typical if result.dihedrals else None
 
 
 def viewer_residues(residues: Sequence[Residue]) -> list[Residue]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rescca.support import Array, listing
+from rescca.support import Array, File, InputError, listing
 
 # PLUMED writes LABEL.bias, and LABEL.rbias for V − c(t). A label may itself end in r.
 _CORRECTED = re.compile(r"(?i)(?:(.*)[\W_])?rbias")
@@ -34,23 +34,22 @@ def usual_bias(names: Sequence[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def bias_warnings(name: str, unconfirmed: Sequence[str], runs: Sequence[Array]) -> Iterator[str]:
-    """Of biases among the `unconfirmed` columns that stay in, and of one that is not static.
-
-    `runs` holds the bias `name` of each replica, in kT.
-    """
+def bias_warnings(name: str, unconfirmed: Sequence[str]) -> Iterator[str]:
+    """Of biases among the `unconfirmed` columns that stay in."""
     others = [other for other in unconfirmed if _source(other) not in (None, _source(name))]
     if others:
         yield (
             f"The weights undo {name}, but not {listing(others)}. That suits a wall that is to "
             "stay. Set `weights.column` to confirm it, or name a column with the sum of the biases."
         )
-    rise = max(map(_growth, runs))
-    if rise > 1 and not _CORRECTED.fullmatch(name):
-        yield (
-            f"{name} grows by {rise:.1f} kT over the run, but exp(V/kT) undoes only a static "
-            f"bias, so the last frames get too much weight. {GROWING}"
-        )
+
+
+def check_static(name: str, runs: Sequence[Array], source: File | None) -> None:
+    """Refuse the bias `name` if it grows in any replica's run of values, in kT."""
+    if (rise := max(map(_growth, runs))) > 1 and not _CORRECTED.fullmatch(name):
+        cause = f"{name} grows by {rise:.1f} kT over the run, but exp(V/kT) undoes a static bias"
+        remedy = f"{GROWING} If it is static, give a column of exp(V/kT) with `scheme: given`."
+        raise InputError(source, cause, remedy)
 
 
 def _growth(potentials: Array) -> float:

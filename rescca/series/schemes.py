@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rescca.ensemble import COLLAPSED, Dihedrals, Weights, normalise, scaled, uniform
-from rescca.series.biases import GROWING, bias_warnings
+from rescca.series.biases import GROWING, bias_warnings, check_static
 from rescca.series.columns import read_column
 from rescca.series.table import Role, split_unit
 from rescca.settings import Weighting
@@ -95,7 +95,8 @@ def frame_weights(settings: Weighting, dihedrals: Dihedrals) -> Weights:
         if scheme == "bias":
             unconfirmed = [] if settings.column else series.table.bare_names
             runs = np.split(values, dihedrals.replica_bounds[1:-1])
-            warnings += bias_warnings(split_unit(series.name)[0], unconfirmed, runs)
+            check_static(name := split_unit(series.name)[0], runs, source)
+            warnings += bias_warnings(name, unconfirmed)
         values = bias(values) if scheme == "bias" else boltzmann(values)
         if not (settings.unit or series.unit):
             warnings.append(

@@ -55,7 +55,7 @@ def following(
     moving = np.flatnonzero(np.append(np.isfinite(p), True))
     counts[moving] = tests.transitions(np.column_stack([moving, np.full(len(moving), last)]))
     p, q = corrected(np.where(np.isfinite(p) & (counts[:last] < FEWEST_TRANSITIONS), 1, p))
-    distances = side_chain_distances(stream.dihedrals.structure, list(stream.dihedrals.spans))
+    distances = side_chain_distances(stream.dihedrals.typical, list(stream.dihedrals.spans))
     # No direct p-value is below that of the dependence, so most ensembles need no regression.
     why = failure(tests.dependence[:last, :last], distances) and failure(
         direct_p_values(tests)[:last, :last], distances

@@ -28,4 +28,4 @@ from rescca.variables.torsions import (
     bond_vectors,
     find_torsions,
 )
-from rescca.variables.whole import MAKE_WHOLE, MOST_MISFIT, Imaging
+from rescca.variables.whole import MAKE_WHOLE, MOST_MISFIT, SURVEY_FRAMES, Imaging

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from rescca.protein import BEAD, Topology, dihedral, item_members
@@ -43,19 +44,19 @@ def find_ligands(topology: Topology, items: Sequence[str], path: Path) -> dict[s
     return {a: np.flatnonzero(topology.atom_residue == i) for a, i in others.items() if a in found}
 
 
-def rotatable(xyz: Array, elements: Array) -> Array:
-    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first.
+def bonds(xyz: Array, elements: Array) -> Array:
+    """Shape (atoms, atoms). Beads follow the file, as bonded ones lie no closer than others."""
+    if BEAD in elements:
+        return np.abs(np.subtract.outer(*[np.arange(len(xyz))] * 2)) == 1
+    large, apart = np.isin(elements, LARGE), cdist(xyz, xyz)
+    return (apart > 0) & (apart < np.take(BONDS, large | large[:, None]))
 
-    Beads have none, as those that are bonded lie no closer than those that touch.
-    """
+
+def rotatable(xyz: Array, bonded: Array) -> Array:
+    """Shape (torsions, 4): the atoms about each bond outside a ring, the most central first."""
     import networkx as nx
 
-    if BEAD in elements:
-        return np.empty((0, 4), int)
-    large = np.isin(elements, LARGE)
-    graph = nx.from_numpy_array(
-        np.triu(cdist(xyz, xyz) < np.take(BONDS, large | large[:, None]), 1)
-    )
+    graph = nx.from_numpy_array(bonded)
 
     def lever(end: int, other: int) -> int | None:
         """A neighbour that does not lie on the bond's axis."""
@@ -71,12 +72,20 @@ def rotatable(xyz: Array, elements: Array) -> Array:
 
 
 class Pose:
-    """From one whole conformation (atoms, 3). The axes start as its two longest principal axes."""
+    """From one whole conformation (atoms, 3), of which only the bonds count.
+
+    So every run of a ligand has the same variables. The axes weigh the atoms by the two leading
+    coordinates of a classical scaling of their separations in bonds.
+    """
 
     def __init__(self, xyz: Array, elements: Array) -> None:
-        loadings, extents, _ = np.linalg.svd(xyz - xyz.mean(axis=0), full_matrices=False)
-        self._loadings = loadings[:, :2][:, extents[:2] > 0.5].T
-        quartets = rotatable(xyz, elements)
+        bonded = bonds(xyz, elements)
+        steps = shortest_path(bonded).clip(max=len(xyz))
+        order = np.lexsort((elements, steps.sum(axis=1)))
+        centring, mesh = np.eye(len(xyz)) - 1 / len(xyz), np.ix_(order, order)
+        extents, loadings = np.linalg.eigh(centring @ steps[mesh] ** 2 @ centring)
+        self._loadings = loadings[order.argsort(), :2][:, extents[:2] < -0.5].T
+        quartets = order[rotatable(xyz[order], bonded[mesh])][: 0 if BEAD in elements else None]
         self._quartets = quartets[: len(TORSIONS)]
         self.spare_torsions = len(quartets[len(TORSIONS) :])
         self.names = PLACE + AXES[: 3 * len(self._loadings)] + TORSIONS[: len(self._quartets)]

@@ -20,8 +20,12 @@ from rescca.protein import (
 )
 from rescca.settings import Measure
 from rescca.support import Array, InputError, counted, listing
+from rescca.variables.ligands import BONDS
 
 MOST_ATOM_PAIRS = 4_000_000
+
+# In Å. Atoms that a bond joins in one file lie no further apart than that in another, but for this.
+MOST_STRETCH = 0.6
 
 
 class Meter(NamedTuple):
@@ -64,7 +68,14 @@ def _counterpart(topology: Topology, first: Array, path: Path) -> Array:
             rows, columns = linear_sum_assignment(cost - same * (cost.sum() + 1))
             partner |= {list(ours)[i]: list(others)[j] for i, j in zip(rows, columns, strict=True)}
     found = topology.atoms_in(other, partner)
-    return np.where(found[:, None] < 0, np.nan, theirs[found])
+    target = np.where(found[:, None] < 0, np.nan, theirs[found])
+    for i in partner.keys() - topology.protein:
+        own = topology.atom_residue == i
+        stretch = cdist(target[own], target[own]) - cdist(first[own], first[own])
+        if (stretch[cdist(first[own], first[own]) < BONDS[0]] > MOST_STRETCH).any():
+            cause = f"the atoms of {topology.labels[i]} are named otherwise than in the ensemble"
+            raise InputError(path, cause, "Give them the same names.")
+    return target
 
 
 def _copies(atoms: HeavyAtoms, xyz: Array, ligand: str) -> dict[int, Array]:

@@ -37,8 +37,14 @@ STILLEST, ADRIFT = 5, 2.0
 AT_HOME, WRAPPED = 0.25, 0.8
 
 # A box that brings molecules into contact this often, and never closer than the second, is right.
-LANDINGS, SOUND_CONTACT = 3, 2.2
+LANDINGS, SOUND_CONTACT = 5, 2.2
 
+# A step of this many box lengths is a change of image.
+JUMP = 0.5
+
+# The half keeps a survey from meeting only the starts of equal runs that were joined. Where the
+# first leaves doubt, a second takes up to so many frames, or so many atoms in all.
+SURVEY_FRAMES, LONG_SURVEY, SURVEY_ATOMS = 59.5, 599.5, 5e6
 MAKE_WHOLE = (
     "Give the trajectory as the simulation wrote it, or image it before any fitting "
     "(`gmx trjconv -pbc mol -center`, or cpptraj's `autoimage`)."
@@ -128,60 +134,70 @@ def in_one_cell(centres: Array, radii: Array, boxes: Array) -> bool:
 class Cell(NamedTuple):
     """Whether a run's box `fits` its frames.
 
-    If not, molecules stay as they are written. Each must then lie within `reach` (molecules,) of
-    its `home` (molecules, 3), as a nearest image would.
+    If not, molecules stay as they are written. One that the box would move must then lie within
+    `reach` (molecules,) of its `home` (molecules, 3), as seen from the largest chain's centre.
+    It is `sure` if more frames could add nothing.
     """
 
     fits: bool
+    sure: bool
     home: Array
     reach: Array
 
 
 class Imaging:
-    """Images the frames of one run, from a whole `first` frame and a `sample` with its boxes."""
+    """Images the frames of one run, from a whole `first` frame and `sample` frames with boxes."""
 
     def __init__(
-        self, topology: Topology, first: Array, sample: Callable[[], tuple[Array, Array]]
+        self, topology: Topology, first: Array, sample: Callable[[float], tuple[Array, Array]]
     ) -> None:
         self.topology, self._first, self._sample = topology, first, sample
         self._parent, self._steady = links(topology, first)
         self._ends, self._carbons = molecule_ends(topology.molecule), alpha_carbons(topology)
         self._molecule = np.repeat(np.arange(len(self._ends)), np.ptp(self._ends, axis=1))
         self._hosts = np.isin(np.arange(len(self._ends)), self._molecule[self._carbons])
+        self._largest = np.bincount(self._molecule[self._carbons], minlength=1).argmax()
 
     @cached_property
     def cell(self) -> Cell:
-        """Decided once, from the sample.
+        """Decided once for the run."""
+        most = min(LONG_SURVEY, SURVEY_ATOMS // len(self._first) + 0.5)
+        found = self._survey(*self._sample(SURVEY_FRAMES))
+        return found if found.sure or most < SURVEY_FRAMES else self._survey(*self._sample(most))
 
-        A fit turns the frames and not the box. So a run that holds still has to show that its box
-        fits: it splits molecules, or brings one back into contact, or holds them all.
+    def _survey(self, written: Array, boxes: Array) -> Cell:
+        """Which of two accounts some frames bear out. A fit turns the frames and not the box.
+
+        The box fits if the protein tumbles or is split. If it holds still, the box must bring
+        molecules into sound contact or hold them all, and never misplace one. Free molecules were
+        imaged before a fit if they jump. Where neither is shown, the box may not move any.
         """
-        written, boxes = self._sample()
         xyz = joined(written := _filled(written), self._parent, boxes)
         centres, radii = spheres(xyz, self._ends)
         shifts, gaps = closest_images(xyz, boxes, self._ends, self._hosts)
         moved, touching = np.abs(shifts).max(axis=2) > 1, gaps < CONTACT
         length = np.linalg.norm(boxes, axis=2).max(axis=0).min()
 
+        held, middle = in_one_cell(centres, radii, boxes), centres[:, self._largest]
+        centres = centres - middle[:, None]
         resting = np.ma.masked_array(centres, np.repeat(moved | ~touching, 3))
         home = np.ma.median(resting, axis=0).filled(np.inf)
         away = np.linalg.norm(centres - home, axis=2) / length
         bound = ((away < AT_HOME) | (away > WRAPPED)).all(axis=0) & np.isfinite(home[:, 0])
         carbons, owner = xyz[:, self._carbons], self._molecule[self._carbons]
-        home[~bound] = np.median(carbons.mean(axis=1), axis=0)
+        home[~bound] = np.median(carbons.mean(axis=1) - middle, axis=0)
         corner = np.linalg.norm(boxes.diagonal(axis1=1, axis2=2), axis=1).max() / 2
-        reach = np.where(bound, WRAPPED * length, corner + radii.max(axis=0))
-
-        shown = xyz is not written or tumbles(
-            carbons, carbons[:, owner == np.bincount(owner).argmax()]
-        )
+        imaged = (np.linalg.norm(np.diff(centres, axis=0), axis=2) > JUMP * length).sum() > 1
+        reach = np.where(bound, WRAPPED * length, imaged * (corner + radii.max(axis=0)))
+        shown = xyz is not written or tumbles(carbons, carbons[:, owner == self._largest])
         refuted = (moved & (((gaps > 0) & (gaps < OVERLAP)) | (bound & ~touching))).any()
         returns = (moved.any(axis=0) & touching.all(axis=0)).any()
         lands = (moved & touching).sum() >= LANDINGS and gaps[moved & (gaps > 0)].min(
             initial=np.inf
         ) > SOUND_CONTACT
-        likely = returns or lands or (moved.any() and in_one_cell(centres, radii, boxes))
-        return Cell(bool(shown or (likely and not refuted)), home, reach)
+        likely = returns or lands or (moved.any() and held)
+        sure = shown or refuted or not gaps.any()
+        return Cell(bool(shown or (likely and not refuted)), bool(sure), home, reach)
 
     def __call__(self, xyz: Array, boxes: Array | None, needed: Array) -> tuple[Array, Array]:
         """Make (frames, atoms, 3) coordinates whole, and gather the chains and the `needed` atoms.
@@ -194,8 +210,10 @@ class Imaging:
         shifts = np.zeros((len(xyz), len(self._ends), 3), xyz.dtype)
         lost = np.zeros(shifts.shape[:2], bool)
         if len(used) > 1 and boxes is not None and is_real(boxes).any():
-            (fits, home, reach), ends = self.cell, self._ends[used]
-            far = np.linalg.norm(spheres(whole, ends)[0] - home[used], axis=2) > reach[used]
+            (fits, _, home, reach), ends = self.cell, self._ends[used]
+            centres = spheres(whole, ends)[0]
+            centres -= centres[:, used == self._largest]
+            far = np.linalg.norm(centres - home[used], axis=2) > reach[used]
             rows = np.flatnonzero(fits | far.any(axis=1))
             shifts[np.ix_(rows, used)] = closest_images(
                 whole[rows], boxes[rows], ends, self._hosts[used]
@@ -235,7 +253,7 @@ class Imaging:
         refuse(
             lost[:, atoms],
             "{atom} lies in another periodic image in {frame}, and the box cannot bring it "
-            "back: the frames seem to have been fitted, which turns them against their box",
+            "back: the protein holds still, as after a fit, which turns frames against their box",
             MAKE_WHOLE,
         )
         return whole

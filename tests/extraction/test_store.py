@@ -60,12 +60,12 @@ def test_parts_equal_the_whole(tmp_path, monkeypatch, kind, parts):
         first = table(tmp_path / "a.npz", replicas=[20, 30])
         second = table(tmp_path / "b.npz", DEGREES[:, ::-1], COLUMNS[::-1])
         source = Source((first, second), frames=Frames(2, None, 3))
-    merge_parts(extracted(source, tmp_path, parts), tmp_path / "stored")
+    merge_parts(source, extracted(source, tmp_path, parts), tmp_path / "stored")
     assert_same(open_stored(tmp_path / "stored"), read(source))
 
 
 def test_snapshots_span_the_run():
-    found = read(RUN).structure.xyz
+    found = read(RUN).typical.xyz
     run = mdtraj.load(RUN.ensemble[0], top=RUN.topology, atom_indices=[0]).xyz[:, 0]
     frames = cdist(found[:, 0], 10 * run).argmin(axis=1)
     assert list(frames * 25 // len(run)) == list(range(25))
@@ -94,7 +94,7 @@ def test_replicas_must_agree(tmp_path):
     with pytest.raises(InputError, match=r"b.npz: this replica has 2 angles.*has 3"):
         load(paths)
     with pytest.raises(InputError, match="only one has A:GLN:2:chi2"):
-        merge_parts(extracted(Source(paths), tmp_path, 1), tmp_path / "stored")
+        merge_parts(Source(), extracted(Source(paths), tmp_path, 1), tmp_path / "stored")
     assert not (tmp_path / "stored").exists()
 
 
@@ -102,7 +102,7 @@ def test_a_missing_part_is_noticed(tmp_path):
     paths = extracted(Source((table(tmp_path / "a.npz"),)), tmp_path, 3)
     for wrong in (paths[:2], paths[::-1]):
         with pytest.raises(ValueError, match="incomplete or out of order"):
-            merge_parts(wrong, tmp_path / "stored")
+            merge_parts(Source(), wrong, tmp_path / "stored")
 
 
 def test_a_failed_part_leaves_no_file(tmp_path):
@@ -142,7 +142,9 @@ def test_memory_does_not_follow_the_frames(tmp_path, monkeypatch):
         path = tmp_path / "long.xtc"
         path.write_bytes(RUN.ensemble[0].read_bytes() * copies)
         tracemalloc.start()
-        merge_parts(extracted(Source((path,), RUN.topology), tmp_path, 1), tmp_path / "stored")
+        merge_parts(
+            Source(), extracted(Source((path,), RUN.topology), tmp_path, 1), tmp_path / "stored"
+        )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     more_angles = 4 * 4999 * 36 * 4

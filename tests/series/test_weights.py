@@ -165,13 +165,13 @@ def test_a_bias_that_grows_needs_its_correction(weigh):
     static = np.random.default_rng(0).normal(size=1000)
     growing = static + 3 * np.log1p(np.arange(1000) / 100)
     both, header = np.c_[growing, static], "#! FIELDS metad.bias metad.rbias"
-    (warning,) = weigh(both, header, column="metad.bias", **BIASED).warnings
-    assert "metad.bias grows" in warning and "CALC_RCT" in warning
+    with pytest.raises(InputError, match=r"(?s)metad.bias grows.*CALC_RCT"):
+        weigh(both, header, column="metad.bias", **BIASED)
     for sound in weigh(both, header, **BIASED), weigh(static, "#! FIELDS metad.bias", **BIASED):
         np.testing.assert_allclose(sound.probabilities, softmax(static))
         assert not sound.warnings
     with pytest.raises(InputError, match=r"(?s)Kish.*CALC_RCT"):
-        weigh(100 * growing, "#! FIELDS metad.bias", **BIASED)
+        weigh(100 * static, "#! FIELDS metad.bias", **BIASED)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """Complexes in periodic boxes, against the distances of the unwrapped original."""
 
+import pickle
+from contextlib import suppress
 from itertools import product
 
 import mdtraj
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from scipy.spatial.transform import Rotation
 
 import rescca
@@ -108,7 +110,7 @@ def test_side_chain_distances_skip_the_frames_in_which_a_chain_is_astray(system)
     frames = simulate(system, box, np.random.default_rng(1), free=False)
     astray = [[a, b + box[0] * (i % 3 > 0), rod] for i, (a, b, rod) in enumerate(frames)]
     whole, apart = (rescca.load(as_run(system, own, box, "none", True)) for own in (frames, astray))
-    true, found = (side_chain_distances(own.structure, list(own.spans)) for own in (whole, apart))
+    true, found = (side_chain_distances(own.typical, list(own.spans)) for own in (whole, apart))
     np.testing.assert_allclose(found, true, atol=0.05)
     with pytest.raises(rescca.InputError, match="another periodic image in frame 1"):
         rescca.load(as_run(system, astray, box, "none", True), positions="ca")
@@ -122,7 +124,61 @@ def test_distances_do_not_come_from_the_start_that_runs_share(parts, as_one):
     runs = [run[rows] for rows in np.split(np.arange(1200), parts)]
     found = rescca.load(run if as_one else runs)
     true, first, sampled = (
-        side_chain_distances(own.structure, list(plain.spans))
+        side_chain_distances(own.typical, list(plain.spans))
         for own in (plain, rescca.load(run[0]), found)
     )
     assert np.abs(sampled - true).mean() < np.abs(first - true).mean() / 2
+
+
+@pytest.mark.parametrize("box", ["cube", "octahedron"])
+def test_a_restrained_run_is_right_or_refused_until_it_is_imaged(system, box):
+    (a, b, rod), rng, box = system[1], np.random.default_rng(3), BOXES[box] * 0.8
+    a, b = (own + box.sum(axis=0) / 2 for own in (a, docked(a, b, rng)))
+    chains, path = np.vstack([a, b]), [rod + box.sum(axis=0) / 2 + [20, 0, 0]]
+    while len(path) < 60:
+        step = path[-1] + rng.normal([0.5, 0, 0], 2)
+        path += [step] * (cdist(nearest(chains, step, box), chains).min() > 3).item()
+    true = [[a, b, nearest(chains, own, box)] for own in path]
+    assert np.abs(np.array(path) - [own for *_, own in true]).max() > 40
+    with suppress(rescca.InputError):
+        written = as_run(system, [[a, b, own] for own in path], box, "none", False)
+        assert errors(written, true) < 0.01
+    for by in ("none", "molecule"):
+        assert errors(as_run(system, true, box, by, False), true) < 0.01
+
+
+def test_fitted_runs_that_were_joined_keep_their_places(system):
+    box = BOXES["octahedron"]
+    frames = simulate(system, box, np.random.default_rng(7))
+    first, second = (as_run(system, own, box, "none", True) for own in (frames[:16], frames[16:]))
+    assert errors(first + second, frames) < 0.01
+
+
+def test_distances_follow_the_frames_that_are_kept_and_their_weights(system):
+    (a, b, rod), rng = system[1], np.random.default_rng(0)
+    places, late = [docked(a, b, rng) for _ in range(2)], np.arange(900) % 9 > 6
+    xyz = np.array([np.vstack([a, places[int(own)], rod + 40]) for own in late])
+    run = mdtraj.Trajectory((xyz + rng.normal(0, 0.02, xyz.shape)) / 10, system[0])
+    whole, alone = rescca.load(run), rescca.load(run[late])
+    usual, true, *found = (
+        side_chain_distances(own.typical, list(whole.spans))
+        for own in (whole, alone, whole.cut(late), whole.reweighted(0.01 + late))
+    )
+    assert np.abs(usual - true).max() > 10
+    np.testing.assert_allclose(found, [true, true], atol=0.1)
+
+
+def test_frames_are_read_again_whole_unless_they_have_changed(system):
+    box = BOXES["dodecahedron"]
+    frames = simulate(system, box, np.random.default_rng(2))
+    run = as_run(system, frames, box, "atom", False)
+    some = rescca.load([run[:9], run], frames={"stride": 2}).cut([1, 6, 7, 16])
+    rows, xyz = map(
+        np.concatenate, zip(*some.footage.stream(some.structure, np.arange(4)), strict=True)
+    )
+    true = [pdist(np.vstack(frames[i])) for i in np.array([2, 2, 4, 22])[rows]]
+    np.testing.assert_allclose(list(map(pdist, xyz)), true, atol=0.01)
+    assert pickle.loads(pickle.dumps(some)).n_frames == 4
+    run.xyz[:, 5] += 0.03
+    with pytest.raises(rescca.InputError, match="have changed"):
+        list(some.footage.stream(some.structure, np.arange(4)))

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.shared import ROOT
 from rescca import InputError, load
+from rescca.studies.comparisons.correspondence import correspond
 from tests.molecules import (
     TRP_CAGE,
     Atom,
@@ -148,3 +149,21 @@ def test_copies_of_a_ligand_pair_by_label_or_place_and_repeated_names_in_order(t
     other = write_pdb(tmp_path / "other.pdb", protein + copy(second, 20) + copy(first, 0))
     measure = {"rmsd": "X:LIG:98", "fit": "1-7", "structure": other}
     assert load(run, observables={"x": measure}).observables["x"].max() < 1e-3
+
+
+def test_two_loads_of_one_run_agree_on_the_ligand_however_they_are_turned(receptor):
+    run, turned = receptor[:], receptor[2:]
+    run.unitcell_vectors = turned.unitcell_vectors = None
+    turned.xyz = turned.xyz[:, :, [1, 2, 0]] + 1
+    states = correspond(*(load(own, ligands=["LIG"]) for own in (run, turned))).states
+    first, second = (own.values(slice(None), "G:LIG:1") for own in states)
+    np.testing.assert_allclose(first[2:], second, atol=0.3)
+
+
+def test_an_rmsd_refuses_a_ligand_whose_atoms_have_traded_names(receptor, tmp_path):
+    other = receptor[0]
+    carbons = other.topology.select("resname LIG and element C")
+    other.xyz[0, carbons] = other.xyz[0, np.roll(carbons, 3)]
+    other.save(str(tmp_path / "other.pdb"))
+    with pytest.raises(InputError, match="G:LIG:1 are named otherwise"):
+        load(receptor, observables={"pose": {"rmsd": "LIG", "structure": tmp_path / "other.pdb"}})

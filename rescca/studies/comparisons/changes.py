@@ -132,7 +132,7 @@ class State:
         leading = self.stream.narrowed(self.stream.model.leading())
         leading.keep_features(threads)
         tests = run_tests(leading, self.listed, settings, threads)
-        distances = side_chain_distances(leading.dihedrals.structure, list(leading.dihedrals.spans))
+        distances = side_chain_distances(leading.dihedrals.typical, list(leading.dihedrals.spans))
         near = (distances < NEAR) & settings.distance_groups
         gamma, share = scores.direct_regularization, 1 / self.excess
         found = judge_pairs(tests, vars(scores), gamma, distances, near, settings.seed, share)
@@ -215,7 +215,7 @@ def change_table(
             f"{score}_second": level[1, row],
             f"{score}_null": chance[:, row].min(axis=0),
         }
-    columns["distance"] = side_chain_distances(states[0].stream.dihedrals.structure, labels)[a, b]
+    columns["distance"] = side_chain_distances(states[0].stream.dihedrals.typical, labels)[a, b]
     support = np.where(columns["q"] < SUPPORTED_Q, 0, np.nan_to_num(columns["p"]))
     order = np.lexsort((-np.abs(columns["difference"]), support))
     return pd.DataFrame(columns).iloc[order].reset_index(drop=True), withheld

@@ -133,7 +133,7 @@ def _pool(first: Dihedrals, second: Dihedrals, shared: list[Counterparts]) -> Di
         tuple(names),
         tuple(length for own in (first, second) for length in np.diff(own.replica_bounds)),
         protonated=frozenset(protonated),
-        structure=first.structure,
+        structure=first.typical,
         source=first.source,
         pockets=first.pockets,
         weights=Weights(np.append(first.probabilities, second.probabilities) / 2),
@@ -183,7 +183,7 @@ def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
             f"no residue has the same angle here and in {other}",
             "Give both states the same `angles` and `positions`, and a `select` that overlaps.",
         )
-    cores = common_cores((first, second), [pair[:2] for pair in shared])
+    cores = common_cores((first, second), [pair[:2] for pair in residues if all(pair[:2])])
     states = list(map(refitted, (first, second), cores))
     pooled = _pool(states[0], states[1], shared)
     return Correspondence(residues, matched_by, shared, states, cores, pooled)

@@ -34,7 +34,7 @@ def order_table(dihedrals: Dihedrals, measured: Measured | None = None) -> pd.Da
     """
     if not any(chi_count(dihedrals, label) for label in dihedrals.spans):
         return None
-    frames = {} if dihedrals.structure is None else backbone_frames(dihedrals.structure)
+    frames = backbone_frames(structure) if (structure := dihedrals.typical) else {}
     labels, s2 = dihedrals.residues or tuple(dihedrals.spans), {}
     for label in labels:
         parent = dihedrals.parents[label]

@@ -218,7 +218,7 @@ def fit_observable(
     """See `rescca.regress`."""
     check_foldable(dihedrals)
     y, mean, spread = standardised(values, dihedrals.probabilities, None)
-    cores = common_cores([dihedrals], [[label] for label in dihedrals.spans])
+    cores = common_cores([dihedrals], [[label] for label in dihedrals.parents])
     own = arrange(refitted(dihedrals, cores[0]), y)
     folds = time_folds(own.dihedrals.probabilities)
     found = fit_all(own.dihedrals, y[own.frames], folds, settings, threads)

@@ -32,7 +32,7 @@ def ligand_places(dihedrals: Dihedrals, model: Model) -> list[dict[str, Any]]:
             places = basis.linear.centres[:, :3]
             shares = weights @ presence(dihedrals.values(frames, label)[:, :3], places)
             found += [
-                {"ligand": label, "share": share, "residues": _lining(dihedrals.structure, place)}
+                {"ligand": label, "share": share, "residues": _lining(dihedrals.typical, place)}
                 for share, place in zip(shares.tolist(), places, strict=True)
             ]
     return found

@@ -49,7 +49,7 @@ def check_analysable(dihedrals: Dihedrals, settings: Analysis) -> None:
             f"a pair needs two residues with angles, and there is {residues}",
             "Widen `select`, or set `angles: all`.",
         )
-    check_chains(dihedrals.structure, dihedrals.spans, dihedrals.source)
+    check_chains(dihedrals.typical, dihedrals.spans, dihedrals.source)
     check_limit("residues to analyse", residues, dihedrals.source)
     if settings.solver == "dense":
         check_dense_size(dihedrals, residues)
@@ -104,7 +104,7 @@ class Problem:
     @cached_property
     def distances(self) -> Array:
         """Å between all residues and then sites, whose closest members count. NaN if unknown."""
-        table = side_chain_distances(self.dihedrals.structure, list(self.dihedrals.spans))
+        table = side_chain_distances(self.dihedrals.typical, list(self.dihedrals.spans))
         for _ in range(2):
             table = np.vstack([table, *(np.fmin.reduce(table[site]) for site in self.members)]).T
         return table
