@@ -3,7 +3,7 @@
 ``load`` reads an ensemble, ``sample`` makes one, and ``weigh`` gives its frames probabilities.
 ``analyze`` scores every pair of residues; its result plots, reports and saves itself, and
 ``read_result`` opens it again. ``compare`` finds what differs between two states, and ``explain``
-the residues that carry an observable.
+the residues that carry an observable. ``scan`` ranks the residues to mutate for a site.
 """
 
 from importlib import import_module
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         Comparison,
         Explanation,
         Result,
+        Scan,
         analyze,
         classify,
         compare,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
         read_result,
         regress,
         sample,
+        scan,
         weigh,
     )
     from rescca.ensemble import Dihedrals
@@ -37,6 +39,7 @@ __all__ = [
     "InputError",
     "Predictor",
     "Result",
+    "Scan",
     "analyze",
     "classify",
     "compare",
@@ -47,6 +50,7 @@ __all__ = [
     "regress",
     "sample",
     "sample_error_bounds",
+    "scan",
     "tsybakov",
     "weigh",
 ]
@@ -56,7 +60,7 @@ __version__ = version("rescca")
 def __getattr__(name: str) -> Any:
     """Import no more layers than a name needs: the last ones take seconds."""
     for layer in ("support", "ensemble", "extraction", "studies", "api") * (name in __all__):
-        if found := getattr(import_module(f"rescca.{layer}"), name, None):
+        if callable(found := getattr(import_module(f"rescca.{layer}"), name, None)):
             return found
     raise AttributeError(f"module 'rescca' has no attribute {name!r}")
 

@@ -77,7 +77,15 @@ def leftovers(protein: Protein, folder: Path) -> list[str]:
     wanted |= {f"compare/{file_name(key)}" for key in protein.compare}
     wanted |= {f"observables/{file_name(key)}.csv" for key in protein.observables}
     wanted |= {f"sites/{file_name(key)}.csv" for key in protein.sites}
-    patterns = ("sampled.npz", "sampled.dcd", "compare/*/", "observables/*.csv", "sites/*.csv")
+    wanted |= {f"scan/{file_name(key)}.csv" for key in protein.scan}
+    patterns = (
+        "sampled.npz",
+        "sampled.dcd",
+        "compare/*/",
+        "observables/*.csv",
+        "sites/*.csv",
+        "scan/*.csv",
+    )
     present = {path.relative_to(folder).as_posix() for p in patterns for path in folder.glob(p)}
     return sorted(present - wanted)
 

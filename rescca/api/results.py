@@ -12,7 +12,9 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rescca.api.states import Comparison, Explanation
+from rescca.api.studies import Study
 from rescca.ensemble import Dihedrals, weighted
+from rescca.extraction import listed
 from rescca.protein import select_members
 from rescca.report import (
     MATRIX_NAMES,
@@ -26,6 +28,7 @@ from rescca.report import (
     provenance,
     read_couplings,
     report_html,
+    section_of,
     styled,
     terminal_summary,
     write_all,
@@ -186,11 +189,12 @@ class Result(Couplings):
         network: Mapping[str, Any] | None = None,
         observables: Mapping[str, Explanation] | None = None,
         comparisons: Mapping[str, Comparison] | None = None,
+        studies: Sequence[Study] = (),
     ) -> Path:
         """Write the report as one HTML file, and return its path. The keywords are `save`'s."""
         if (path := as_path(path, "path")).is_dir():
             raise InputError(path, "this is a folder", "Name a file, such as report.html.")
-        outputs = self._outputs(path.stem, name, network, observables, comparisons)
+        outputs = self._outputs(path.stem, name, network, observables, comparisons, studies)
         write_text(path, report_html(outputs, provenance(outputs, self._inputs())))
         return path
 
@@ -202,6 +206,7 @@ class Result(Couplings):
         network: Mapping[str, Any] | None = None,
         observables: Mapping[str, Explanation] | None = None,
         comparisons: Mapping[str, Comparison] | None = None,
+        studies: Sequence[Study] = (),
     ) -> Path:
         """Write the files that the workflow writes, and return their folder.
 
@@ -213,6 +218,8 @@ class Result(Couplings):
             As the config's block, such as ``{"pathways": {"gate": {"from": 12, "to": 61}}}``.
         observables, comparisons
             By key: what `rescca.explain` and `rescca.compare` returned, to go with the result.
+        studies
+            What `rescca.scan`, `rescca.domains`, `rescca.panel` and `states` returned.
         """
         folder = as_path(folder, "folder")
         if folder.is_file() or (folder / "work").is_dir():
@@ -221,7 +228,9 @@ class Result(Couplings):
         if self.dihedrals is None and (folder / "report.html").exists():
             cause = "a result that was read from files would replace this report with a poorer one"
             raise InputError(folder, cause, "Choose another folder.")
-        outputs = self._outputs(folder.resolve().name, name, network, observables, comparisons)
+        outputs = self._outputs(
+            folder.resolve().name, name, network, observables, comparisons, studies
+        )
         write_all(outputs, self._inputs(), folder)
         return folder
 
@@ -240,7 +249,7 @@ class Result(Couplings):
         return checksums(filter(Path.is_file, dict.fromkeys(files)))
 
     def _outputs(
-        self, usual: str, name: Any, network: Any, observables: Any, comparisons: Any
+        self, usual: str, name: Any, network: Any, observables: Any, comparisons: Any, studies: Any
     ) -> Outputs:
         """Check the keywords of `save`, before anything is written."""
         config = self._config(str(name or (self.record or {}).get("name", usual)), network)
@@ -250,7 +259,9 @@ class Result(Couplings):
             key: replace(own, names=(OTHERS if "visits" in own.summary else config.name, key))
             for key, own in _by_key(comparisons, "comparisons", Comparison, "compare").items()
         }
-        return Outputs(self, config, explained, compared)
+        studies = listed(studies)
+        by_file_name((f"{own.kind} {own.key}" for own in map(section_of, studies)), None)
+        return Outputs(self, config, explained, compared, studies=studies)
 
 
 def _check_score(score: str, known: Collection[str]) -> None:
@@ -308,7 +319,7 @@ def analyze(
     shifts: int = Analysis.shifts,
     seed: int = Analysis.seed,
     distance_groups: bool = Analysis.distance_groups,
-    sites: Mapping[str, Sequence[str | int]] | None = None,
+    sites: Mapping[str, Sequence[str | int] | Mapping[str, Any]] | None = None,
     order_parameters: str | Path | None = None,
 ) -> Result:
     """Score every pair of residues, and say which scores the data supports.
@@ -338,7 +349,8 @@ def analyze(
     distance_groups
         Whether the q-values favour the pairs within 6 Å.
     sites
-        Groups of residues to score as wholes, such as ``{"pocket": ["189-195", "BEN"]}``.
+        Groups of residues to score as wholes, such as ``{"pocket": ["189-195", "BEN"]}`` or
+        ``{"face": {"near": "chain B"}}``.
     order_parameters
         A table of measured methyl order parameters, to set beside the ensemble's.
 

@@ -1,9 +1,11 @@
 """The ``rescca`` command."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rescca import __version__
 from rescca.support import InputError, counted, listing
@@ -43,6 +45,19 @@ def _parser() -> argparse.ArgumentParser:
     table.add_argument(
         "-o", "--output", type=Path, metavar="TABLE", required=True, help="a .csv or .npz file"
     )
+
+    scan = commands.add_parser("scan", help="rank the residues whose mutation should change a site")
+    scan.add_argument("structure", type=Path, metavar="FILE", help="a .pdb or .cif file")
+    several: Any = {"nargs": "+", "action": "extend"}
+    scan.add_argument("--site", metavar="RESIDUES", help="such as 32-40 61", **several)
+    scan.add_argument(
+        "--near", metavar="PARTNER", help='"chain B", a ligand, or residues', **several
+    )
+    scan.add_argument("--within", metavar="Å", help="of the partner; default: 4.5")
+    scan.add_argument("--chain", metavar="A", help="those to scan; default: all", **several)
+    scan.add_argument("--measured", type=Path, metavar="TABLE", help="your effects by residue")
+    scan.add_argument("--column", metavar="NAME", help="of that table")
+    scan.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: results/FILE-scan")
 
     run = commands.add_parser(
         "run",
@@ -94,6 +109,24 @@ def _write_dihedrals(arguments: argparse.Namespace) -> None:
         print(f"Warning: {warning}", file=sys.stderr)
 
 
+def _scan(arguments: argparse.Namespace) -> None:
+    from rescca.api import scan
+    from rescca.formats import stem
+
+    if not (arguments.site or arguments.near):
+        remedy = 'Add --site 32-40, or --near "chain B". `rescca init` lists the partners.'
+        raise InputError(arguments.structure, "no site is named", remedy)
+    keywords = {
+        key: own for key, own in vars(arguments).items() if key not in ("command", "output")
+    }
+    for key in ("site", "near", "chain"):
+        words = re.sub(r"(?i)\bchain,", "chain ", ",".join(keywords[key] or ()))
+        keywords[key] = [item for item in words.split(",") if item] or None
+    found = scan(**keywords)
+    folder = found.save(arguments.output or Path("results", f"{stem(arguments.structure)}-scan"))
+    print(f"{found}\nResults: {folder / 'scan'}/ (start with site.html)")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     parser = _parser()
@@ -110,7 +143,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             print(write_config(arguments.files, arguments.topology, arguments.output))
         else:
-            _write_dihedrals(arguments)
+            (_scan if arguments.command == "scan" else _write_dihedrals)(arguments)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1

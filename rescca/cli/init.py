@@ -19,7 +19,7 @@ from rescca.series import ROLES, Table
 from rescca.settings import Analysis, Sampling
 from rescca.support import InputError, listing, write_text
 
-_LISTED_FILES = 5
+_LISTED_FILES, _LISTED_PARTNERS = 5, 12
 
 
 def write_config(files: Sequence[Path], topology: Path | None, output: Path | None) -> str:
@@ -56,7 +56,22 @@ def write_config(files: Sequence[Path], topology: Path | None, output: Path | No
         raise InputError(output, cause, "Choose another place with -o.") from error
     command = shlex.join(["rescca", "run", re.sub("^-", "./-", str(output))])
     notes = [*found.notes, *(f"Warning: {warning}" for warning in warnings)]
-    return "\n".join([*summary, *notes, "", f"Wrote {output}. Next:", f"  {command}"])
+    offer = _scan_offer(found, Path(_relative(ensemble[0], Path.cwd()))) * found.to_sample
+    return "\n".join([*summary, *notes, *offer, "", f"Wrote {output}. Next:", f"  {command}"])
+
+
+def _scan_offer(found: Survey, path: Path) -> list[str]:
+    """The commands that scan a structure for each partner in it, or for residues."""
+    choices = [("--near", own) for own in found.partners[:_LISTED_PARTNERS]]
+    lines = (
+        shlex.join(["rescca", "scan", str(path), *own])
+        for own in [*choices, ("--site", "RESIDUES")]
+    )
+    return [
+        "",
+        "To rank the residues that matter to a site, in seconds:",
+        *(f"  {_printable(x)}" for x in lines),
+    ]
 
 
 def _absolute(path: Path) -> Path:

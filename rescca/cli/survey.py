@@ -29,7 +29,15 @@ from rescca.formats import (
     replica_files,
     stem,
 )
-from rescca.protein import C_CAPS, N_CAPS, Residue, absent_ligands, atoms_of, is_nucleotide
+from rescca.protein import (
+    C_CAPS,
+    N_CAPS,
+    Residue,
+    absent_ligands,
+    atoms_of,
+    is_nucleotide,
+    partners,
+)
 from rescca.series import Table, open_table, own_table
 from rescca.settings import AngleSet, Frames, Source
 from rescca.support import Array, InputError, counted, listing, track
@@ -59,6 +67,7 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     residues: Sequence[Residue] = ()
     others: Sequence[Residue] = ()
+    partners: Sequence[str] = ()
     with_angles: int = 0
     angles: AngleSet = "sidechain"
     totals: Sequence[int] = (1,)
@@ -135,6 +144,7 @@ def look_inside(found: Survey, ensemble: list[Path]) -> Sequence[str]:
         found.with_angles = 0 if found.angles == "none" else len(first.spans)
     found.residues = [Residue.parse(label) for label in labels]
     if first.structure:
+        found.partners = partners(first.structure)
         pairs = zip(first.structure.residues, first.structure.parents, strict=True)
         found.others = [r for r, parent in pairs if not parent and r.name not in N_CAPS | C_CAPS]
     named = found.topology or found.ensemble[0]

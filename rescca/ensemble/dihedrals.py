@@ -16,7 +16,7 @@ from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
 from rescca.protein import Structure, find_members, parent_name
-from rescca.settings import keyword_settings
+from rescca.settings import keyword_settings, site_of
 from rescca.support import Array, InputError, Note, counted
 from rescca.variables import (
     NOT_SELECTED,
@@ -184,7 +184,7 @@ class Dihedrals:
         """
         rows, labels = _rows(self, slice(None) if frames is None else frames), list(self.spans)
         if residues is not None:
-            items = keyword_settings(sites={"residues": residues}).sites["residues"]
+            items = site_of({"residues": residues}).residues
             labels = find_members(self.parents, items, "`residues`", self.source)
         columns = [c for a in labels if a in self.spans for c in self.columns[self.spans[a]]]
         if not columns:

@@ -116,7 +116,7 @@ class Template:
         return np.concatenate(xyz), np.concatenate(boxes)
 
     def coordinates(self, replica: Replica, frames: Array, atoms: Array) -> Iterator[Array]:
-        """Some `atoms` in rising `frames` of the replica's files, imaged, a few frames at a time."""
+        """Some `atoms` in rising `frames` of the replica's files, imaged, a few at a time."""
         left = range(frames[0], frames[-1] + 1, np.gcd.reduce(np.diff(frames)) or 1)
         for chunk in replica.chunks(left):
             own, left = left[: len(chunk.xyz)], left[len(chunk.xyz) :]

@@ -147,6 +147,7 @@ def all_files(protein: Protein) -> list[Path]:
     tables = [path for column in columns for path in input_files(column)]
     if protein.order_parameters:
         tables.append(_existing(protein.order_parameters, "order_parameters"))
+    tables += [_existing(own.measured, "scan") for own in protein.scan.values() if own.measured]
     return list(dict.fromkeys([*source_files(protein.source), *tables]))
 
 

@@ -18,6 +18,7 @@ from rescca.report import (
     Outputs,
     checksums,
     closing_summary,
+    section_of,
     write_comparison,
     write_index,
     write_observable,
@@ -37,6 +38,8 @@ from rescca.studies import (
     between_ensembles,
     check_names,
     meeting,
+    scan_ensemble,
+    scan_structure,
     within_ensemble,
 )
 from rescca.support import by_file_name, restore, store, write_text
@@ -162,6 +165,20 @@ def _compare(job: Job) -> None:
     write_comparison(found, key, job.folder)
 
 
+def _scan(job: Job) -> Any:
+    config, name = job.config, by_file_name(job.config.scan, None)[job.wildcards["key"]]
+    return (
+        scan_structure(config, name)
+        if config.sampling
+        else scan_ensemble(config, name, job.ensemble())
+    )
+
+
+def _study(find: Callable[[Job], Any], job: Job) -> None:
+    job.keep(found := find(job))
+    section_of(found).write(job.folder)
+
+
 def _write(job: Job) -> None:
     WRITERS[job.rule](job.result(), job.config, job.folder)
 
@@ -176,7 +193,8 @@ def _page(job: Job) -> None:
         key: (project.proteins[project.folder_of(path)], job.ensemble("other_", number))
         for number, (key, path) in enumerate(config.other_states.items())
     }
-    outputs = Outputs(job.result(), config, explained, compared, others)
+    studies = list(map(restore, job.input.get("studies", ())))
+    outputs = Outputs(job.result(), config, explained, compared, others, studies)
     write_page(outputs, restore(job.input["checksums"][0]), job.folder)
     write_text(job.output["summary"][0], closing_summary(outputs))
     if (job.folder.parent / "index.html").exists():
@@ -200,6 +218,7 @@ TASKS = {
     **{stage.name: Task(partial(_stage, stage), stage.doing) for stage in STAGES},
     "observable": Task(_observable, "explaining {key}"),
     "compare": Task(_compare, "comparing with {key}"),
+    "scan": Task(partial(_study, _scan), "scanning {key}"),
     **{name: Task(_write, f"writing the {name}") for name in WRITERS},
     "page": Task(_page, "writing the report"),
     "index": Task(lambda job: write_index(job.folder), "writing the index"),

@@ -6,8 +6,10 @@ from rescca.protein.chemistry import (
     BEAD,
     C_CAPS,
     CHI_ATOMS,
+    LIPIDS,
     MAIN_CHAIN,
     N_CAPS,
+    SALT,
     is_nucleotide,
     is_variant,
     parent_name,
@@ -16,6 +18,7 @@ from rescca.protein.distances import side_chain_distances
 from rescca.protein.export import as_gemmi, pdb_text
 from rescca.protein.geometry import RigidMotion, bond_dihedral, dihedral, dot, rigid_core, superpose
 from rescca.protein.labels import unused_chain_names
+from rescca.protein.neighbours import gaps_to, in_chains, partners, touching
 from rescca.protein.reference import lent_structure, read_aligned, renumber
 from rescca.protein.selection import (
     describe_chains,
@@ -25,7 +28,7 @@ from rescca.protein.selection import (
     select_members,
 )
 from rescca.protein.structure import ANGLE_NAMES, HeavyAtoms, Residue, Structure
-from rescca.protein.structure_files import atoms_of, structure_of
+from rescca.protein.structure_files import atoms_of, read_structure, structure_of
 from rescca.protein.topology import (
     Topology,
     absent_ligands,

@@ -97,10 +97,11 @@ def traces(structure: Structure) -> list[list[int]]:
     ]
 
 
-def page_model(structure: Structure) -> dict[str, Any]:
+def page_model(structure: Structure, snapshot: int = 0) -> dict[str, Any]:
     """For the report: ``pdb`` text, whose residues are those of ``labels`` in order, renumbered.
 
-    The broadest side faces the reader. Every gap in the backbone starts a new chain, so that no
+    The first snapshot's broadest side faces the reader.
+    Every gap in the backbone starts a new chain, so that no
     cartoon is drawn across it. The residues of `traces` are ``traced``, and those with beads
     ``beaded``.
     """
@@ -108,10 +109,10 @@ def page_model(structure: Structure) -> dict[str, Any]:
     chains = [letters[piece % len(letters)] for piece in _pieces(structure)]
     names = [parent or "LIG" for parent in structure.parents]
     residues = [Residue(chains[i], name, i % 9999 + 1) for i, name in enumerate(names)]
-    xyz = structure.xyz[0] - structure.xyz[0].mean(axis=0)
-    axes = np.linalg.eigh(xyz.T @ xyz)[1][:, ::-1]
+    xyz = structure.xyz - structure.xyz[0].mean(axis=0)
+    axes = np.linalg.eigh(xyz[0].T @ xyz[0])[1][:, ::-1]
     axes[:, 2] *= np.linalg.det(axes)  # A rotation, and never a mirror image.
-    text = pdb_text(as_gemmi(replace(structure, xyz=(xyz @ axes)[None]), residues, {}))
+    text = pdb_text(as_gemmi(replace(structure, xyz=xyz[[snapshot]] @ axes), residues, {}))
     traced = [structure.labels[i] for trace in traces(structure) for i in trace]
     beaded = [structure.labels[i] for i in structure.atom_residue[structure.elements == BEAD]]
     return {"pdb": text, "labels": structure.labels, "traced": traced, "beaded": beaded}

@@ -14,10 +14,11 @@ from rescca.report.files.stored import write_tables
 from rescca.report.files.tables import write_csv
 from rescca.report.files.viewers import write_viewers
 from rescca.report.page.build import report_html
+from rescca.report.sections.kinds import section_of
 from rescca.report.summary import terminal_summary
 from rescca.sampling import Sampled
 from rescca.settings import Protein, Sampling
-from rescca.studies import Couplings, community_table, find_network, pathway_table
+from rescca.studies import Couplings, community_table, find_network, pathway_table, with_sites
 from rescca.support import atomic, write_json, write_text
 from rescca.tables import write_table
 
@@ -33,7 +34,9 @@ def write_sampled(sampled: Sampled, folder: Path, trajectory: bool) -> None:
 
 def write_network(result: Couplings, config: Protein, folder: Path) -> None:
     """Write the viewers' files, and ``network/``: tables, and GraphML for Cytoscape and Gephi."""
-    network = find_network(result.pairs, result.residues, config.network)
+    network = find_network(
+        result.pairs, result.residues, with_sites(config.network, result.site_members)
+    )
     write_csv(network.hubs, folder / "network/hubs.csv")
     write_csv(community_table(network), folder / "network/communities.csv")
     write_csv(pathway_table(network), folder / "network/pathways.csv")
@@ -63,6 +66,8 @@ def write_all(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Pat
         write_comparison(comparison, key, folder)
     for key, explanation in outputs.observables.items():
         write_observable(explanation, key, folder)
+    for study in outputs.studies:
+        section_of(study).write(folder)
     if isinstance(sampled := outputs.result.dihedrals, Sampled) and sampled.config.sampling:
         uncut = sampled.n_frames == sampled.config.sampling.conformations
         for trajectory in {False, uncut and sampled.config.sampling.trajectory}:
@@ -76,4 +81,5 @@ def closing_summary(outputs: Outputs) -> str:
     """The lines that a run ends with."""
     explained = (observable_summary(own, key) for key, own in outputs.observables.items())
     compared = map(comparison_summary, outputs.comparisons.values())
-    return "\n".join([terminal_summary(outputs.result, outputs.config.name), *explained, *compared])
+    others = *explained, *compared, *(section_of(own).summary() for own in outputs.studies)
+    return "\n".join([terminal_summary(outputs.result, outputs.config.name), *others])

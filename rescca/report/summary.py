@@ -113,7 +113,20 @@ def site_finding(result: Couplings, site: str) -> str:
     more = int((table.evidence == "dependent").sum())
     found = f"{counted(len(direct), 'residue')} ({listing(direct, 4)})" if direct else "no residue"
     rest = f"; dependent on {more:,}{' more' if direct else ''}" if more else ""
-    return f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
+    text = f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
+    if (table.dependence_q < SUPPORTED_Q).mean() <= 0.5 or not _ranked(table).any():
+        return text
+    best = table.nlargest(TOP_PAIRS, ["percentile", "dependence"]).residue.tolist()
+    text += f" As most residues depend on it, go by their percentiles. Highest: {listing(best)}."
+    pairs = result.site_pairs[_ranked(result.site_pairs)]
+    for row in pairs[pairs.site_a == site].itertuples():
+        text += f" Site {row.site_b} is at percentile {row.percentile:.0f} of like groups."
+    return text
+
+
+def _ranked(table: pd.DataFrame) -> pd.Series:
+    """Which rows have a percentile. Those of earlier releases have none."""
+    return table.reindex(columns=["percentile"]).percentile.notna()
 
 
 def ligand_lines(result: Couplings) -> list[str]:

@@ -6,6 +6,7 @@ from rescca.settings.config import (
     keyword_settings,
     own_settings,
     read_protein,
+    site_of,
 )
 from rescca.settings.conflicts import UNUSED_BY_PROTOCOL
 from rescca.settings.definitions import (
@@ -25,6 +26,7 @@ from rescca.settings.definitions import (
     Sampling,
     Scheme,
     Selection,
+    Site,
     Source,
     Weighting,
 )

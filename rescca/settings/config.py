@@ -13,12 +13,14 @@ from rescca.settings.definitions import (
     Condition,
     Frames,
     Measure,
+    Measurements,
     Network,
     Observable,
     Pathway,
     Protein,
     Sampling,
     Selection,
+    Site,
     Source,
     Weighting,
 )
@@ -47,6 +49,12 @@ def own_settings(arguments: Block) -> Protein:
     return keyword_settings(**{key: arguments[key] for key in keys if key in arguments})
 
 
+def site_of(given: Any) -> Site:
+    """A function's argument as a site, which may be a list or a block."""
+    found = keyword_settings(sites={"site": given}).sites["site"]
+    return found if isinstance(found, Site) else Site(residues=found)
+
+
 def block_of(kind: Any, arguments: Block) -> Block:
     """Those of the `arguments` that are keys of one dataclass of settings."""
     return {own.name: arguments[own.name] for own in fields(kind) if own.name in arguments}
@@ -64,8 +72,9 @@ def _record(kind: Any, block: Block, **parts: Any) -> Any:
 
 def _protein(config: Block, source: Path | None) -> Protein:
     def members(items: Sequence[str]) -> tuple[str, ...]:
-        """A selection, with the name of each site replaced by its members."""
-        return tuple(own for item in items for own in config.get("sites", {}).get(item, [item]))
+        """A selection, with the name of each listed site replaced by its members."""
+        listed = {name: own for name, own in sites.items() if not isinstance(own, Site)}
+        return tuple(own for item in items for own in listed.get(item, [item]))
 
     def observable(own: Observable) -> Column | Measure:
         if own.distance:
@@ -79,6 +88,8 @@ def _protein(config: Block, source: Path | None) -> Protein:
     def block(*keys: str) -> Block:
         return reduce(lambda own, key: own.get(key, {}), keys, config)
 
+    sites = {k: Site(**own) if isinstance(own, dict) else own for k, own in block("sites").items()}
+    scans = block("scan") if isinstance(block("scan"), dict) else {k: {} for k in block("scan")}
     conflicts.refuse(conflicts.of_observables(block("observables")), source)
     observables = {key: observable(Observable(**own)) for key, own in block("observables").items()}
     sampling, weights = None, Weighting(**block("weights"))
@@ -111,6 +122,8 @@ def _protein(config: Block, source: Path | None) -> Protein:
         analysis=_record(Analysis, config),
         network=_record(Network, block("network"), pathways=pathways),
         observables=observables,
+        sites=sites,
+        scan={name: Measurements(**own) for name, own in scans.items()},
         compare={
             k: v if isinstance(v, Path) else Condition(**v) for k, v in block("compare").items()
         },

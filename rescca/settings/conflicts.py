@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rescca.settings.definitions import Condition, Protein, Sampling, Weighting
+from rescca.settings.definitions import Condition, Protein, Sampling, Site, Weighting
 from rescca.settings.schema import suggestion
 from rescca.support import InputError
 
@@ -82,6 +82,7 @@ def of_protein(protein: Protein) -> Conflicts:
             "`network.pathways` needs q-values, and `shifts: 0` gives none",
             "Remove one of the two.",
         )
+    yield from _of_sites(protein)
     for key, other in protein.compare.items():
         if isinstance(other, Condition):
             yield from _of_condition(key, other)
@@ -93,6 +94,24 @@ def of_protein(protein: Protein) -> Conflicts:
                 f"{suggestion(other.observable, protein.observables)}"
                 "Use a key of `observables`, or define it there.",
             )
+
+
+def _of_sites(protein: Protein) -> Conflicts:
+    source = protein.source
+    measured = [items for _, own in source.measures for items in (*own.selections, own.fit)]
+    for name, site in protein.sites.items():
+        if isinstance(site, Site) and not (site.near or site.residues):
+            yield f"the site {name!r} is empty", "List its residues, or name a partner with `near`."
+        if any(name in items for items in (*measured, *dict(source.near).values())):
+            cause = f"an observable or a ligand names the site {name!r}, which is not yet known"
+            if isinstance(site, Site):
+                yield cause, "List the site's residues there. A run prints them."
+    for name, own in protein.scan.items():
+        if name not in protein.sites:
+            remedy = f"{suggestion(name, protein.sites)}Define it under `sites`."
+            yield f"`scan` names {name!r}, which is no site", remedy
+        if own.column and not own.measured:
+            yield f"`scan.{name}.column` has no effect without `measured`", "Name the table."
 
 
 def _of_condition(key: str, condition: Condition) -> Conflicts:

@@ -97,6 +97,23 @@ class Binding:
 
 
 @dataclass(frozen=True)
+class Site:
+    """The residues that touch a partner, and any others that are listed."""
+
+    near: Members = key((), "Name a chain, a ligand or residues, such as chain B, GDP or [10-17].")
+    within: float = key(4.5, "It is the reach between heavy atoms, in Å.", minimum=2, maximum=30)
+    residues: Members = key((), "List further residues of the site, such as [32-40].")
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """What a scan is set against."""
+
+    measured: Path | None = key(None, "Name a table with a measured effect for each residue.")
+    column: str | None = key(None, "Name the table's column of effects.")
+
+
+@dataclass(frozen=True)
 class Source:
     """Where an ensemble comes from, and what is read of each frame.
 
@@ -111,7 +128,7 @@ class Source:
     select: Selection = key(Selection(), _like("select: {chains: [A], residues: [10-50]}"))
     frames: Frames = key(Frames(), _like("frames: {start: 100, stop: 5000, stride: 10}"))
     positions: Positions = key("none", "It adds the place of each CA atom, or side chain's centre.")
-    ligands: Annotated[Members, dict[str, Binding]] = key(
+    ligands: Annotated[Members, Members | dict[str, Binding]] = key(
         (),
         "List ligands, ions or cofactors, as in [BEN, X:MG:301], or write {BEN: {near: 189}}.",
         minItems=0,
@@ -264,8 +281,11 @@ class Protein:
     compare: dict[str, Path | Condition] = key(
         {}, _like("compare: {mutant: ras-g12v.yaml, closed: {observable: gap, below: 5}}")
     )
-    sites: dict[str, Members] = key(
-        {}, _like("sites: {pocket: [189-195, B:82A, BEN], loop: [70-80]}")
+    sites: dict[str, Members | Site] = key(
+        {}, _like("sites: {pocket: [189-195, B:82A, BEN], face: {near: chain B}}")
+    )
+    scan: Annotated[dict[str, Measurements], tuple[str, ...] | dict[str, Measurements]] = key(
+        {}, "List sites, as in [face], or write {face: {measured: dms.csv}}.", minItems=0
     )
     order_parameters: Path | None = key(None, "Name a table of measured methyl order parameters.")
 

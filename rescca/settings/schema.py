@@ -63,10 +63,8 @@ def _schema(kind: Any) -> Schema:
         return {"type": _SCALARS[kind]} | (_PATH if kind is Path else {})
     if is_dataclass(kind):
         return schema_of(kind)
-    if origin is Annotated and get_origin(parts[1]) is dict:
-        return _schema(parts[0]) | _schema(parts[1]) | {"type": ["array", "object"]}
     if origin is Annotated:
-        return _schema(parts[0]) | parts[1] if isinstance(parts[1], dict) else schema_of(parts[1])
+        return _schema(parts[0]) | parts[1] if isinstance(parts[1], dict) else _schema(parts[1])
     if origin is Literal:
         return {"enum": parts} if parts[1:] else {"const": parts[0]}
     if origin is tuple:
@@ -76,8 +74,9 @@ def _schema(kind: Any) -> Schema:
         named = {"type": "object", "maxProperties": 100, "propertyNames": _NAME}
         return named | {"additionalProperties": _schema(parts[1])}
     options = list(map(_schema, parts))
-    if Path in parts and options[1:]:
-        either = {"type": ["string", "object"], "expected": "one path or a condition"}
+    if options[1:] and options[1].get("type") == "object":
+        expected = "one path or a condition" if Path in parts else "a list, or a block of keys"
+        either = {"type": [options[0]["type"], "object"], "expected": expected}
         return options[0] | options[1] | either
     return {"anyOf": options} if options[1:] else options[0]
 

@@ -4,7 +4,13 @@ from rescca.studies.comparisons.classification import fit_classifier, tsybakov
 from rescca.studies.comparisons.comparison import Differences, between_ensembles, within_ensemble
 from rescca.studies.comparisons.conditions import OTHERS, meeting
 from rescca.studies.comparisons.distributions import BIN_DEGREES, CENTRES
-from rescca.studies.network import CouplingNetwork, community_table, find_network, pathway_table
+from rescca.studies.network import (
+    CouplingNetwork,
+    community_table,
+    find_network,
+    pathway_table,
+    with_sites,
+)
 from rescca.studies.nmr.rotamers import STAGGERED
 from rescca.studies.observables.bounds import sample_error_bounds
 from rescca.studies.observables.explanation import Attribution, attribute
@@ -12,3 +18,5 @@ from rescca.studies.observables.regression import Predictor, fit_observable, low
 from rescca.studies.pairs.couplings import Couplings, frames_of
 from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages
+from rescca.studies.scan.ranking import DISTANT
+from rescca.studies.scan.site_scan import Strains, scan_ensemble, scan_structure

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from math import comb, log, prod
 from pathlib import Path
@@ -194,6 +194,18 @@ def pathway_ends(
     """The `find_members` of `from` and of `to`. An item that matches none is an `InputError`."""
     what = f"the pathway {name!r}"
     return [find_members(parents, side, what, config) for side in (pathway.start, pathway.end)]
+
+
+def with_sites(settings: Network, sites: Mapping[str, Sequence[str]]) -> Network:
+    """The settings, with each site that the end of a pathway names replaced by its members."""
+
+    def members(items: Sequence[str]) -> tuple[str, ...]:
+        return tuple(own for item in items for own in sites.get(item, [item]))
+
+    ends = {
+        k: Pathway(members(own.start), members(own.end)) for k, own in settings.pathways.items()
+    }
+    return replace(settings, pathways=ends)
 
 
 def _connect(

@@ -1,13 +1,14 @@
 """How much input is accepted."""
 
-from pathlib import Path
-
+from rescca.support.files import File
 from rescca.support.messages import InputError
 
 LIMITS = {
     "atoms": (10_000_000, "Write the protein alone, without its solvent."),
     "residues with angles": (10_000, "Keep fewer with `select`."),
     "residues to analyse": (3_000, "Choose chains or ranges with `select`."),
+    "contacts times distances": (50_000_000, "Choose a smaller site, or scan one structure."),
+    "residues to scan": (5_000, "Choose chains with `select` or --chain."),
     "frames": (50_000_000, "Keep fewer with `frames: {stride: N}` in a config."),
     "structure files": (500_000, "Join them into a trajectory."),
     "replicas": (2_000, "Keep the longest runs. Join only files that continue one run."),
@@ -19,7 +20,7 @@ LIMITS = {
 LONGEST_LINE = 5_000_000
 
 
-def check_limit(what: str, count: int, source: str | Path | None) -> None:
+def check_limit(what: str, count: int, source: File | None) -> None:
     """Refuse `count` of `what`, a key of `LIMITS`, if that is too many."""
     limit, remedy = LIMITS[what]
     if count > limit:

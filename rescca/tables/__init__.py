@@ -10,11 +10,12 @@ from rescca.tables.angle_table import (
     table_details,
     write_table,
 )
+from rescca.tables.by_residue import named_columns, named_residue, same_place
 from rescca.tables.delimited import (
-    Layout,
     batches,
     cell_numbers,
     count_rows,
+    is_missing,
     is_number,
     ragged_error,
     read_layout,

@@ -255,6 +255,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_missing(cell: str) -> bool:
+    """Whether a cell is empty, or says that there is no value."""
+    return cell.lower() in ("", "nan") or _MISSING.fullmatch(cell) is not None
+
+
 def _numeric_rows(body: list[tuple[int, str]], separator: str) -> list[Row]:
     """The lines that `separator` splits into cells, among them a number."""
     rows = ((n, _cells(line, separator)) for n, line in body if separator in line + " ")

@@ -138,12 +138,18 @@ def outputs_of(name, **wildcards):
     return [str(path).format(**wildcards) for path in getattr(rules, name).output]
 
 
+def studies_of(protein):
+    """By rule, the keys of those that are asked for."""
+    return {"scan": protein.scan}
+
+
 def state_outputs(folder):
-    """Every file of a protein's observables and comparisons."""
+    """Every file of a protein's observables, comparisons and other studies."""
     protein = PROJECT.proteins[folder]
+    keyed = {"observable": protein.observables, "compare": protein.compare} | studies_of(protein)
     return [
         path
-        for name, keys in (("observable", protein.observables), ("compare", protein.compare))
+        for name, keys in keyed.items()
         for key in by_file_name(keys, None)
         for path in outputs_of(name, protein=folder, key=key)
     ]

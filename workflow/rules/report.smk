@@ -38,6 +38,11 @@ def page_inputs(wildcards):
     for section in ("observables", "compare"):
         keys = by_file_name(getattr(protein, section), None)
         files[section] = [out(f"work/{section}/{key}.npz", folder) for key in keys]
+    files["studies"] = [
+        getattr(rules, name).output.stored.format(protein=folder, key=key)
+        for name, keys in studies_of(protein).items()
+        for key in by_file_name(keys, None)
+    ]
     return result_inputs(wildcards) | files
 
 

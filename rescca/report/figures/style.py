@@ -4,22 +4,25 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import groupby
 from math import nan
 from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
+from scipy.spatial.distance import cdist
 
 from rescca.protein import Residue
 from rescca.report.palette import CATEGORICAL, INK, MUTED
-from rescca.support import atomic
+from rescca.support import Array, atomic
 
 # A figure's width and height, in inches.
 Size = tuple[float, float]
@@ -57,6 +60,10 @@ _FORMATS: dict[str, dict[str, Any]] = {
 # In points: the width of the strip that marks a site along an axis.
 _LANE = 3.0
 
+# The size of a residue's name in points, and its places beside a point, in that size.
+_NAME = 38, 9
+_SIDES = [(x, y) for y in (1.2, 0, 2.3, 3.4, 4.5, -1.2) for x in (0.7, -0.7, 1.4)]
+
 
 @contextmanager
 def house_style() -> Iterator[None]:
@@ -67,8 +74,10 @@ def house_style() -> Iterator[None]:
 
 
 @contextmanager
-def figure_files(size: Size, stem: Path, title: str = "", wrap: int = 70) -> Iterator[Figure]:
-    """Yield a figure in the house style, then save it as PNG, SVG and PDF.
+def figure_files(
+    size: Size, stem: Path | BytesIO, title: str = "", wrap: int = 70
+) -> Iterator[Figure]:
+    """Yield a figure in the house style, then save it as PNG, SVG and PDF, or as SVG in memory.
 
     Any `title` stands at the top left, in lines of `wrap` characters.
     """
@@ -79,6 +88,9 @@ def figure_files(size: Size, stem: Path, title: str = "", wrap: int = 70) -> Ite
         yield figure
         # Laid out once here, and not again for each format.
         ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06, compress=True).execute(figure)
+        if isinstance(stem, BytesIO):
+            figure.savefig(stem, format="svg", dpi=DPI / 2, **_FORMATS[".svg"])
+            return
         for suffix, options in _FORMATS.items():
             with atomic(stem.with_name(stem.name + suffix)) as draft:
                 figure.savefig(draft, **options)
@@ -99,6 +111,24 @@ def styled(ax: Axes | None, size: Size = (6.8, 3.2)) -> Iterator[Axes]:
 def footnote(figure: Figure, text: str) -> None:
     """A grey line under the figure."""
     figure.supxlabel(text, fontsize=8, color=MUTED)
+
+
+def name_points(axes: Axes, points: Array, names: Mapping[int, str]) -> None:
+    """Name some of the (n, 2) points by their index, each on the side with the most room."""
+    axes.autoscale_view()
+    # In widths of a name, and lines of text.
+    scale = np.array(axes.bbox.size) * 72 / axes.figure.dpi / _NAME
+    places, sides = axes.transLimits.transform(points) * scale, np.array(_SIDES)
+    written = [-scale]
+    for i, name in names.items():
+        spots = places[i] + sides
+        cost = (cdist(spots, places, "chebyshev") < 0.6).sum(axis=1) + 0.01 * np.arange(len(sides))
+        cost += 20 * (cdist(spots, written, "chebyshev") < 1).any(axis=1)
+        cost += 20 * ((spots < 0.5) | (spots > scale - 0.5)).any(axis=1)
+        written.append(spots[best := cost.argmin()])
+        line = {"arrowstyle": "-", "lw": 0.4, "color": MUTED, "shrinkA": 0, "shrinkB": 2}
+        look: Any = {"ha": "center", "va": "center", "fontsize": 7, "arrowprops": line}
+        axes.annotate(name, points[i], sides[best] * _NAME, textcoords="offset points", **look)
 
 
 def chain_spans(labels: Sequence[str]) -> list[tuple[str, int, int]]:

@@ -47,6 +47,7 @@ class Outputs(NamedTuple):
     """All that is written for one protein. One that was analysed in Python has a bare `config`.
 
     `others` holds the config and the ensemble of each state that it was compared with, if known.
+    `studies` are the records that each have a `Section`.
     """
 
     result: Couplings
@@ -54,6 +55,7 @@ class Outputs(NamedTuple):
     observables: Mapping[str, Attribution] = {}
     comparisons: Mapping[str, Differences] = {}
     others: Mapping[str, tuple[Protein, Dihedrals]] = {}
+    studies: Sequence[Any] = ()
 
 
 def _stated(config: Protein, dihedrals: Dihedrals) -> dict[str, Any]:
@@ -69,7 +71,10 @@ def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[st
     if result.record is not None:
         return result.record | {"name": config.name}
     stated = asdict(config)
-    asked = {key: stated[key] for key in ("network", "observables", "compare", "order_parameters")}
+    asked = {
+        key: stated[key]
+        for key in ("network", "observables", "compare", "order_parameters", "scan")
+    }
     counts = {}
     for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q")):
         q = result.pairs[column]
@@ -92,7 +97,7 @@ def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[st
         "format_version": FORMAT_VERSION,
         "name": config.name,
         "config": config.path if config.path.name else None,
-        "settings": settings | {"sites": config.sites or result.site_members},
+        "settings": settings | {"sites": stated["sites"] or result.site_members},
         "summary": result.summary | counts | words,
         "site_members": result.site_members,
         "compared": compared,

@@ -25,7 +25,9 @@ _NO_COORDINATES = "There are no viewer scripts, because this result holds no coo
 
 
 class Scene:
-    """What both scripts show.
+    """What both scripts show of a structure: `values` by label, from 0 up, as colours.
+
+    `groups` are named selections, of which some have `colours`, and `edges` pairs with a weight.
 
     Attributes
     ----------
@@ -33,50 +35,55 @@ class Scene:
         The text of the structure in each format by its file's name, and the one to load.
     comments
         Lines that are safe in either script's comments.
-    limit
-        The largest B-factor.
     couplings
         Two residues and a radius in Å, strongest first.
-    groups
-        Named selections.
     traces
         The pieces of chain to draw as tubes through their CA atoms or beads.
     """
 
     def __init__(
-        self, result: Couplings, structure: Structure, network: CouplingNetwork, config: Protein
+        self,
+        stem: str,
+        structure: Structure,
+        lines: Sequence[str],
+        values: Mapping[str, float],
+        groups: Mapping[str, Sequence[str]],
+        colours: Mapping[str, str] | None = None,
+        edges: Sequence[tuple[str, str, float]] = (),
     ) -> None:
         names = viewer_residues(structure.residues)
-        sums = network.hubs.set_index("residue").coupling
-        model = as_gemmi(structure, names, sums.to_dict())
-        self.structures = {"coupling.cif": mmcif_text(model)}
+        self.high = max(values.values(), default=1.0)
+        model = as_gemmi(structure, names, values)
+        self.structures = {f"{stem}.cif": mmcif_text(model)}
         if fits_pdb(structure, names):
-            self.structures["coupling.pdb"] = pdb_text(model)
-        self.file, self.limit = list(self.structures)[-1], max(sums, default=1.0)
+            self.structures[f"{stem}.pdb"] = pdb_text(model)
+        self.stem, self.file = stem, list(self.structures)[-1]
 
         shown = {own.label: name for own, name in zip(structure.residues, names, strict=True)}
         self.anchors = _anchors(structure, names)
         self.traces = [[names[i] for i in trace] for trace in traces(structure)]
         anchored = {label for label, residue in shown.items() if residue in self.anchors}
-        edges = sorted(network.graph.edges(data="direct"), key=lambda edge: -edge[2])
+        edges = sorted(edges, key=lambda edge: -edge[2])
         drawn = [edge for edge in edges if anchored.issuperset(edge[:2])][:MOST_DRAWN]
         self.couplings = [
             (shown[a], shown[b], 0.1 + 0.3 * score / drawn[0][2]) for a, b, score in drawn
         ]
         self.groups = {
             name: [shown[a] for a in group if a in shown]
-            for name, group in _groups(network, result.site_members)
+            for name, group in groups.items()
             if any(a in shown for a in group)
         }
-
-        found = f"{counted(len(edges), 'direct coupling')} with q < {config.network.q:g}"
-        if result.pairs.direct_q.isna().all():
-            found = "no couplings, as significance was not tested"
-        lines = [f"{config.name}: {found}.", _LEGEND]
+        self.colours = {name: own for name, own in (colours or {}).items() if name in self.groups}
+        lines = list(lines)
         if len(drawn) < len(edges):
             lines.append(f"Only {len(drawn)} are drawn: the strongest that have coordinates.")
         lines += [f"{a} is {b.label} here." for a, b in shown.items() if a != b.label]
         self.comments = list(map(_comment, lines))
+
+    def files(self) -> dict[str, str]:
+        """The text of the structures and both scripts, by name."""
+        scripts = {"pml": pymol_script(self), "cxc": chimerax_script(self)}
+        return self.structures | {f"{self.stem}.{end}": text for end, text in scripts.items()}
 
 
 def _comment(text: str) -> str:
@@ -139,7 +146,7 @@ def _chimerax_selection(*residues: Residue) -> str:
 
 
 def pymol_script(scene: Scene) -> str:
-    """Commands for ``pymol coupling.pml``, which work from any folder."""
+    """Commands for PyMOL, which work from any folder."""
     ramp = " ".join(colour.replace("#", "0x") for colour in palette.STRUCTURE)
     lines = [
         *scene.comments,
@@ -150,8 +157,9 @@ def pymol_script(scene: Scene) -> str:
         "as cartoon, rescca",
         "show sticks, rescca and organic",
         "show spheres, rescca and inorganic",
-        f"spectrum b, {ramp}, rescca, 0, {scene.limit:.3f}",
+        f"spectrum b, {ramp}, rescca, 0, {scene.high:.3f}",
         *(f"select {name}, {_pymol_selection(*group)}" for name, group in scene.groups.items()),
+        *(f"color 0x{colour[1:]}, {name}" for name, colour in scene.colours.items()),
     ]
     if scene.traces:
         lines += [
@@ -178,7 +186,7 @@ def pymol_script(scene: Scene) -> str:
 
 
 def chimerax_script(scene: Scene) -> str:
-    """Commands for ``chimerax coupling.cxc``."""
+    """Commands for ChimeraX."""
     lines = [
         *scene.comments,
         f"open {scene.file} id {_MODEL}",
@@ -186,8 +194,9 @@ def chimerax_script(scene: Scene) -> str:
         f"hide {_MODEL} & protein atoms",
         f"cartoon {_MODEL}",
         f"color byattribute bfactor {_MODEL} palette {':'.join(palette.STRUCTURE)} "
-        f"range 0,{scene.limit:.3f}",
+        f"range 0,{scene.high:.3f}",
         *(f"name frozen {name} {_chimerax_selection(*g)}" for name, g in scene.groups.items()),
+        *(f"color {name} {colour}" for name, colour in scene.colours.items()),
     ]
     for trace in scene.traces:
         atoms = f"{_chimerax_selection(*trace)}@CA"
@@ -210,9 +219,13 @@ def write_viewers(
     """Write the structure and both scripts into ``viewers/``, or a note if there is none."""
     files = {"README.txt": _NO_COORDINATES}
     if structure := structure_of(result):
-        scene = Scene(result, structure, network, config)
-        scripts = {"coupling.pml": pymol_script(scene), "coupling.cxc": chimerax_script(scene)}
-        files = scene.structures | scripts
+        edges = list(network.graph.edges(data="direct"))
+        found = f"{counted(len(edges), 'direct coupling')} with q < {config.network.q:g}"
+        if result.pairs.direct_q.isna().all():
+            found = "no couplings, as significance was not tested"
+        lines, groups = [f"{config.name}: {found}.", _LEGEND], _groups(network, result.site_members)
+        sums = network.hubs.set_index("residue").coupling.to_dict()
+        files = Scene("coupling", structure, lines, sums, dict(groups), edges=edges).files()
     for file in _FILES:
         path = Path(folder, "viewers", file)
         if file in files:

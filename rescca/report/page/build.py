@@ -3,7 +3,9 @@
 Every value is escaped unless it is one of the package's files.
 """
 
+from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,13 +17,14 @@ from rescca.checks import top_count
 from rescca.report import summary
 from rescca.report.coordinates import structure_of
 from rescca.report.files.provenance import Outputs
-from rescca.report.page.data import MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
+from rescca.report.page.data import COLOURS, MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
 from rescca.report.page.methods import as_line, effective, variable_kinds
 from rescca.report.palette import CATEGORICAL
+from rescca.report.sections.kinds import section_of
 from rescca.scores import SAMPLE_FRAMES
 from rescca.significance import FEWEST_TRANSITIONS, NEAR, SUPPORTED_Q
-from rescca.studies import find_network
+from rescca.studies import find_network, with_sites
 from rescca.support import counted, read_json, write_text
 
 _FOLDER = Path(__file__).parent
@@ -46,20 +49,38 @@ def _render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
+def _studies(records: Sequence[Any]) -> dict[str, list[dict[str, Any]]]:
+    """The data of their sections, by kind."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for section in map(section_of, records):
+        found.setdefault(section.kind, []).append(section.data())
+    return found
+
+
+def study_html(record: Any, name: str) -> str:
+    """A page with one study's section alone."""
+    data = {"name": name, "colours": COLOURS, "labels": [], "studies": _studies([record])}
+    return _render("report.html", data=data, compact=False, has_structure=False)
+
+
 def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False) -> str:
     """The report; or if `compact`, only the linked heatmap and structure, for a notebook.
 
     The provenance `record` gains `other_findings`, the page's verdicts, for the index.
     """
     result, network = outputs.result, outputs.config.network
-    graph, labels = find_network(result.pairs, result.residues, network), list(result.direct.index)
+    graph = find_network(result.pairs, result.residues, with_sites(network, result.site_members))
+    labels = list(result.direct.index)
     kinds, has_distances = variable_kinds(result.residues), result.pairs.distance.notna().any()
     sites = {name: summary.site_finding(result, name) for name in result.sites}
     comparisons = [comparison_data(*own, labels) for own in outputs.comparisons.items()]
     observables = [observable_data(*own) for own in outputs.observables.items()]
     extras = {"name": record["name"], "comparisons": comparisons, "observables": observables}
     verdicts = {f"Site {name}": verdict for name, verdict in sites.items()}
-    verdicts |= {own["subject"]: own["verdict"] for own in comparisons + observables}
+    extras["studies"] = studies = _studies(outputs.studies)
+    verdicts |= {
+        own["subject"]: own["verdict"] for own in chain(comparisons, observables, *studies.values())
+    }
     record["other_findings"] = [{"subject": k, "verdict": v} for k, v in verdicts.items()]
     return _render(
         "report.html",

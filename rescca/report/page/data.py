@@ -9,9 +9,9 @@ from Bio.SeqUtils import seq1
 from rescca.checks import FEW_INDEPENDENT
 from rescca.protein import Residue, parent_name
 from rescca.report import palette
+from rescca.report.compact import pack_fixed, pack_floats, pack_json, pack_repeated, pack_table
 from rescca.report.coordinates import page_model, structure_of
 from rescca.report.matrices import SCORE_NAMES, pair_positions
-from rescca.report.page.compact import pack_fixed, pack_floats, pack_json, pack_repeated, pack_table
 from rescca.report.page.layout import node_places
 from rescca.report.pair_details import Explainer
 from rescca.significance import SUPPORTED_Q
@@ -28,6 +28,8 @@ MOST_EXACT = 100_000
 
 # The rotamers of every residue are in the page for this many conformations, or so many in all.
 MOST_STATE_FRAMES, MOST_STATES = 2000, 1_000_000
+
+COLOURS = {name.lower(): value for name, value in vars(palette).items() if name.isupper()}
 
 
 def pair_priority(pairs: pd.DataFrame) -> Array:
@@ -115,7 +117,7 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
         values = result.cross_correlation.to_numpy()[pair_positions(pairs, labels)]
         classical = pack_fixed(values, 2)
     return {
-        "colours": {name.lower(): value for name, value in vars(palette).items() if name.isupper()},
+        "colours": COLOURS,
         "scoreNames": SCORE_NAMES,
         "supportedQ": SUPPORTED_Q,
         "fewSamples": FEW_INDEPENDENT,

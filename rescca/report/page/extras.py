@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rescca.protein import parent_name
+from rescca.report.compact import pack_fixed, pack_json, pack_repeated, pack_table
 from rescca.report.files.comparison import comparison_findings, coverage
 from rescca.report.files.observable import observable_finding
-from rescca.report.page.compact import pack_fixed, pack_json, pack_repeated, pack_table
 from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_measure, pack_positions
 from rescca.report.views import angle_start, angle_symbol
 from rescca.significance import SUPPORTED_Q

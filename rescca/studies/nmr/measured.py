@@ -1,16 +1,13 @@
 """A user's table of measured methyl order parameters, and the methyls that its rows name."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import gemmi
-
-from rescca.protein import Residue, describe_chains, parent_name
+from rescca.protein import Residue, describe_chains
 from rescca.support import InputError
-from rescca.tables import Layout, cell_numbers, read_layout
+from rescca.tables import cell_numbers, named_columns, named_residue, read_layout, same_place
 
 METHYLS = {
     "ALA": ("CB",),
@@ -25,17 +22,9 @@ LOWEST, HIGHEST = -0.2, 1.5
 
 # Headers in lower case, without spaces and signs.
 _HEADERS = {
-    "chain": r"chain(id)?",
-    "residue": r"res(idue|id|i)?(n[or]|num(ber)?|id)?|number|assignment",
-    "name": r"res(idue)?(name|type)|resn|aa|aminoacid",
     "methyl": r"methyl(group)?|atom(to|name)?|group",
     "s2": r"([so]2|orderparameters?)(axis)?(exp|measured)?|[so]axis2|measured",
 }
-_RESIDUE = re.compile(
-    r"(?:(?![A-Za-z]{3}:-?\d)(?P<chain>[^:]+):)?(?:(?P<name>[A-Za-z]|[A-Za-z]{3,4})[: ]?)?"
-    r"(?P<number>-?\d+)(?:\.0+)?(?P<insertion>[A-Za-z])??"
-    r"(?:[-:_ ]?(?P<methyl>(?:[CHQM][BGDE]|[CH]?[βγδε]).*))?"
-)
 _METHYL = re.compile(r"[CHQM]{0,2}([BGDE])([12]?)[123*#%+]?(?:-[CHQM].*)?")
 _GREEK = str.maketrans("βγδε", "BGDE")
 _FORM = "Give the columns residue, methyl and s2, with rows such as `A:LEU:8, CD1, 0.27`."
@@ -65,7 +54,7 @@ def read_measured(path: str | Path) -> Measured:
     """
     path = Path(path)
     layout = read_layout(path)
-    columns, rows = _columns(layout), list(layout.rows())
+    columns, rows = named_columns(layout, _HEADERS, ["s2"], _FORM), list(layout.rows())
     at = columns["s2"]
     cells = [(line, [row[at]]) for line, row in rows]
     values, entries = cell_numbers(path, cells, [layout.names[at]], layout.separator)[:, 0], []
@@ -89,7 +78,7 @@ def assign(measured: Measured, parents: Mapping[str, str]) -> dict[tuple[str, st
     values: dict[tuple[str, str], float] = {}
     lines: dict[tuple[str, str], int] = {}
     for line, named, methyl, s2 in measured.entries:
-        here = [r for r in residues if _same_place(named, r)]
+        here = [r for r in residues if same_place(named, r)]
         keys = [
             (r.label, name)
             for r in here
@@ -115,51 +104,12 @@ def assign(measured: Measured, parents: Mapping[str, str]) -> dict[tuple[str, st
     return values
 
 
-def _columns(layout: Layout) -> dict[str, int]:
-    """The position of each column that is read."""
-    names = [re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", x).lower()) for x in layout.names]
-    found = {
-        key: [i for i, name in enumerate(names) if re.fullmatch(pattern, name)]
-        for key, pattern in _HEADERS.items()
-    }
-    if len(found["residue"]) == 2 and not found["name"] and "residue" in names:
-        found["name"] = [found["residue"].pop(found["residue"].index(names.index("residue")))]
-    found["residue"] = found["residue"] or found["methyl"]
-    for key, columns in found.items():
-        if len(columns) > 1:
-            cause = f"the columns {' and '.join(layout.names[i] for i in columns)} both mean {key}"
-            raise InputError(layout.path, cause, "Rename or remove one of them.")
-        if not columns and key in ("residue", "s2"):
-            header = (
-                f"it has {', '.join(layout.names)}" if layout.has_header else "it has no header"
-            )
-            raise InputError(layout.path, f"the table lacks the column {key}: {header}", _FORM)
-    if found["residue"] == found["methyl"]:
-        del found["methyl"]
-    return {key: columns[0] for key, columns in found.items() if columns}
-
-
 def _entry(path: Path, line: int, cells: Mapping[str, str], s2: float) -> Entry:
-    match = _RESIDUE.fullmatch(cells["residue"])
-    if match is None:
-        raise InputError(path, f"line {line} has {cells['residue']!r} for a residue", _FORM)
-    said = match.groupdict("") | {key: cell for key, cell in cells.items() if cell}
-    name = said["name"].upper()
-    parent = parent_name(
-        gemmi.expand_one_letter(name, gemmi.ResidueKind.AA) or "" if len(name) == 1 else name
-    )
-    if name and not parent:
-        raise InputError(path, f"line {line} has {said['name']!r} for an amino acid", _FORM)
-    methyl = _METHYL.fullmatch(said["methyl"].translate(_GREEK).upper())
-    if said["methyl"] and methyl is None:
-        raise InputError(path, f"line {line} has {said['methyl']!r} for a methyl group", _FORM)
-    residue = Residue(said["chain"], parent, int(said["number"]), said["insertion"])
+    residue, written = named_residue(path, line, cells, _FORM)
+    methyl = _METHYL.fullmatch(written.translate(_GREEK).upper())
+    if written and methyl is None:
+        raise InputError(path, f"line {line} has {written!r} for a methyl group", _FORM)
     return Entry(line, residue, f"C{methyl[1]}{methyl[2]}" if methyl else "", s2)
-
-
-def _same_place(named: Residue, residue: Residue) -> bool:
-    same = (named.number, named.insertion) == (residue.number, residue.insertion)
-    return same and named.chain in ("", residue.chain)
 
 
 def _methyls(parent: str, written: str) -> list[str]:

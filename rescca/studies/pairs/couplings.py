@@ -38,6 +38,7 @@ from rescca.scores import (
 from rescca.significance import NEAR, Tests, judge_pairs
 from rescca.studies.nmr.methyls import order_table
 from rescca.studies.nmr.rotamers import rotamer_table
+from rescca.studies.pairs.controls import site_percentiles
 from rescca.studies.pairs.drift import find_drift
 from rescca.studies.pairs.ligands import ligand_places
 from rescca.studies.pairs.problem import Problem
@@ -131,6 +132,10 @@ def assess(
     stuck = [label for label, motion in motions.items() if not witnesses and is_stuck(motion)]
     blocks, left_out = jackknife_blocks(dihedrals), of_kind("jackknife", subsets, parts)
     pairs = pair_table(labels, matrices, blocks, left_out, stuck, scores.carriers)
+    if problem.sites:
+        excess = matrices["dependence"] - matrices.get("dependence_null", 0)
+        sizes = [len(dihedrals.angle_names(label)) for label in labels]
+        matrices["percentile"] = site_percentiles(excess, problem.distances, sizes, problem.members)
     sites, site_pairs = site_tables(labels, list(problem.sites), matrices)
     residues = residue_table(given, motions, kish, pairs)
 

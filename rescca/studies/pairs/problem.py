@@ -5,20 +5,33 @@ from functools import cached_property
 import numpy as np
 
 from rescca.ensemble import Dihedrals, arrange
+from rescca.formats import structure_files
 from rescca.kernel import Model, Stream, chunks_of, fit_model
-from rescca.protein import find_members, side_chain_distances
+from rescca.protein import Structure, find_members, read_structure, side_chain_distances, touching
+from rescca.sampling import Sampled
 from rescca.scores import check_dense_size
-from rescca.settings import Analysis, Protein
-from rescca.studies.network import pathway_ends
+from rescca.settings import Analysis, Protein, Site
+from rescca.studies.network import pathway_ends, with_sites
 from rescca.studies.nmr.measured import assign, read_measured
 from rescca.support import Array, InputError, check_limit, listing
 from rescca.variables import check_chains
+
+
+def given_structure(dihedrals: Dihedrals, config: Protein) -> Structure | None:
+    """The ensemble's typical snapshots or, if it was sampled, its first start, whole."""
+    config = dihedrals.config if isinstance(dihedrals, Sampled) else config
+    if config.sampling:
+        return read_structure(structure_files(config.source.ensemble)[0])
+    return dihedrals.typical
 
 
 def site_members(dihedrals: Dihedrals, config: Protein) -> dict[str, list[str]]:
     """The analysed residues of each site. A site with none, or with all, is an `InputError`."""
     found, source = {}, config.path if config.path.name else dihedrals.source
     for name, items in config.sites.items():
+        if isinstance(items, Site):
+            near = touching(given_structure(dihedrals, config), items, name, source)[0]
+            items = (*items.residues, *filter(dihedrals.parents.__contains__, near))
         named = find_members(dihedrals.parents, items, f"the site {name!r}", source)
         found[name] = [label for label in named if label in dihedrals.spans]
         if not found[name]:
@@ -112,8 +125,8 @@ class Problem:
 
 def check_names(dihedrals: Dihedrals, config: Protein) -> None:
     """Refuse a config whose sites, pathways or measured methyls name no residue of the protein."""
-    site_members(dihedrals, config)
-    for name, pathway in config.network.pathways.items():
+    network = with_sites(config.network, site_members(dihedrals, config))
+    for name, pathway in network.pathways.items():
         pathway_ends(dihedrals.parents, name, pathway, config.path)
     if config.order_parameters:
         assign(read_measured(config.order_parameters), dihedrals.parents)

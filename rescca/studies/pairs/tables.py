@@ -22,7 +22,13 @@ COLUMNS = [
     *(f"{score}_{part}" for score in SCORES for part in ("null", "se", "low", "high")),
     *("transitions", "q_group"),
 ]
-SITE_COLUMNS = [*_LEADING, *(f"{score}_null" for score in SCORES), "transitions", "q_group"]
+SITE_COLUMNS = [
+    *_LEADING,
+    *(f"{score}_null" for score in SCORES),
+    "transitions",
+    "q_group",
+    "percentile",
+]
 
 
 def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:

@@ -5,7 +5,8 @@ unpack(JSON.parse(byId("data").textContent)).then((content) => {
   Object.assign(data, content, { residues: content.labels.map(parseResidue) });
   byId("loading")?.remove();
   followAddress();
-  new PairViews();
+  if (byId("pairs")) new PairViews();
+  for (const kind in data.studies) if (byId(kind)) whenVisible(byId(kind), () => showStudy(kind));
   if (byId("classical-heatmap")) whenVisible(byId("classical-heatmap"), showCrossCorrelation);
   if (byId("network-view")) showNetwork();
   if (byId("comparison")) whenVisible(byId("comparison"), () => new ComparisonViews());

@@ -5,6 +5,7 @@
 const FIRST_STATE = Object.freeze({
   score: "direct", q: "", near: "", far: "", search: "", sort: "", a: "", b: "", focus: "",
   network: "", comparison: "", residue: "", from: "", to: "", observables: "",
+  ...Object.fromEntries(["scan", "states", "domains", "panel"].flatMap((kind) => [[kind, ""], [`${kind}Choice`, ""]])),
 });
 
 const state = { ...FIRST_STATE };

@@ -1,4 +1,4 @@
-// Reads what rescca/report/page/packing.py wrote.
+// Reads what rescca/report/compact.py wrote.
 "use strict";
 
 const MISSING = -32768;

@@ -37,8 +37,10 @@ function showSite(views, { name, partners }, sets) {
   const named = (label) => !sets.length || sets.some(({ flags }) => flags[data.labels.indexOf(label)]);
   const passes = (row) => within(row) && named(partners.residue[row]);
   const evidence = { title: "Evidence", values: partners.evidence, show: evidenceTag, text: true, rising: true, wide: true };
+  const hint = "Its dependence among that of residues at a like distance from the site, from 0 to 100";
+  const percentile = numberColumn("Pctl", partners.percentile, 0, { hint });
   const table = new Table(byId("site-table"), {
-    columns: [labelColumn(partners.residue), ...views.scoreColumns(partners), evidence],
+    columns: [labelColumn(partners.residue), ...views.scoreColumns(partners), ...(partners.percentile ? [percentile] : []), evidence],
     noun: "residue",
     pageSize: 14,
     onPick: (row) => views.focus(partners.residue[row]),

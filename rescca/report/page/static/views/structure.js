@@ -10,8 +10,8 @@ const DIMMED_OPACITY = 0.45;
 
 class StructureView {
   /** `onResidue` gets the label of a residue that was clicked. */
-  constructor(figure, onResidue) {
-    Object.assign(this, { figure, onResidue });
+  constructor(figure, onResidue, structure = data.structure) {
+    Object.assign(this, { figure, onResidue, structure });
     this.scene = { colours: new Map(), rods: [] };
     this.selection = { labels: [], rods: [] };
     figure.view = this;
@@ -40,6 +40,16 @@ class StructureView {
     this.fit(alone);
   }
 
+  /** Shows another structure, from the same side. */
+  load(structure) {
+    if (structure === this.structure) return;
+    this.structure = structure;
+    if (!this.viewer) return;
+    this.viewer.removeModel(this.model);
+    this.indexAtoms();
+    this.drawScene(false);
+  }
+
   start() {
     const node = this.figure.querySelector(".viewer");
     if (!document.createElement("canvas").getContext("webgl2")) {
@@ -52,7 +62,6 @@ class StructureView {
     node.addEventListener("pointerleave", () => (engaged = false));
     node.addEventListener("wheel", (event) => engaged || event.stopPropagation(), { capture: true, passive: true });
     this.viewer = $3Dmol.createViewer(node, { backgroundColor: "white", cartoonQuality: 5, disableFog: true });
-    this.model = this.viewer.addModel(data.structure.pdb, "pdb");
     this.indexAtoms();
     // A larger protein is seen from further away.
     this.girth = Math.min(Math.max(Math.cbrt(this.atoms.size / 50), 1), 2);
@@ -107,14 +116,15 @@ class StructureView {
     saveCanvas(this.figure.id, canvas);
   }
 
-  /** The model's residues are those of `data.structure.labels`, in order, under other numbers. */
+  /** The model's residues are those of `this.structure.labels`, in order, under other numbers. */
   indexAtoms() {
+    this.model = this.viewer.addModel(this.structure.pdb, "pdb");
     this.atoms = new Map();
-    const [traced, beaded] = [new Set(data.structure.traced), new Set(data.structure.beaded)];
+    const [traced, beaded] = [new Set(this.structure.traced), new Set(this.structure.beaded)];
     let [position, number] = [-1, null];
     for (const atom of this.model.selectedAtoms({})) {
       if (atom.resi !== number) [position, number] = [position + 1, atom.resi];
-      atom.residueLabel = data.structure.labels[position];
+      atom.residueLabel = this.structure.labels[position];
       atom.traced = traced.has(atom.residueLabel);
       atom.loose = beaded.has(atom.residueLabel) || !atom.bonds.length;
       // Without this, 3Dmol breaks a trace at every step over 4 Å.
@@ -168,12 +178,14 @@ class StructureView {
     const plain = data.colours.structure[0];
     const { alone } = this.selection;
     const colorfunc = (atom) => (!alone && this.scene.colours.get(atom.residueLabel)) || plain;
-    const opacity = alone ? DIMMED_OPACITY : CARTOON_OPACITY;
+    const opacity = alone ? DIMMED_OPACITY : this.structure === data.structure ? CARTOON_OPACITY : 1;
     this.model.setStyle({}, { cartoon: { colorfunc, thickness: 0.3, opacity } });
     const trace = { style: "trace", colorfunc, thickness: 0.4 * this.girth, opacity };
     this.model.setStyle({ traced: true }, { cartoon: trace });
     const coloured = (atom) => !alone && atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
-    this.model.setStyle({ predicate: coloured }, { sphere: { colorfunc, radius: 0.65 * this.girth } }, true);
+    // A study's own structure has no rods to see through to, and its ribbon shows the colours.
+    const sphere = { colorfunc, radius: 0.65 * this.girth };
+    if (this.structure === data.structure) this.model.setStyle({ predicate: coloured }, { sphere }, true);
     this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
     this.model.setStyle({ hetflag: true, loose: true }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
@@ -218,9 +230,9 @@ function paintLegend(pen, { title, ramp, low, high }, x, top, unit) {
   [low, high].forEach((value, i) => pen.fillText(+value.toPrecision(2), x + (2 * i - 1) * (half + 12 * unit), top + 22.5 * unit));
 }
 
-/** Colours for a map of labels to positive values, and their legend. */
+/** Colours for a map of labels to values, from 0 up, and their legend. */
 function shadeResidues(figure, title, values) {
-  const [ramp, high] = [data.colours.structure, largest(values.values())];
+  const [ramp, high] = [data.colours.structure, Math.max(0.01, ...values.values())];
   figure.querySelector(".legend").replaceChildren();
   figure.legend = null;
   if (values.size) drawLegend(figure, title, ramp, 0, high);

@@ -1,0 +1,1 @@
+"""Which residues strain a site when they are mutated."""
