@@ -49,6 +49,7 @@ nav:
       - weights.md
       - sampling.md
       - questions.md
+      - scan.md
       - comparing.md
       - outputs.md
       - report.md
@@ -57,6 +58,7 @@ nav:
       - api/ensembles.md
       - api/results.md
       - api/states.md
+      - api/studies.md
   - Background:
       - method.md
       - validation.md

@@ -25,6 +25,8 @@ from rescca.studies.nmr.measured import read_measured
 from rescca.studies.nmr.methyls import order_table
 
 PROTEINS = ("a-lbp", "a3d", "fnfn10")
+# These had no part in the model's design, and must have none in its fit.
+HELD_OUT = ("fyn-sh3", "m-fabp", "tnfn3")
 GRID = {"prior": (0.25, 0.4), "memory": (1.7, 2.1, 2.6), "attraction": (1.0, 2.5)}
 PROTOCOLS = {
     "clamp": {},
@@ -71,7 +73,28 @@ def fit() -> None:
     print(f"Best on all three: {points[errors.mean(axis=1).idxmin()]}")
 
 
+def held_out() -> None:
+    """The flexible model beside the published predictions, on the methyls that have them all."""
+    rows = {}
+    for protein in HELD_OUT:
+        path = structure_of(protein)
+        sampled = rescca.sample(path, conformations=4000, backbone="flexible")
+        own = order_table(sampled, None).set_index(["residue", "methyl"]).s2.rename("s2_flexible")
+        table = pd.read_csv(path.with_suffix(".csv")).join(own, on=["residue", "atom_to"])
+        table = table.drop(columns="s2_error").filter(like="s2").dropna()
+        for name in table.columns[1:]:
+            error = np.sqrt(np.mean((table[name] - table.s2) ** 2))
+            rows[name, protein] = {
+                "methyls": len(table),
+                "r": table[name].corr(table.s2),
+                "rms": error,
+            }
+    table = pd.DataFrame(rows).T.sort_index()
+    print("Held out", table.round(3), table.groupby(level=0).mean().round(3), sep="\n")
+
+
 def main() -> None:
+    held_out()
     entropy = chi1_entropies(rescca.load(shared_data() / "reference/ubiquitin-2k39/2k39.pdb.gz"))
     for name, keywords in PROTOCOLS.items():
         samples = {

@@ -33,8 +33,9 @@ LOADING = {
     "frames": {"start": 10, "stride": 25},
 }
 WEIGHTS = {"scheme": "bias", "column": "bias", "unit": "kT"}
-SITES = {"a/b": ["2-3"], "=end": [8, 9]}
+SITES = {"a/b": ["2-3"], "=end": [8, 9], "<face>": {"near": 12, "within": 5}}
 NETWORK = {"q": 0.5, "paths": 2, "pathways": {"across": {"from": "a/b", "to": "=end"}}}
+NETWORK["pathways"]["inward"] = {"from": "a/b", "to": "<face>"}
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,7 @@ def folders(tmp_path_factory):
     blocks = {
         "weights": WEIGHTS | {"file": tables},
         "network": NETWORK,
+        "scan": {"<face>": {"measured": str(home / "s2.csv"), "column": "s2"}},
         "compare": {"close": {"observable": "<gap>", "below": 6}},
     }
     config = FILES | loading | shared | blocks | {"name": "cage <wt>"}
@@ -67,6 +69,11 @@ def folders(tmp_path_factory):
         network=NETWORK,
         observables={key: rescca.explain(loaded, key, p, **ANALYSIS) for key in observables},
         comparisons={"close": rescca.compare(loaded, None, p, where=close, **ANALYSIS)},
+        studies=[
+            rescca.scan(
+                loaded, SITES["<face>"], measured=home / "s2.csv", probabilities=p, name="<face>"
+            )
+        ],
     )
     return home / "results" / "cage _wt_", home / "saved", loaded
 
@@ -127,5 +134,5 @@ def test_every_key_has_a_python_route():
     for block, function in blocks.items():
         assert keys[block]["properties"].keys() <= keywords(function)
     offered = keywords(rescca.load, rescca.sample, rescca.analyze, rescca.Result.save)
-    renamed = {"ensemble": "path_or_paths", "compare": "comparisons"}
+    renamed = {"ensemble": "path_or_paths", "compare": "comparisons", "scan": "studies"}
     assert {renamed.get(key, key) for key in keys.keys() - blocks.keys()} <= offered

@@ -29,7 +29,7 @@ def percentile(traits: Array, group: Array, others: Array) -> float:
     dependence is ranked after a linear fit on the other two. Groups with a NaN are no controls.
     """
     own, rest = traits[group].mean(axis=0), traits[others].mean(axis=1)
-    rest = rest[np.isfinite(rest).all(axis=1) & ~np.isin(others, group).any(axis=1)]
+    rest = rest[np.isfinite(rest).all(axis=1) & (others[:, :, None] != group).all(axis=(1, 2))]
     if len(rest) < FEWEST_CONTROLS or not np.isfinite(own).all():
         return np.nan
     rows = np.vstack([own, rest[np.argsort(np.abs(rest[:, 1] - own[1]), kind="stable")[:CONTROLS]]])
