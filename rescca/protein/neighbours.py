@@ -1,9 +1,11 @@
 """Sites that are given by what they touch. Lengths are in Å."""
 
+from collections import Counter
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from rescca.protein.chemistry import C_CAPS, N_CAPS, is_nucleotide
+from rescca.protein.chemistry import C_CAPS, LIPIDS, N_CAPS, SALT, is_nucleotide
 from rescca.protein.selection import item_members
 from rescca.protein.structure import Structure
 from rescca.settings import Site
@@ -25,10 +27,16 @@ def gaps_to(structure: Structure, chosen: Array) -> Array:
 
 
 def partners(structure: Structure) -> list[str]:
-    """What `near` could name: the chains, if there are several, and the ligands."""
-    pairs = list(zip(structure.residues, in_chains(structure), strict=True))
-    chains = list(dict.fromkeys(f"chain {residue.chain}" for residue, own in pairs if own))
-    return chains * (len(chains) > 1) + list(dict.fromkeys(r.name for r, own in pairs if not own))
+    """What `near` could name: several chains, smallest first, and ligands, largest first."""
+    chains, ligands = Counter[str](), Counter[str]()
+    sizes = np.bincount(structure.atom_residue).tolist()
+    for residue, chained, size in zip(structure.residues, in_chains(structure), sizes, strict=True):
+        if chained:
+            chains[f"chain {residue.chain}"] += size
+        elif residue.name.upper() not in LIPIDS | SALT:
+            ligands[residue.name] = size
+    ordered = sorted(chains, key=chains.__getitem__) * (len(chains) > 1)
+    return ordered + [name for name, _ in ligands.most_common()]
 
 
 def _named(structure: Structure, item: str) -> Array:

@@ -18,5 +18,5 @@ from rescca.studies.observables.regression import Predictor, fit_observable, low
 from rescca.studies.pairs.couplings import Couplings, frames_of
 from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages
-from rescca.studies.scan.ranking import DISTANT
+from rescca.studies.scan.ranking import DISTANT, trend
 from rescca.studies.scan.site_scan import Strains, scan_ensemble, scan_structure

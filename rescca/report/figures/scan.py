@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from rescca.report import palette
 from rescca.report.figures.style import chain_spans, name_points, short_name
-from rescca.studies import Strains
+from rescca.studies import Strains, trend
 
 NAMED = 8
 TITLES = {
@@ -20,16 +18,11 @@ TITLES = {
 }
 
 
-def trend(table: pd.DataFrame) -> np.polynomial.Polynomial:
-    """The score as a straight line in the logarithm of the distance."""
-    return np.polynomial.Polynomial.fit(np.log(table.distance), table.score, 1)
-
-
 def draw_scan(axes: Axes, scan: Strains) -> None:
     """Draw the score against distance. The residues furthest above the trend have their names."""
-    table = scan.residues.dropna(subset="score")
-    line, along = trend(table), np.linspace(table.distance.min(), table.distance.max())
-    axes.plot(along, line(np.log(along)), color=palette.MUTED, linewidth=0.8, linestyle="--")
+    table = scan.residues.dropna(subset="score").sort_values("distance", ignore_index=True)
+    line = trend(table.score.to_numpy(), table.distance.to_numpy())
+    axes.plot(table.distance, line, color=palette.MUTED, linewidth=0.8, linestyle="--")
     if "score_low" in table:
         axes.vlines(
             table.distance, table.score_low, table.score_high, palette.FAINT, lw=0.4, zorder=0
@@ -53,7 +46,7 @@ def draw_scan(axes: Axes, scan: Strains) -> None:
     bar.minorticks_off()
     axes.set(xlabel=TITLES["distance"], ylabel=TITLES["score"], xlim=(0, None))
     axes.margins(y=0.12)
-    best = table.loc[(table.score - line(np.log(table.distance))).nlargest(NAMED).index]
+    best = table.loc[(table.score - line).nlargest(NAMED).index]
     several = len(chain_spans(sorted(table.residue))) > 1
     names = best.residue if several else best.residue.map(short_name)
     name_points(axes, table[["distance", "score"]].to_numpy(), names.to_dict())

@@ -33,8 +33,8 @@ def _findings(scan: Strains) -> Iterator[str]:
     yield f"Highest of all {len(table):,} residues: {_named(table)}."
     alike = table.score.corr(table.baseline, "spearman")
     yield f"Packing and distance alone match this order with a rank correlation of {alike:z.2f}."
-    if len(strained := table[(table.score > 0) & (table.excess > 2)]):
-        yield f"With over twice the strain that those two predict: {_named(strained)}."
+    if len(strained := distant[(distant.score > 0) & (distant.excess > 2)]):
+        yield f"Distant, with over twice the strain that those two predict: {_named(strained)}."
     for number, own in enumerate(scan.clusters[:3], start=1):
         yield f"Candidate site {number} on the surface: {listing(own, 8)}."
     if scan.correlations is not None:

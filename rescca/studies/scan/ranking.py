@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
+from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -13,10 +13,12 @@ from rescca.support import Array
 
 DISTANT = 10.0
 
+# Of the mean. A loose tail has next to no strain, whose logarithm would outweigh all others.
+NO_STRAIN = 1e-6
 # A water's centre stays this far from a heavy atom. A residue with so many Å² is on the surface.
 PROBED, EXPOSED, PROBES = 3.1, 10.0, 48
 
-# A cluster holds some of the best quarter of the distant surface, with side chains this close.
+# A cluster holds some of the best quarter of the distant surface, this close to its best one.
 BEST_SHARE, LINKED, SMALLEST_CLUSTER = 0.25, 6.0, 3
 
 
@@ -63,18 +65,24 @@ def _standard(values: Array, usual: Array) -> Array:
     return (np.log(values) - np.log(usual).mean()) / (np.log(usual).std() or 1)
 
 
+def trend(values: Array, distance: Array, *others: Array) -> Array:
+    """The robust linear fit of (n,) `values` on the distance, its logarithm and any `others`."""
+    design = np.column_stack([np.ones(len(values)), distance, np.log(distance), *others])
+    start = np.linalg.lstsq(design, values)[0]
+    return design @ least_squares(lambda b: design @ b - values, start, loss="soft_l1").x
+
+
 def scored(table: pd.DataFrame, margin: Array | None) -> pd.DataFrame:
     """From `strain`, `packing` and `distance`, the other columns. `margin` is the strain's.
 
     score = z(log strain) + z(log packing), and baseline = z(log packing) − z(log distance).
-    `excess` is the strain over that of a least-squares fit of its logarithm on the other two.
+    `excess` is the strain over the `trend` of its logarithm.
     A strain counts as no less than the smallest margin, since noise may make it negative.
     """
-    least = 1e-300 if margin is None else margin.min()
+    least = max(NO_STRAIN * table.strain.abs().mean(), 0 if margin is None else margin.min())
     strain = table.strain.to_numpy().clip(least)
     packed, apart = (_standard(own, own) for own in table[["packing", "distance"]].to_numpy().T)
-    design = np.column_stack([np.ones(len(table)), packed, apart])
-    expected = np.exp(design @ np.linalg.lstsq(design, np.log(strain))[0])
+    expected = np.exp(trend(np.log(strain), table.distance.to_numpy(), packed))
     table = table.assign(
         score=_standard(strain, strain) + packed,
         strain=table.strain / strain.mean(),
@@ -94,6 +102,10 @@ def clusters(model: Structure, table: pd.DataFrame) -> list[list[str]]:
     surface = table[(table.exposure >= EXPOSED) & (table.distance > DISTANT)]
     best = surface.head(round(BEST_SHARE * len(surface)))
     linked = side_chain_distances(model, best.residue.tolist()) < LINKED
-    groups = [own for _, own in best.groupby(connected_components(linked)[1])] if len(best) else []
+    groups, left = [], np.ones(len(best), bool)
+    for i, near in enumerate(linked):
+        if left[i] and (left & near).sum() >= SMALLEST_CLUSTER:
+            groups.append(best[left & near])
+            left &= ~near
     groups.sort(key=lambda own: -own.score.mean())
-    return [own.residue.tolist() for own in groups if len(own) >= SMALLEST_CLUSTER]
+    return [own.residue.tolist() for own in groups]

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 import rescca
 from rescca.cli import main
-from rescca.protein import read_structure
+from rescca.protein.structure_files import read_structure
 from tests.molecules import UBIQUITIN, Atom, changed, martini, moved, ubiquitin, write_pdb
 
 PATCH = [8, 44, 68, 70]
@@ -135,4 +135,4 @@ def test_init_offers_each_partner(complexed, tmp_path, capsys):
     offered = [
         x.split("--")[-1] for x in capsys.readouterr().out.splitlines() if "rescca scan" in x
     ]
-    assert offered == ["near 'chain A'", "near 'chain B'", "near ZN", "near MG", "site RESIDUES"]
+    assert offered == ["near 'chain B'", "near 'chain A'", "near ZN", "near MG", "site RESIDUES"]

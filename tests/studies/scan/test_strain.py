@@ -7,7 +7,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import rescca
-from rescca.protein import Residue, Structure, read_structure
+from rescca.protein.structure import Residue, Structure
+from rescca.protein.structure_files import read_structure
 from rescca.studies.scan.ranking import distance, packing, scored
 from rescca.studies.scan.springs import Springs, lengths, network_strain
 from tests.molecules import ubiquitin, write_pdb
