@@ -108,9 +108,9 @@ def scan(
     if isinstance(measured, pd.Series | pd.DataFrame):
         keywords = {key: value for key, value in locals().items() if key != "measured"}
         with TemporaryDirectory() as folder:
-            table = (
-                measured if measured.ndim == 2 else measured.rename("effect").rename_axis("residue")
-            )
+            table = measured.to_frame("effect") if isinstance(measured, pd.Series) else measured
+            if measured.ndim == table.index.nlevels == 1:
+                table = table.rename_axis("residue")
             table.to_csv(path := Path(folder, "measured"), index=any(table.index.names))
             return scan(**keywords, measured=path)
     block = dict(site) if isinstance(site, Mapping) else {"residues": site}

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rescca.ensemble.footage import Footage
+from rescca.ensemble.footage import TYPICAL, Footage
 from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
@@ -237,12 +237,21 @@ class Dihedrals:
         """Shape (frames,), with a sum of 1."""
         return self.weights.probabilities if self.weights else uniform(self.n_frames)
 
-    @property
-    def typical(self) -> Structure | None:
-        """A few of the snapshots, which stand for the frames under their weights."""
+    def snapshots(self, count: int = TYPICAL, anew: bool = False) -> Structure | None:
+        """Up to `count` conformations that stand for the frames under their weights.
+
+        With `anew`, they are read again, and refused if any molecule cannot be made whole.
+        """
         if not self.structure or not self.footage:
             return self.structure
-        return self.structure.at(self.structure.xyz[self.footage.typical(self.probabilities)])
+        return self.structure.at(
+            self.footage.drawn(self.structure, self.probabilities, count, anew)
+        )
+
+    @cached_property
+    def typical(self) -> Structure | None:
+        """The usual `snapshots`."""
+        return self.snapshots()
 
     @property
     def all_warnings(self) -> tuple[str, ...]:

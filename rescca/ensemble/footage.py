@@ -1,19 +1,30 @@
 """What ties an ensemble's frames to their coordinates, which it does not hold."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rescca.ensemble.frames import GOLDEN
-from rescca.protein import Structure
+from rescca.ensemble.frames import GOLDEN, kish_size
+from rescca.protein import Structure, superpose
 from rescca.support import Array, InputError
+from rescca.variables import alpha_carbons
 
 # An ensemble keeps up to so many snapshots. Distances are the median over a few, drawn by weight.
 SNAPSHOTS, TYPICAL = 200, 25
 
 # Takes a structure and rising frames. Gives its atoms, in Å, a few (frames, atoms, 3) at a time.
 Reading = Callable[[Structure, Array], Iterator[Array]]
+
+
+def _by_weight(weights: Array, count: int) -> Array:
+    """Up to `count` indices, evenly spread, each with a chance in proportion to its weight."""
+    held, steps = np.flatnonzero(weights), np.arange(count)
+    if len(held) <= count and np.allclose(weights[held] / weights.max(), 1):
+        return held
+    shares = (steps + steps * GOLDEN % 1) / count
+    return np.cumsum(weights).searchsorted(shares * weights.sum(), "right")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +43,25 @@ class Footage:
         """For some of the frames."""
         return replace(self, frames=self.frames[rows])
 
-    def weights(self, probabilities: Array) -> Array:
-        """Shape (snapshots,), sum 1. If all were cut out, the closest in time stands in."""
-        found = np.bincount(self.frames, probabilities, self.snapshots.max() + 1)[self.snapshots]
-        if not found.any():
-            found[np.abs(self.snapshots - self.frames[probabilities.argmax()]).argmin()] = 1
-        return found / found.sum()
+    def drawn(self, structure: Structure, p: Array, count: int, anew: bool) -> Array:
+        """Shape (up to `count`, atoms, 3): conformations drawn by the frames' probabilities `p`.
 
-    def typical(self, probabilities: Array) -> Array:
-        """Up to `TYPICAL` of the snapshots, each with a chance in proportion to its weight."""
-        weights = self.weights(probabilities)
-        if np.count_nonzero(weights) <= TYPICAL and np.ptp(weights[weights > 0]) < 1e-9:
-            return np.flatnonzero(weights)
-        steps = np.arange(TYPICAL)
-        return np.cumsum(weights).searchsorted((steps + steps * GOLDEN % 1) / TYPICAL, "right")
+        They are read again if `anew`, or if the snapshots hold too little of the weight. Where that
+        fails and they hold none, the closest in time stands in.
+        """
+        weights = np.bincount(self.frames, p, self.snapshots.max() + 1)[self.snapshots]
+        if anew or weights.sum() * kish_size(p) < min(count, kish_size(p)) / 5:
+            rows, repeats = np.unique(_by_weight(p, count), return_counts=True)
+            with suppress(*[] if anew else [InputError]):
+                found, xyz = map(np.concatenate, zip(*self.stream(structure, rows), strict=True))
+                xyz, carbons = (
+                    xyz[found.argsort()].repeat(repeats, axis=0),
+                    alpha_carbons(structure),
+                )
+                return superpose(xyz[:, carbons], structure.xyz[0, carbons])(xyz)
+        if not weights.any():
+            weights[np.abs(self.snapshots - self.frames[p.argmax()]).argmin()] = 1
+        return structure.xyz[_by_weight(weights, count)]
 
     def stream(self, structure: Structure, rows: Array) -> Iterator[tuple[Array, Array]]:
         """A few of the `rows` at a time, with the `structure`'s atoms in them.

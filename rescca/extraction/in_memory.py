@@ -125,11 +125,17 @@ def read(source: Source, loaded: Sequence[Loaded] = ()) -> Dihedrals:
         for block in replica.blocks():
             degrees[done : done + len(block)] = block[:, order]
             done += len(block)
-    whole = join([replica.finish() for replica in replicas], Rereader(source, loaded))
+    whole = join([replica.finish() for replica in replicas], Rereader(_anchored(source), loaded))
     for new, old in enumerate(headers[0].places(whole.columns)):
         if new != old:
             degrees[:, new] = degrees[:, old]
     return replace(whole, degrees=degrees[:, : len(whole.columns)])
+
+
+def _anchored(source: Source) -> Source:
+    """With paths that outlast a change of the working folder."""
+    files: Any = {k: own.absolute() for k, own in vars(source).items() if isinstance(own, Path)}
+    return replace(source, ensemble=tuple(map(Path.absolute, source.ensemble)), **files)
 
 
 def _read_frames(tables: Sequence[Any], names: Sequence[str], source: Source) -> Dihedrals:

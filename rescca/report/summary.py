@@ -116,7 +116,8 @@ def site_finding(result: Couplings, site: str) -> str:
     text = f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
     if (table.dependence_q < SUPPORTED_Q).mean() <= 0.5 or not _ranked(table).any():
         return text
-    best = table.nlargest(TOP_PAIRS, ["percentile", "dependence"]).residue.tolist()
+    supported = table[table.dependence_q < SUPPORTED_Q]
+    best = supported.nlargest(TOP_PAIRS, ["percentile", "dependence"]).residue.tolist()
     text += f" As most residues depend on it, go by their percentiles. Highest: {listing(best)}."
     pairs = result.site_pairs[_ranked(result.site_pairs)]
     for row in pairs[pairs.site_a == site].itertuples():

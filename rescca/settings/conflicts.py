@@ -102,6 +102,8 @@ def _of_sites(protein: Protein) -> Conflicts:
     for name, site in protein.sites.items():
         if isinstance(site, Site) and not (site.near or site.residues):
             yield f"the site {name!r} is empty", "List its residues, or name a partner with `near`."
+        if isinstance(site, Site) and not site.near:
+            yield from _unused(f"sites.{name}.", site, ["within"], "without `near`")
         if any(name in items for items in (*measured, *dict(source.near).values())):
             cause = f"an observable or a ligand names the site {name!r}, which is not yet known"
             if isinstance(site, Site):

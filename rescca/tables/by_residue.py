@@ -14,8 +14,8 @@ from rescca.tables.delimited import Layout
 # Headers in lower case, without spaces and signs.
 _HEADERS = {
     "chain": r"chain(id)?",
-    "residue": r"res(idue|id|i)?(n[or]|num(ber)?|id)?|number|assignment|pos(ition)?",
-    "name": r"res(idue)?(name|type)|resn|aa|aminoacid|wt(aa)?|wildtype",
+    "residue": r"res(idue|id|i)?(n[or]|num(ber)?|id)?|number|assignment|pos(ition)?|site",
+    "name": r"res(idue)?(name|type)|resn|aa|aminoacid|(wt|wildtype)(aa|res|residue)?",
 }
 _RESIDUE = re.compile(
     r"(?:(?![A-Za-z]{3}:-?\d)(?P<chain>[^:]+):)?(?:(?P<name>[A-Za-z]|[A-Za-z]{3,4})[: ]?)?"

@@ -119,7 +119,7 @@ class Geometry:
                 radius = np.linalg.norm(first[own] - first[own].mean(axis=0), axis=1).max()
                 self.pockets[label] = Pocket(atoms, CONTACT + float(radius))
         for label, own in ligands.items():
-            pose = Pose(xyz[0, own], topology.elements[own])
+            pose = Pose(xyz[0, own], topology.elements[own], topology.atom_names[own])
             self._poses.append((own, pose))
             self.columns += [f"{label}:{name}" for name in pose.names]
             if pose.spare_torsions:

@@ -74,14 +74,15 @@ def rotatable(xyz: Array, bonded: Array) -> Array:
 class Pose:
     """From one whole conformation (atoms, 3), of which only the bonds count.
 
-    So every run of a ligand has the same variables. The axes weigh the atoms by the two leading
+    So every run with the same atom names has the same variables.
+    The axes weigh the atoms by the two leading
     coordinates of a classical scaling of their separations in bonds.
     """
 
-    def __init__(self, xyz: Array, elements: Array) -> None:
+    def __init__(self, xyz: Array, elements: Array, names: Array) -> None:
         bonded = bonds(xyz, elements)
         steps = shortest_path(bonded).clip(max=len(xyz))
-        order = np.lexsort((elements, steps.sum(axis=1)))
+        order = np.lexsort((names, elements, steps.sum(axis=1)))
         centring, mesh = np.eye(len(xyz)) - 1 / len(xyz), np.ix_(order, order)
         extents, loadings = np.linalg.eigh(centring @ steps[mesh] ** 2 @ centring)
         self._loadings = loadings[order.argsort(), :2][:, extents[:2] < -0.5].T

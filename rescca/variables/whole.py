@@ -37,7 +37,7 @@ STILLEST, ADRIFT = 5, 2.0
 AT_HOME, WRAPPED = 0.25, 0.8
 
 # A box that brings molecules into contact this often, and never closer than the second, is right.
-LANDINGS, SOUND_CONTACT = 5, 2.2
+LANDINGS, SOUND_CONTACT = 10, 2.2
 
 # A step of this many box lengths is a change of image.
 JUMP = 0.5
@@ -131,6 +131,22 @@ def in_one_cell(centres: Array, radii: Array, boxes: Array) -> bool:
     return False
 
 
+def jumping(offsets: Array, boxes: Array, length: float) -> tuple[bool, bool]:
+    """How molecules change image, from their (frames, n, 3) `offsets` from the protein.
+
+    Whether they were imaged around it, and so jump between faces that are equally far from it; and
+    whether their jumps miss the box's vectors, whose shortest has this `length`.
+    """
+    steps = np.linalg.norm(moves := np.diff(offsets, axis=0), axis=2)
+    frame, molecule = np.nonzero(jumps := steps > JUMP * length)
+    if len(frame) < 2:
+        return False, False
+    usual = np.where(jumps, 0, steps).max(axis=0)[molecule] + ADRIFT
+    outward = np.abs(np.diff(np.linalg.norm(offsets, axis=2), axis=0))[jumps]
+    misses = np.linalg.norm(shortest_image(moves[jumps], frame, boxes), axis=1)
+    return bool(np.median(outward / usual) < 0.6), bool(np.median(misses / usual) > 1.5)
+
+
 class Cell(NamedTuple):
     """Whether a run's box `fits` its frames.
 
@@ -170,7 +186,8 @@ class Imaging:
 
         The box fits if the protein tumbles or is split. If it holds still, the box must bring
         molecules into sound contact or hold them all, and never misplace one. Free molecules were
-        imaged before a fit if they jump. Where neither is shown, the box may not move any.
+        imaged before a fit if they are `jumping` around the protein.
+        Where neither is shown, the box may not move any.
         """
         xyz = joined(written := _filled(written), self._parent, boxes)
         centres, radii = spheres(xyz, self._ends)
@@ -185,9 +202,9 @@ class Imaging:
         away = np.linalg.norm(centres - home, axis=2) / length
         bound = ((away < AT_HOME) | (away > WRAPPED)).all(axis=0) & np.isfinite(home[:, 0])
         carbons, owner = xyz[:, self._carbons], self._molecule[self._carbons]
-        home[~bound] = np.median(carbons.mean(axis=1) - middle, axis=0)
+        home[~bound] = hub = np.median(carbons.mean(axis=1) - middle, axis=0)
         corner = np.linalg.norm(boxes.diagonal(axis1=1, axis2=2), axis=1).max() / 2
-        imaged = (np.linalg.norm(np.diff(centres, axis=0), axis=2) > JUMP * length).sum() > 1
+        imaged, turned = jumping(centres - hub, boxes, length)
         reach = np.where(bound, WRAPPED * length, imaged * (corner + radii.max(axis=0)))
         shown = xyz is not written or tumbles(carbons, carbons[:, owner == self._largest])
         refuted = (moved & (((gaps > 0) & (gaps < OVERLAP)) | (bound & ~touching))).any()
@@ -195,7 +212,7 @@ class Imaging:
         lands = (moved & touching).sum() >= LANDINGS and gaps[moved & (gaps > 0)].min(
             initial=np.inf
         ) > SOUND_CONTACT
-        likely = returns or lands or (moved.any() and held)
+        likely = returns or lands or (moved.any() and held and not turned)
         sure = shown or refuted or not gaps.any()
         return Cell(bool(shown or (likely and not refuted)), bool(sure), home, reach)
 

@@ -166,6 +166,10 @@ def test_distances_follow_the_frames_that_are_kept_and_their_weights(system):
     )
     assert np.abs(usual - true).max() > 10
     np.testing.assert_allclose(found, [true, true], atol=0.1)
+    unseen = whole.cut(np.setdiff1d(np.flatnonzero(late), whole.footage.snapshots))
+    np.testing.assert_allclose(
+        side_chain_distances(unseen.typical, list(whole.spans)), true, atol=0.1
+    )
 
 
 def test_frames_are_read_again_whole_unless_they_have_changed(system):
@@ -182,3 +186,18 @@ def test_frames_are_read_again_whole_unless_they_have_changed(system):
     run.xyz[:, 5] += 0.03
     with pytest.raises(rescca.InputError, match="have changed"):
         list(some.footage.stream(some.structure, np.arange(4)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_ligand_is_right_if_it_was_imaged_around_the_protein_before_the_fit(system, seed):
+    (a, b, rod), rng, box = system[1], np.random.default_rng(seed), BOXES["cube"]
+    b, path = docked(a, b, rng), rng.normal(0, 1, (60, 3)) + np.array([38, 0, 0])
+    turns = Rotation.from_rotvec(rng.normal(0, 0.05, (60, 3)).cumsum(axis=0))
+    middle = np.vstack([a, b]).mean(axis=0)
+    a, b = a - middle, b - middle
+
+    frames = [[a, b, rod + place] for place in turns.apply((path + 38) % 76 - 38)]
+    assert errors(as_run(system, frames, box, "none", False), frames) < 0.01
+    aside = [[a, b, rod + place] for place in turns.apply((path + [10, 0, 0] + 28) % 76 - 28)]
+    with pytest.raises(rescca.InputError, match="another periodic image"):
+        errors(as_run(system, aside, box, "none", False), aside)

@@ -7,6 +7,7 @@ import pytest
 from benchmarks.shared import ROOT
 from rescca import InputError, load
 from rescca.studies.comparisons.correspondence import correspond
+from rescca.variables.ligands import Pose
 from tests.molecules import (
     TRP_CAGE,
     Atom,
@@ -158,6 +159,18 @@ def test_two_loads_of_one_run_agree_on_the_ligand_however_they_are_turned(recept
     states = correspond(*(load(own, ligands=["LIG"]) for own in (run, turned))).states
     first, second = (own.values(slice(None), "G:LIG:1") for own in states)
     np.testing.assert_allclose(first[2:], second, atol=0.3)
+
+
+def test_a_ligand_s_variables_do_not_follow_the_order_of_its_atoms(receptor):
+    structure = load(receptor[:1], angles="backbone").structure
+    atoms = np.flatnonzero(structure.atom_residue == structure.labels.index("G:LIG:1"))
+    first, second = (
+        Pose(structure.xyz[0, own], structure.elements[own], structure.atom_names[own])(
+            structure.xyz[:, own]
+        )
+        for own in (atoms, atoms[::-1])
+    )
+    np.testing.assert_allclose(first, second, atol=1e-3)
 
 
 def test_an_rmsd_refuses_a_ligand_whose_atoms_have_traded_names(receptor, tmp_path):

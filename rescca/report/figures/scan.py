@@ -19,7 +19,10 @@ TITLES = {
 
 
 def draw_scan(axes: Axes, scan: Strains) -> None:
-    """Draw the score against distance. The residues furthest above the trend have their names."""
+    """Draw the score against distance. The residues furthest above the trend have their names.
+
+    Those without an excess are grey.
+    """
     table = scan.residues.dropna(subset="score").sort_values("distance", ignore_index=True)
     line = trend(table.score.to_numpy(), table.distance.to_numpy())
     axes.plot(table.distance, line, color=palette.MUTED, linewidth=0.8, linestyle="--")
@@ -27,12 +30,15 @@ def draw_scan(axes: Axes, scan: Strains) -> None:
         axes.vlines(
             table.distance, table.score_low, table.score_high, palette.FAINT, lw=0.4, zorder=0
         )
-    ramp = LinearSegmentedColormap.from_list("excess", palette.DIVERGING)
+    ramp = LinearSegmentedColormap.from_list("excess", palette.DIVERGING).with_extremes(
+        bad=palette.FAINT
+    )
     look: Any = {
         "cmap": ramp,
         "norm": LogNorm(1 / 8, 8),
         "edgecolors": palette.MUTED,
         "linewidths": 0.4,
+        "plotnonfinite": True,
     }
     points = axes.scatter(
         table.distance, table.score, 22 if len(table) < 500 else 8, table.excess, **look
@@ -46,7 +52,7 @@ def draw_scan(axes: Axes, scan: Strains) -> None:
     bar.minorticks_off()
     axes.set(xlabel=TITLES["distance"], ylabel=TITLES["score"], xlim=(0, None))
     axes.margins(y=0.12)
-    best = table.loc[(table.score - line).nlargest(NAMED).index]
+    best = table.loc[(table.score - line)[table.excess.notna()].nlargest(NAMED).index]
     several = len(chain_spans(sorted(table.residue))) > 1
     names = best.residue if several else best.residue.map(short_name)
     name_points(axes, table[["distance", "score"]].to_numpy(), names.to_dict())

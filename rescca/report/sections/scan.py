@@ -21,13 +21,18 @@ _COLUMNS = (
 
 def _named(rows: pd.DataFrame) -> str:
     return ", ".join(
-        f"{row.residue} ({row.distance:.0f} Å, excess {row.excess:.1f})"
+        f"{row.residue} ({row.distance:.0f} Å, excess {row.excess:.1f})".replace("nan)", "unknown)")
         for row in rows.head(TOP_PAIRS).itertuples()
     )
 
 
 def _findings(scan: Strains) -> Iterator[str]:
     table = scan.residues.dropna(subset="score")
+    if "strain_low" in table and (unsure := int((table.strain_low <= 0).sum())):
+        yield (
+            f"With these frames, the strain of {unsure:,} of {len(table):,} residues cannot be "
+            "told from 0, so they rank by packing alone. A scan of one structure has no such noise."
+        )
     if len(distant := table[table.distance > DISTANT]):
         yield f"Highest beyond {DISTANT:g} Å of the site: {_named(distant)}."
     yield f"Highest of all {len(table):,} residues: {_named(table)}."
@@ -43,8 +48,6 @@ def _findings(scan: Strains) -> Iterator[str]:
         )
         count = counted(scan.correlations.residues[0], "measured residue")
         yield f"Spearman correlation with {count}: {found}."
-    if "strain_low" in table and (unsure := int((table.strain_low <= 0).sum())):
-        yield f"The strain of {counted(unsure, 'residue')} cannot be told from 0 with these frames."
     yield f"The site is {listing(scan.site, MOST_MEMBERS)}."
     for what, labels in (
         ("Left out as its partner", scan.partner),
@@ -113,4 +116,5 @@ def scan_section(scan: Strains) -> Section:
         stem,
         scores,
         groups,
+        ["scan.pdb", *(f"measured.{end}" for end in ("png", "svg", "pdf"))],
     )

@@ -58,6 +58,8 @@ class Section(NamedTuple):
         The folder of the viewers' files.
     values
         By label, what colours the `structure`. Its name is the legend's title.
+    optional
+        Patterns of the files that an earlier study of this name may have left.
     """
 
     kind: str
@@ -73,6 +75,7 @@ class Section(NamedTuple):
     viewers: str = ""
     values: pd.Series = pd.Series(dtype=float)
     groups: Sequence[Group] = ()
+    optional: Sequence[str] = ()
 
     def summary(self) -> str:
         """For the terminal, without a final line break."""
@@ -80,6 +83,8 @@ class Section(NamedTuple):
 
     def write(self, folder: Path) -> None:
         """Write the tables, the figures and the viewers' files."""
+        for path in [path for own in self.optional for path in (folder / self.viewers).glob(own)]:
+            path.unlink()
         for stem, table in self.tables.items():
             write_csv(table, folder / f"{stem}.csv")
         for stem, own in self.figures.items():

@@ -1,14 +1,15 @@
 """A user's measured effects, by residue."""
 
+import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from rescca.protein import Structure, describe_chains
-from rescca.support import InputError, counted, listing
+from rescca.protein import Residue, Structure, describe_chains
+from rescca.support import InputError, listing
 from rescca.tables import (
     cell_numbers,
     is_missing,
@@ -22,12 +23,17 @@ from rescca.tables import (
 # Where more rows than this share have another amino acid, the numbering differs.
 MOST_MISMATCHED = 0.1
 _FORM = "Give the columns residue and effect, with rows such as `A:12, 0.8` or `G12, 0.8`."
+_MUTATION = re.compile(r"(?:p\.)?(.*?[A-Za-z]-?\d+[A-Za-z]??)([A-Z][A-Za-z]{2}|[A-Z*=])")
+# The wild type, stops and synonymous codons are no substitutions.
+_NO_SUBSTITUTION = re.compile(r"(?i)_?wt|wild.?type|_sy|[*=x]|ter|stop")
 
 
 def _effects(path: Path, column: str | None) -> tuple[str, list[tuple[int, dict[str, str], float]]]:
     """The column's name, and for each row with a value its line, its residue's cells and that."""
     layout = read_layout(path)
-    columns = named_columns(layout, {"mutation": r"muta(nt|tion)s?|variant"}, [], _FORM)
+    columns = named_columns(
+        layout, {"mutation": r"mut(ant|ation)?s?(aa)?|variant|hgvspro"}, [], _FORM
+    )
     rows, names = list(layout.rows()), layout.names
     free = [i for i, name in enumerate(names) if name and i not in columns.values()]
     offered = [i for i in free if any(is_number(row[i]) for _, row in rows)]
@@ -45,38 +51,68 @@ def _effects(path: Path, column: str | None) -> tuple[str, list[tuple[int, dict[
     ]
 
 
-def read_effects(path: Path, column: str | None, model: Structure) -> tuple[pd.Series, list[str]]:
-    """By label, the mean of its rows; and warnings. A row may name a mutation, such as G12V."""
-    name, rows = _effects(path, column)
-    numbered, values, absent, odd = defaultdict(list), defaultdict(list), [], dict[str, int]()
-    for i in model.protein:
-        numbered[model.residues[i].number].append(i)
-    for line, cells, value in rows:
-        named = named_residue(path, line, cells, _FORM)[0]
-        readings = [named, replace(named, insertion="")][: 1 + bool(named.name)]
-        places = [
-            [i for i in numbered[named.number] if same_place(own, model.residues[i])]
-            for own in readings
+def _readings(path: Path, line: int, cells: dict[str, str]) -> list[Residue]:
+    """What a row may mean, if anything: S82A is a mutation of Ser 82, or else Ser 82A."""
+    own, other = (_MUTATION.fullmatch(cells.get(key, "")) for key in ("residue", "mutation"))
+    marks = cells["residue"], cells.get("mutation", ""), *(x[2] for x in (own, other) if x)
+    if any(map(_NO_SUBSTITUTION.fullmatch, marks)):
+        return []
+    found = [named_residue(path, line, cells | {"residue": own[1]}, _FORM)[0]] if own else []
+    with suppress(*[InputError] * bool(own)):
+        found.append(named_residue(path, line, cells, _FORM)[0])
+    if other and not found[0].name:
+        return [
+            replace(found[0], name=named_residue(path, line, {"residue": other[1]}, _FORM)[0].name)
         ]
-        here = places[0] or places[-1]
-        alike = [i for i in here if named.name in ("", model.parents[i])]
-        if len({model.parents[i] for i in alike}) > 1:
-            cause = f"line {line} could mean {listing([model.labels[i] for i in alike])}"
-            raise InputError(path, cause, "Add a column `chain`, or scan one chain.")
-        for i in alike or here[:1]:
-            values[model.labels[i]].append(value)
-        odd |= {model.labels[i]: line for i in here[:1] if not alike}
-        absent += [] if here else [cells["residue"]]
-    if not values or len(odd) > MOST_MISMATCHED * len(values):
+    return found
+
+
+def read_effects(path: Path, column: str | None, model: Structure) -> tuple[pd.Series, list[str]]:
+    """By label, the mean of its rows; and warnings. A row without a chain means all that fit."""
+    (name, rows), numbered, hits, absent = _effects(path, column), defaultdict(list), [], []
+    for i in model.protein:
+        numbered[model.residues[i].number].append((model.residues[i], model.parents[i]))
+    for line, cells, value in rows:
+        readings = _readings(path, line, cells)
+        found = [
+            (
+                line,
+                own.label,
+                own.chain,
+                parent,
+                bool(named.chain),
+                named.name not in ("", parent),
+                value,
+            )
+            for named in readings
+            for own, parent in numbered[named.number]
+            if same_place(named, own)
+        ]
+        hits += found
+        absent += [cells["residue"]] * bool(readings and not found)
+    table = pd.DataFrame(hits, columns=["line", "label", "chain", "parent", "told", "odd", "value"])
+    table = table.sort_values("odd", kind="stable").drop_duplicates(["line", "chain"])
+    by_residue = table.groupby(["chain", "label"]).odd.any()
+    fits = table.chain.map(by_residue.groupby("chain").mean() <= MOST_MISMATCHED).astype(bool)
+    if not fits.any() or table.told[~fits].any():
         cause = "no row names a residue of the model"
-        for label, line in list(odd.items())[:1]:
-            cause = f"{counted(len(odd), 'residue')} differ, as line {line} does from {label}"
+        for row in table[table.odd.astype(bool)][:1].itertuples():
+            cause = f"{by_residue.sum():,} residues differ, as line {row.line} from {row.label}"
         chains = describe_chains([model.residues[i] for i in model.protein])
-        raise InputError(path, cause, f"Use the structure's numbers: {chains}.")
-    lists = {"names residues that the model lacks": absent, "has other amino acids at": odd}
+        raise InputError(
+            path, cause, f"Use the structure's numbers ({chains}), and its own amino acids."
+        )
+    table = table[fits]
+    for line, own in table[table.groupby("line").parent.transform("nunique") > 1].groupby("line"):
+        cause = f"line {line} could mean {listing(own.label.tolist())}"
+        raise InputError(path, cause, "Add a column `chain`, or scan one chain.")
+    lists = {
+        "names residues that the model lacks": absent,
+        "has other amino acids at": table.label[table.odd],
+    }
     warnings = [
         f"{path.name} {why}: {listing(list(dict.fromkeys(own)))}."
         for why, own in lists.items()
-        if own
+        if len(own)
     ]
-    return pd.Series({label: np.mean(own) for label, own in values.items()}, name=name), warnings
+    return table.groupby("label").value.mean().rename(name), warnings

@@ -11,10 +11,13 @@ from rescca.protein import Structure, gaps_to, side_chain_distances
 from rescca.studies.scan.springs import averaging, side_chain_atoms
 from rescca.support import Array
 
-DISTANT = 10.0
+DISTANT, FEWEST_SCORED = 10.0, 5
 
 # Of the mean. A loose tail has next to no strain, whose logarithm would outweigh all others.
 NO_STRAIN = 1e-6
+# Strains that are nearly all unknown have no spread to go by. In proteins, it is about 2.
+LEAST_SPREAD = 1.0
+
 # A water's centre stays this far from a heavy atom. A residue with so many Å² is on the surface.
 PROBED, EXPOSED, PROBES = 3.1, 10.0, 48
 
@@ -60,9 +63,9 @@ def exposure(model: Structure) -> Array:
     return np.bincount(model.atom_residue[outer], areas, len(model.residues))
 
 
-def _standard(values: Array, usual: Array) -> Array:
+def _standard(values: Array, usual: Array, least: float = 1e-9) -> Array:
     """The logarithm of `values`, in standard deviations of that of the `usual` from their mean."""
-    return (np.log(values) - np.log(usual).mean()) / (np.log(usual).std() or 1)
+    return (np.log(values) - np.log(usual).mean()) / max(np.log(usual).std(), least)
 
 
 def trend(values: Array, distance: Array, *others: Array) -> Array:
@@ -77,30 +80,33 @@ def scored(table: pd.DataFrame, margin: Array | None) -> pd.DataFrame:
 
     score = z(log strain) + z(log packing), and baseline = z(log packing) − z(log distance).
     `excess` is the strain over the `trend` of its logarithm.
-    A strain counts as no less than the smallest margin, since noise may make it negative.
+    A strain within its margin of 0 may be noise: it counts as the least margin, and has no excess.
     """
-    least = max(NO_STRAIN * table.strain.abs().mean(), 0 if margin is None else margin.min())
-    strain = table.strain.to_numpy().clip(least)
+    given, error = table.strain.to_numpy(), np.zeros(len(table)) if margin is None else margin
+    least, known = max(NO_STRAIN * np.abs(given).mean(), error.min(), 1e-300), given > error
+    mean = np.abs(given).mean() or 1
+    strain, excess = (given * known).clip(least), np.full(len(table), np.nan)
     packed, apart = (_standard(own, own) for own in table[["packing", "distance"]].to_numpy().T)
-    expected = np.exp(trend(np.log(strain), table.distance.to_numpy(), packed))
+    if known.sum() >= FEWEST_SCORED:
+        logs = np.log(strain[known])
+        excess[known] = np.exp(logs - trend(logs, table.distance.to_numpy()[known], packed[known]))
     table = table.assign(
-        score=_standard(strain, strain) + packed,
-        strain=table.strain / strain.mean(),
-        excess=strain / expected,
+        score=_standard(strain, strain, LEAST_SPREAD) + packed,
+        strain=given / mean,
+        excess=excess,
         baseline=packed - apart,
     )
-    if margin is not None:
-        for end, own in (("low", -margin), ("high", margin)):
-            limit = table.strain.to_numpy() * strain.mean() + own
-            table[f"score_{end}"] = _standard(limit.clip(least), strain) + packed
-            table[f"strain_{end}"] = limit / strain.mean()
+    for end, limit in {"low": given - error, "high": given + error}.items():
+        if margin is not None:
+            table[f"score_{end}"] = _standard(limit.clip(least), strain, LEAST_SPREAD) + packed
+            table[f"strain_{end}"] = limit / mean
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 
 def clusters(model: Structure, table: pd.DataFrame) -> list[list[str]]:
     """The candidate sites among a `scored` table's residues, best mean score first."""
     surface = table[(table.exposure >= EXPOSED) & (table.distance > DISTANT)]
-    best = surface.head(round(BEST_SHARE * len(surface)))
+    best = surface.head(round(BEST_SHARE * len(surface))).dropna(subset="excess")
     linked = side_chain_distances(model, best.residue.tolist()) < LINKED
     groups, left = [], np.ones(len(best), bool)
     for i, near in enumerate(linked):

@@ -13,7 +13,9 @@ from rescca.ensemble import Dihedrals
 from rescca.formats import CONTACT, has_several_models, structure_files
 from rescca.protein import (
     BEAD,
+    C_CAPS,
     LIPIDS,
+    N_CAPS,
     SALT,
     Structure,
     find_members,
@@ -26,11 +28,11 @@ from rescca.sampling import SIDE_CHAINS, confidence_warnings, drop
 from rescca.settings import Protein, Site
 from rescca.studies.scan.measured import read_effects
 from rescca.studies.scan.observed import observed_strain
-from rescca.studies.scan.ranking import clusters, distance, exposure, packing, scored
+from rescca.studies.scan.ranking import FEWEST_SCORED, clusters, distance, exposure, packing, scored
 from rescca.studies.scan.springs import Springs, network_strain, side_chain_atoms
 from rescca.support import Array, File, InputError, check_limit, counted, listing
+from rescca.variables import NOT_SELECTED
 
-FEWEST_SCORED = 5
 COLUMNS = ["residue", "score", "strain", "packing", "distance", "excess", "baseline", "exposure"]
 
 
@@ -98,7 +100,7 @@ def _scan(
     config: Protein,
     name: str,
     structure: Structure,
-    chains: Collection[str],
+    selected: Collection[str],
     source: File | None,
     ensemble: Dihedrals | None = None,
     dropped: Collection[str] = (),
@@ -106,6 +108,7 @@ def _scan(
     site = config.sites[name]
     site = site if isinstance(site, Site) else Site(residues=site)
     near, partner = touching(structure, site, name, source)
+    chains = {label.partition(":")[0] for label in selected}
     kept = _model(structure, chains, [*partner, *dropped])[structure.atom_residue]
     if not kept.any():
         cause = f"the partner of the site {name!r} is all that was selected"
@@ -124,7 +127,8 @@ def _scan(
         cause += listing(labels[inside].tolist()) or "nothing"
         raise InputError(source, cause, "Name two or more residues that lie together.")
     reached = _reached(springs, shape)
-    if (rows := is_protein & ~inside & ~bare & reached).sum() < FEWEST_SCORED:
+    listed = is_protein & ~inside & np.isin(labels, list(selected))
+    if (rows := listed & ~bare & reached).sum() < FEWEST_SCORED:
         cause = f"only {counted(rows.sum(), 'residue')} outside the site {name!r} can be ranked"
         raise InputError(source, cause, "Choose a smaller site.")
 
@@ -140,7 +144,7 @@ def _scan(
     table = pd.DataFrame({"residue": labels, **parts, "exposure": exposure(model)})
     ranked = scored(table[rows], None if margin is None else margin[rows])
     found = clusters(model, ranked)
-    table = pd.concat([ranked, table[is_protein & ~inside & ~rows].drop(columns="strain")])
+    table = pd.concat([ranked, table[listed & ~rows].drop(columns="strain")])
     table = table[list(dict.fromkeys([*COLUMNS, *table]))].reset_index(drop=True)
     numbers = {label: number for number, own in enumerate(found, start=1) for label in own}
     table["cluster"] = table.residue.map(numbers).astype("Int64")
@@ -169,26 +173,27 @@ def _scan(
 
 
 def scan_structure(config: Protein, name: str) -> Strains:
-    """Scan a site in the first model of a config's first structure. Chains count whole."""
+    """Scan a site in the first model of a config's first structure."""
     structure = read_structure(path := structure_files(config.source.ensemble)[0])
     try:
         chosen = select_labels(
-            [structure.labels[i] for i in structure.protein], config.source.select
+            np.array(structure.labels)[in_chains(structure)].tolist(), config.source.select
         )
     except InputError as error:
         raise InputError(path, error.cause, error.remedy) from None
     left = drop(structure, config.sampling.drop if config.sampling else (), path).labels
-    chains = {label.partition(":")[0] for label in chosen}
-    found = _scan(config, name, structure, chains, path, dropped=set(structure.labels) - set(left))
+    found = _scan(config, name, structure, chosen, path, dropped=set(structure.labels) - set(left))
     warnings = [f"Only the first model of {path.name} is scanned."] * has_several_models(path)
     return replace(found, warnings=warnings + confidence_warnings(path) + found.warnings)
 
 
 def scan_ensemble(config: Protein, name: str, dihedrals: Dihedrals) -> Strains:
     """Scan a site in the chains that a `weighted` ensemble analyses, with its covariance."""
-    if not dihedrals.footage or not (structure := dihedrals.typical):
+    if not dihedrals.footage or not (structure := dihedrals.snapshots(anew=True)):
         cause = "a scan needs coordinates, and an angle table has none"
         raise InputError(dihedrals.source, cause, "Give the trajectory, or one structure.")
-    chains = {label.partition(":")[0] for label in dihedrals.spans if dihedrals.parents[label]}
+    chained = np.array(structure.labels)[in_chains(structure)]
+    chosen = [label for label in chained if NOT_SELECTED not in dihedrals.notes.get(label, "")]
+    chosen = [a for a in chosen if a.split(":")[1] not in N_CAPS | C_CAPS]
     moving = dihedrals if dihedrals.n_frames > 1 else None
-    return _scan(config, name, structure, chains, dihedrals.source, moving)
+    return _scan(config, name, structure, chosen, dihedrals.source, moving)

@@ -98,6 +98,9 @@ def test_measurements_are_read_as_people_write_them(plain, tmp_path):
         "position;effect\n"
         + "".join(f"{n};{x:.2f}\n".replace(".", ",") for n, x in effects.items()),
         "mutant,ddG\nI3A,0\nI3V,1\nV5A,1.5\nT12G,0.25\nV26I,2\nK33E,0.75\nK33A,NA\n",
+        "hgvs_pro,score\n_wt,9\np.Ile3Ala,.5\np.Val5Ala,1.5\np.Thr12Gly,.25\np.Thr12Ter,9\n"
+        "p.Val26Ile,2\np.Lys33Glu,.75\n",
+        "site,wildtype,mutant,x\n3,I,A,.5\n3,I,*,9\n5,V,A,1.5\n12,T,A,.25\n26,V,A,2\n33,K,A,.75\n",
     ]
     labels = ["A:ILE:3", "A:VAL:5", "A:THR:12", "A:VAL:26", "A:LYS:33"]
     rho = spearmanr(plain.residues.set_index("residue").score[labels], effects)[0]
@@ -111,11 +114,21 @@ def test_measurements_are_read_as_people_write_them(plain, tmp_path):
         assert found.correlations.spearman[0] == pytest.approx(rho)
     for text, message in (
         ("residue,effect\nI4,1\nV6,2\nT13,3\n", "3 residues differ"),
+        ("position,mutation,effect\n4,I4A,1\n6,V6A,2\n", "2 residues differ"),
         ("residue,a,b\n3,1,2\n5,2,3\n", "one of: a, b"),
     ):
         path.write_text(text)
         with pytest.raises(rescca.InputError, match=message):
             rescca.scan(UBIQUITIN, PATCH, measured=path)
+
+
+def test_measurements_find_their_chain_and_their_insertion(tmp_path):
+    first = changed(ubiquitin(1, 30), 4, number=3, insertion="A")
+    second = changed(ubiquitin(31, 76), chain="B", number=lambda own: own.number - 14)
+    table = pd.Series({"I3A": 1.0, "F3AG": 2.0, "V17A": 3.0, "I23A": 4.0, "V26A": 5.0})
+    found = rescca.scan(write_pdb(tmp_path / "a.pdb", first + second), ["A:8-11"], measured=table)
+    measured = found.residues.set_index("residue").measured.dropna().sort_values()
+    assert list(measured.index) == ["A:ILE:3", "A:PHE:3A", "A:VAL:17", "A:ILE:23", "A:VAL:26"]
 
 
 def test_the_command_writes_the_table_and_colours_the_structure_by_it(plain, tmp_path, capsys):

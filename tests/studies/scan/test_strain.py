@@ -11,7 +11,7 @@ from rescca.protein.structure import Residue, Structure
 from rescca.protein.structure_files import read_structure
 from rescca.studies.scan.ranking import distance, packing, scored
 from rescca.studies.scan.springs import Springs, lengths, network_strain
-from tests.molecules import ubiquitin, write_pdb
+from tests.molecules import UBIQUITIN, ubiquitin, write_pdb
 
 SITE = [3, 4, 13, 15]
 
@@ -68,6 +68,14 @@ def test_an_ensemble_from_the_network_converges_to_it_within_its_intervals(hairp
         assert true.strain.between(found.strain_low, found.strain_high).mean() > 0.8
     assert errors[1] < min(0.05, errors[0] / 2)
     assert found.score.corr(true.score) > 0.98
+
+
+def test_noise_has_no_excess_and_makes_no_candidate_site():
+    whole = mdtraj.load(UBIQUITIN)
+    noise = np.random.default_rng(0).normal(0, 0.01, (200, whole.n_atoms, 3))
+    run = mdtraj.Trajectory(whole.xyz + noise, whole.topology)
+    found = rescca.scan(rescca.load(run), [8, 44, 68, 70])
+    assert not found.clusters and found.residues.query("distance > 10").excess.isna().all()
 
 
 def test_frames_without_weight_do_not_count(hairpin):
