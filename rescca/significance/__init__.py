@@ -8,12 +8,18 @@ of time, the count of `transitions` and the false discovery `rates`.
 """
 
 from rescca.significance.blocks import BLOCKS, Blocks
-from rescca.significance.components import DECOYS, MOST_DECOYS, Components, fit_components
+from rescca.significance.components import (
+    DECOYS,
+    MOST_DECOYS,
+    Components,
+    fit_components,
+    fit_units,
+)
 from rescca.significance.differences import Noise, combined, shift_p_values, welch
 from rescca.significance.findings import STRIKING, corrected_matrix, judge_pairs
 from rescca.significance.pairs import Tests, run_tests
 from rescca.significance.rates import NEAR, SUPPORTED_Q, corrected
 from rescca.significance.series import following
 from rescca.significance.steps import Sums, accumulate
-from rescca.significance.timeline import LEVEL_FRAMES
-from rescca.significance.transitions import FEWEST_TRANSITIONS, switches
+from rescca.significance.timeline import LEVEL_FRAMES, Sample
+from rescca.significance.transitions import FEWEST_TRANSITIONS, passages, switches, two_states

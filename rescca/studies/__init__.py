@@ -12,3 +12,4 @@ from rescca.studies.observables.regression import Predictor, fit_observable, low
 from rescca.studies.pairs.couplings import Couplings, frames_of
 from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages
+from rescca.studies.states.study import States, find_states

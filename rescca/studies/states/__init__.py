@@ -1,0 +1,1 @@
+"""The states that residues visit together: shared modes, a mixture on them, and its changes."""
