@@ -22,7 +22,7 @@ SLOW_WINDOW = 0.005
 
 # Slow motions are concerted if chance would give fewer groups than this that are as well timed,
 # and if their correlations are within this of 1.
-COINCIDENCES, WIDEST = 0.002, 0.1
+COINCIDENCES, WIDEST = 0.02, 0.1
 
 
 class Modes(NamedTuple):
