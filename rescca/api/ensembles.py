@@ -37,6 +37,7 @@ def sample(
     temperature: float = Sampling.temperature,
     chains: int = Sampling.chains,
     drop: Sequence[str] = Sampling.drop,
+    mutate: Sequence[str] = Sampling.mutate,
     trajectory: bool = Sampling.trajectory,
     models: int | None = Sampling.models,
     angles: AngleSet = Source.angles,
@@ -66,6 +67,8 @@ def sample(
         For ``gibbs``: a multiple of the model's kT, and the number of Markov chains.
     drop
         What to remove first: ``ligands``, ``ions``, a residue name, or ``chain B``.
+    mutate
+        The mutations to make first, such as ``["G12V", "B:Q61L"]``.
     trajectory
         Whether `Result.save` also writes the sampled coordinates.
     models

@@ -11,6 +11,7 @@ from rescca.protein.chemistry import (
     is_nucleotide,
     is_variant,
     parent_name,
+    side_chain_charge,
 )
 from rescca.protein.distances import side_chain_distances
 from rescca.protein.export import as_gemmi, pdb_text

@@ -61,9 +61,8 @@ def sample_ensemble(config: Protein, threads: int = 1) -> Sampled:
     """Sample from each of a config's structures. The result does not depend on `threads`."""
     source, settings, seed = config.source, config.sampling or Sampling(), config.analysis.seed
     paths, fixed = structure_files(source.ensemble), settings.backbone == "fixed"
-    plans = make_plans(
-        paths, source.select, settings.drop, settings.models or (1 if fixed else None)
-    )
+    models = settings.models or (1 if fixed else None)
+    plans = make_plans(paths, source.select, settings.drop, models, settings.mutate)
     _check_size(plans, settings, paths[0])
     draw, draws = draw_fixed if fixed else draw_flexible, []
     totals, chains = shares(settings.conformations, len(plans)), -(-settings.chains // len(plans))

@@ -9,6 +9,7 @@ import numpy as np
 from rescca.formats import STRUCTURES, Chunk, Models, kind_of
 from rescca.protein import Structure, Topology, select_labels, structure_of, superpose
 from rescca.sampling.confidence import confidence_warnings
+from rescca.sampling.mutations import mutate, mutation_warnings, new_atoms
 from rescca.sampling.repairs import complete, drop
 from rescca.sampling.rotamers.sites import linked, unbuildable
 from rescca.settings import Selection
@@ -50,7 +51,11 @@ class Plan:
 
 
 def make_plans(
-    paths: Sequence[Path], select: Selection, dropped: tuple[str, ...], models: int | None = 1
+    paths: Sequence[Path],
+    select: Selection,
+    dropped: tuple[str, ...],
+    models: int | None = 1,
+    mutations: Sequence[str] = (),
 ) -> list[Plan]:
     """A plan for the first `models` of each file, or for all, with the atoms of the first plan."""
     plans = list[Plan]()
@@ -70,7 +75,7 @@ def make_plans(
                 "give the file as `ensemble`."
             )
         for chunk in file.chunks(range(count)):
-            plan = _plan(chunk, path, select, dropped)
+            plan = _plan(chunk, path, select, dropped, mutations)
             plan = replace(plan, warnings=[*notes, *plan.given.warnings, *plan.warnings])
             plans.append(_like(plans[0], plan, path) if plans else plan)
     return plans
@@ -99,7 +104,9 @@ def _like(first: Plan, plan: Plan, path: Path) -> Plan:
     return replace(plan, structure=replace(first.structure, xyz=xyz))
 
 
-def _plan(chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...]) -> Plan:
+def _plan(
+    chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...], mutations: Sequence[str]
+) -> Plan:
     """Complete the structure, and decide which side chains move.
 
     All do in a chain that has a selected residue, so that selecting residues leaves the model as
@@ -110,12 +117,14 @@ def _plan(chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...])
     if not np.isin(original.atom_names[is_protein], ("N", "C")).any():
         cause = "the protein has only CA atoms or beads, and side chains are built on N, CA and C"
         raise InputError(path, cause, _ONE_PROTEIN)
-    residues = tuple(_protein_labels(original).values())
+    wild = drop(original, dropped, path)
+    structure, mutated = mutate(wild, mutations, path)
+    renamed = {wild.labels[i]: structure.labels[i] for i in mutated}
+    residues = tuple(renamed.get(a, a) for a in _protein_labels(original).values())
     try:
         selected = frozenset(select_labels(residues, select))
     except InputError as error:
         raise InputError(path, error.cause, error.remedy) from None
-    structure = drop(original, dropped, path)
     labels = _protein_labels(structure)
     chains = {structure.residues[index].chain for index in labels if labels[index] in selected}
     free = {index for index in labels if structure.residues[index].chain in chains}
@@ -125,7 +134,10 @@ def _plan(chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...])
 
     structure, rebuilt = complete(structure)
     unusual = unbuildable(structure)
-    held = linked(structure) | unusual
+    rebuilt = [index for index in rebuilt if index not in mutated]
+    # A new side chain may clash, but forms no bond other than a disulfide.
+    bonding = ~new_atoms(structure, mutated) | (structure.atom_names == "SG")
+    held = linked(structure.take(bonding)) | unusual
     notes = dict.fromkeys(set(residues) - set(labels.values()), "dropped before sampling")
     moving = []
     for index, label in labels.items():
@@ -152,7 +164,9 @@ def _plan(chunk: Chunk, path: Path, select: Selection, dropped: tuple[str, ...])
         "These side chains are held fixed:": [f"{labels[i]} ({unusual[i]})" for i in unusual],
     }
     warnings = [f"{what} {listing(of, MOST_NAMED)}." for what, of in lists.items() if of]
+    warnings += mutation_warnings(wild, structure, mutated)
     notes = annotate(notes, [labels[index] for index in rebuilt], "missing atoms were rebuilt")
+    notes = annotate(notes, list(renamed.values()), "mutated")
     notes = {label: notes[label] for label in residues if label in notes}
     return Plan(structure, sorted(free), moving, selected, residues, notes, warnings, given)
 

@@ -185,6 +185,9 @@ class Sampling:
     trajectory: bool = key(False, "It says whether the sampled coordinates are written too.")
     backbone: Literal["fixed", "flexible"] = key("fixed", "It says whether the backbone moves too.")
     models: int | None = key(None, "So many models of each file are starts.", **_within(1, 256))
+    mutate: tuple[Annotated[str, _text("[^,]+", "one mutation")], ...] = key(
+        (), "List the mutations of one variant, such as [G12V, B:Q61L].", minItems=0
+    )
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, eye_array, linalg
 
+from rescca.protein import side_chain_charge
 from rescca.sampling.flexible.vectors import compiled, squared_distance
 from rescca.sampling.kinds import PAIRS, atom_kinds
 from rescca.sampling.plan import Plan
@@ -92,7 +93,10 @@ def make_contacts(
         leader[site.atoms] = site.atoms[0]
     close = linalg.matrix_power(graph + eye_array(n), 4).tocsr()[leader]
     close = (close + close.T).tocsr()
-    charges = {plan.given.labels[i]: charge for i, charge in plan.given.charges.items()}
+    # A mutated residue is not in the file, and has the usual charge of its amino acid.
+    names = zip(structure.labels, structure.parents, strict=True)
+    charges = {label: side_chain_charge(parent, parent, ()) for label, parent in names}
+    charges |= {plan.given.labels[i]: charge for i, charge in plan.given.charges.items()}
     described = np.column_stack([atom_kinds(structure), np.zeros(n)])
     for (i, name), atom in structure.atom_at.items():
         if name in (carriers := CARRIERS.get(structure.parents[i], ())):
