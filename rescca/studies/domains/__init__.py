@@ -1,0 +1,1 @@
+"""Coordinates in, the parts that move as rigid bodies and their hinges out."""

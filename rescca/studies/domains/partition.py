@@ -1,0 +1,174 @@
+"""A protein's rigid domains, their hinges, and what passes between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, groupby, pairwise
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from rescca.ensemble import Dihedrals, check_ensemble, kish_size, uniform
+from rescca.kernel import subsample
+from rescca.protein import Residue, superpose
+from rescca.significance import NEAR, SUPPORTED_Q
+from rescca.studies.domains.bodies import distance_variance, rigid_bodies, rotation_range
+from rescca.support import Array, InputError, check_limit, counted, listing
+from rescca.variables import NOT_SELECTED, alpha_carbons, check_chains
+
+# More frames than this are thinned, by their weights.
+MOST_FRAMES = 256
+
+# A hinge takes this many residues from either domain. Stretches under twice that make none.
+HINGE = 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Domains:
+    """The parts of a protein that move as rigid bodies.
+
+    Attributes
+    ----------
+    residues
+        A row per amino acid, in file order: `residue`, `domain` (from 1 by falling size; 0 for
+        none) and `hinge`.
+    table
+        A row per `domain`: its `size`, its `residues` as ranges, and the `fluctuation` within it.
+    pairs
+        A row per two domains, `first` and `second`: the range of their `rotation` in degrees, the
+        `fluctuation` between them, and their `hinges` as ranges.
+    fluctuation
+        Residue by residue: the standard deviation of the distance between the CA atoms, in Å. The
+        tables hold its root mean square.
+    """
+
+    residues: pd.DataFrame
+    table: pd.DataFrame
+    pairs: pd.DataFrame
+    fluctuation: pd.DataFrame
+
+    @property
+    def sites(self) -> dict[str, list[str]]:
+        """The ranges of ``domain1``, ``domain2``, …, as `sites` takes them."""
+        return {f"domain{row.domain}": row.residues.split(", ") for row in self.table.itertuples()}
+
+
+def _ranges(residues: Sequence[Residue], chosen: Array) -> str:
+    """Such as ``A:1-31, A:65``. A range would take in insertion codes, so those stand alone."""
+    inserted = {(own.chain, own.number) for own in residues if own.insertion}
+
+    def run_of(i: int) -> object:
+        own = residues[i]
+        return (
+            own if (own.chain, own.number) in inserted else (own.chain, own.number - i, chosen[i])
+        )
+
+    runs = [list(run) for _, run in groupby(range(len(residues)), run_of)]
+    ends = [(residues[run[0]], residues[run[-1]]) for run in runs if chosen[run[0]]]
+    return ", ".join(
+        f"{a.chain}:{a.number}{a.insertion}" + f"-{b.number}" * (a != b) for a, b in ends
+    )
+
+
+def _hinges(residues: Sequence[Residue], domain: Array) -> dict[frozenset[int], Array]:
+    """By pair of domains, a mask of where a chain passes from one to the other, with any linker."""
+    runs = [
+        list(run)
+        for _, run in groupby(range(len(domain)), lambda i: (residues[i].chain, domain[i]))
+    ]
+    found = dict[frozenset[int], Array]()
+    for before, after in pairwise(run for run in runs if domain[run[0]] and len(run) >= 2 * HINGE):
+        i, j = before[-HINGE], after[HINGE - 1]
+        if domain[i] != domain[j] and residues[i].chain == residues[j].chain:
+            found.setdefault(frozenset(domain[[i, j]]), np.zeros(len(domain), bool))[i : j + 1] = (
+                True
+            )
+    return found
+
+
+def domains_of(
+    labels: Sequence[str], xyz: Array, weights: Array, count: int | None = None
+) -> Domains:
+    """The domains of (frames, R, 3) CA coordinates in Å, under (frames,) weights of sum 1."""
+    frames, weights = subsample(weights, MOST_FRAMES, 0)
+    xyz, residues = xyz[frames].astype(float), list(map(Residue.parse, labels))
+    variance = distance_variance(xyz, weights)
+    domain = rigid_bodies(variance, xyz[weights.argmax()], kish_size(weights), count)
+    members = {number: domain == number for number in range(1, domain.max() + 1)}
+    turns = {k: superpose(xyz[:, own], xyz[0, own]).rotation for k, own in members.items()}
+    hinges, nowhere = _hinges(residues, domain), np.zeros(len(domain), bool)
+
+    def fluctuation(a: int, b: int) -> float:
+        return float(np.sqrt(variance[np.ix_(members[a], members[b])].mean()))
+
+    def describe(a: int, b: int) -> tuple[int, int, float, float, str]:
+        joints = _ranges(residues, hinges.get(frozenset((a, b)), nowhere))
+        return a, b, rotation_range(turns[a], turns[b], weights), fluctuation(a, b), joints
+
+    hinge = np.any([nowhere, *hinges.values()], axis=0)
+    rows = [(k, own.sum(), _ranges(residues, own), fluctuation(k, k)) for k, own in members.items()]
+    pairs = [describe(a, b) for a, b in combinations(members, 2)]
+    return Domains(
+        pd.DataFrame({"residue": labels, "domain": domain, "hinge": hinge}),
+        pd.DataFrame(rows, columns=["domain", "size", "residues", "fluctuation"]),
+        pd.DataFrame(pairs, columns=["first", "second", "rotation", "fluctuation", "hinges"]),
+        pd.DataFrame(np.sqrt(variance, dtype=np.float32), list(labels), list(labels)),
+    )
+
+
+def _trace(ensemble: Dihedrals) -> tuple[list[str], Array, Array]:
+    """The labels of the selected amino acids, their (frames, R, 3) CA atoms, and the weights."""
+    if (structure := ensemble.structure) is None:
+        cause = "domains need coordinates, and this ensemble has only a table of angles"
+        raise InputError(ensemble.source, cause, "Give the trajectory or the structures instead.")
+    atoms = {structure.labels[structure.atom_residue[i]]: i for i in alpha_carbons(structure)}
+    labels = [label for label in atoms if NOT_SELECTED not in ensemble.notes.get(label, "")]
+    return labels, structure.xyz[:, [atoms[a] for a in labels]], uniform(len(structure.xyz))
+
+
+def find_domains(ensemble: Dihedrals, count: int | None = None) -> Domains:
+    """The rigid domains of an ensemble: `count` of them, or as many as can be told apart."""
+    check_ensemble(ensemble, "ensemble")
+    if count is not None and (
+        isinstance(count, bool) or not isinstance(count, Integral) or count < 1
+    ):
+        raise InputError(
+            None, f"`count` is {count!r}", "Give a whole number from 1, or leave it out."
+        )
+    source, (labels, xyz, weights) = ensemble.source, _trace(ensemble)
+    if min(np.count_nonzero(weights), np.count_nonzero(ensemble.probabilities)) < 2:
+        cause = "there is only one conformation, and domains show in how conformations differ"
+        raise InputError(
+            source, cause, "Give a trajectory, or two structures such as open and closed."
+        )
+    if len(labels) < 6:
+        cause = f"domains need the CA atoms of 6 residues, and this has {len(labels)}"
+        raise InputError(source, cause, "Widen `select`.")
+    check_limit("residues with angles", len(labels), source)
+    check_chains(ensemble.structure, labels, source)
+    found = domains_of(labels, xyz, weights, count)
+    if len(found.table) < (count or 0):
+        cause = (
+            f"`count` is {count}, but the motion shows {counted(len(found.table), 'part')} at most"
+        )
+        raise InputError(source, cause, "Lower it, or leave it out.")
+    return found
+
+
+def interface_couplings(domains: Domains, pairs: pd.DataFrame) -> pd.DataFrame:
+    """`Domains.pairs`, with what an analysis's `pairs` hold across each interface.
+
+    `contacts` counts the pairs of residues that are `NEAR`, and `couplings` those of them with a
+    supported direct score. `coupling` is the sum of these scores, and `strongest` names the first.
+    """
+    near, domain = pairs[pairs.distance < NEAR], domains.residues.set_index("residue").domain
+    sides = np.sort([near.residue_a.map(domain), near.residue_b.map(domain)], axis=0)
+    rows = []
+    for a, b in zip(domains.pairs["first"], domains.pairs.second, strict=True):
+        across = near[(sides[0] == a) & (sides[1] == b)]
+        held = across[across.direct_q < SUPPORTED_Q].sort_values("direct", ascending=False)
+        names = [f"{row.residue_a}–{row.residue_b}" for row in held.itertuples()]
+        rows.append((len(across), len(held), held.direct.sum(), listing(names, 3)))
+    return domains.pairs.join(
+        pd.DataFrame(rows, columns=["contacts", "couplings", "coupling", "strongest"])
+    )
