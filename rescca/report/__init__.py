@@ -1,6 +1,8 @@
 """Takes the records of the studies; gives what people read: figures, files and the page."""
 
+from rescca.report.figures.domains import draw_domains
 from rescca.report.figures.heatmap import draw_matrix, draw_pair
+from rescca.report.figures.panel import draw_dendrogram, draw_variants
 from rescca.report.figures.residue_bars import draw_prediction, draw_profile, draw_separation
 from rescca.report.figures.style import styled
 from rescca.report.files.comparison import comparison_summary, write_comparison

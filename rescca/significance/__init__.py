@@ -9,7 +9,14 @@ of time, the count of `transitions` and the false discovery `rates`.
 
 from rescca.significance.blocks import BLOCKS, Blocks
 from rescca.significance.components import DECOYS, MOST_DECOYS, Components, fit_components
-from rescca.significance.differences import Noise, combined, shift_p_values, welch
+from rescca.significance.differences import (
+    Digest,
+    Noise,
+    combined,
+    digest_p_values,
+    shift_p_values,
+    welch,
+)
 from rescca.significance.findings import STRIKING, corrected_matrix, judge_pairs
 from rescca.significance.pairs import Tests, run_tests
 from rescca.significance.rates import NEAR, SUPPORTED_Q, corrected

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from rescca.ensemble import replica_of
-from rescca.kernel import Stream, chunks_of
+from rescca.kernel import Moments, Stream, chunks_of
 from rescca.significance.blocks import Blocks
-from rescca.significance.components import Unit, fit_units
+from rescca.significance.components import Unit, fit_unit, fit_units
 from rescca.significance.timeline import Sample
 from rescca.significance.transitions import FEWEST_TRANSITIONS, passages, two_states
 from rescca.support import Array, parallel_list
@@ -44,6 +44,13 @@ def welch(difference: Array, noise: Noise) -> Array:
     return 2 * stdtr(noise.freedom, -np.abs(difference) / np.sqrt(noise.variance + 1e-12))
 
 
+class _Tally(NamedTuple):
+    """A residue's features in one state: their (B, d) `sums` by block, and a (d, n) `sample`."""
+
+    sums: Array
+    sample: Array
+
+
 class _State:
     """One state's frames in the pooled stream, with their blocks, and a sample of them."""
 
@@ -51,19 +58,20 @@ class _State:
         bounds = stream.dihedrals.replica_bounds
         self.bounds = bounds[(bounds >= frames.start) & (bounds <= frames.stop)] - frames.start
         self.p = stream.probabilities[frames.start : frames.stop]
-        self.p, self.stream, self.frames = self.p / self.p.sum(), stream, frames
+        self.p, self.frames = self.p / self.p.sum(), frames
         self.blocks, self.sample = Blocks.of(self.p, self.bounds), Sample.of(self.p, self.bounds)
         self.replica = replica_of(self.bounds, self.sample.frames)
         self._pieces = np.union1d(self.blocks.edges, self.bounds)
 
-    def mean(self, unit: Unit) -> tuple[Array, Noise]:
-        """The (k,) mean of a unit's components, and its (k, k) covariance as the blocks show it."""
-        sums, start = np.zeros((len(self.blocks.weights), len(unit.memory))), self.frames.start
+    def tally(self, stream: Stream, index: int) -> _Tally:
+        """Read the features of one residue."""
+        sums = np.zeros((len(self.blocks.weights), stream.model.bases[index].size))
+        start = self.frames.start
         for own, block in zip(sums, self.blocks.frames, strict=True):
             for part in chunks_of(block):
-                values = unit.at(self.stream, range(start + part.start, start + part.stop))
+                values = stream.residue(index, range(start + part.start, start + part.stop))
                 own += values @ self.p[part.start : part.stop]
-        return sums.sum(axis=0), Noise(*self.blocks.covariance(sums * np.sqrt(unit.strength)))
+        return _Tally(sums, stream.residue(index, start + self.sample.frames))
 
     def unseen(self, pace: float, one_start: bool) -> float:
         """The variance of a mean that the blocks miss, for a variance of 1 that decays in `pace`.
@@ -94,14 +102,12 @@ class _Shift(NamedTuple):
     starts: Array
 
 
-def _shift(unit: Unit, states: Sequence[_State]) -> _Shift:
-    root = np.sqrt(unit.strength)
-    means, noises = zip(*(state.mean(unit) for state in states), strict=True)
-    difference = root * (means[1] - means[0])
-    along = [
-        root * difference @ unit.at(own.stream, own.frames.start + own.sample.frames)
-        for own in states
-    ]
+def _shift(unit: Unit, states: Sequence[_State], tallies: Sequence[_Tally]) -> _Shift:
+    scaled = np.sqrt(unit.strength)[:, None] * unit.transform
+    sums = [own.sums @ scaled.T for own in tallies]
+    noises = [Noise(*state.blocks.covariance(own)) for state, own in zip(states, sums, strict=True)]
+    difference = sums[1].sum(axis=0) - sums[0].sum(axis=0)
+    along = [difference @ scaled @ own.sample for own in tallies]
     middle, gap, balance = two_states(np.concatenate(along))
     counts = (passages(x, own.replica, middle, gap) for x, own in zip(along, states, strict=True))
     moves, starts = np.transpose(list(counts))
@@ -132,7 +138,58 @@ def shift_p_values(
     ]
     sample = Sample.of(stream.probabilities, stream.dihedrals.replica_bounds)
     units = fit_units(stream, sample, [[i] for i in range(len(stream.model.bases))], threads)
-    shifts = parallel_list(lambda unit: _shift(unit, states), units, threads, "differences")
+
+    def shift(unit: Unit) -> _Shift:
+        return _shift(unit, states, [own.tally(stream, unit.members[0]) for own in states])
+
+    shifts = parallel_list(shift, units, threads, "differences")
+    return _p_values(units, shifts, states, excess, independent)
+
+
+class Digest(_State):
+    """All that the test needs of one ensemble, so that it is read once for many comparisons.
+
+    For each residue, `steps` holds the (2d,) mean of its features in a frame and in the next, and a
+    (2d, 2d) root of their covariance.
+    """
+
+    def __init__(self, stream: Stream, threads: int) -> None:
+        super().__init__(stream, range(len(stream.probabilities)))
+        later = np.minimum(self.sample.frames + 1, self.bounds[self.replica + 1] - 1)
+        residues = range(len(stream.model.bases))
+        self.tallies = parallel_list(lambda i: self.tally(stream, i), residues, threads)
+
+        def step(i: int) -> tuple[Array, Array]:
+            both = np.vstack([self.tallies[i].sample, stream.residue(i, later)], dtype=float)
+            moments = Moments.of(both, self.sample.p)
+            variance, vectors = np.linalg.eigh(moments.covariance())
+            return moments.mean, vectors * np.sqrt(variance.clip(0))
+
+        self.steps = parallel_list(step, residues, threads)
+
+
+def digest_p_values(
+    states: Sequence[Digest], residues: Array, excess: Sequence[float], independent: bool
+) -> Array:
+    """The `shift_p_values` of two digests. `residues` (R, 2) has each one's index in both."""
+    units, shifts = [], []
+    for i, j in residues:
+        means, roots = zip(states[0].steps[i], states[1].steps[j], strict=True)
+        centre = np.tile(np.reshape(means, (4, -1)).mean(axis=0), 2)
+        # These few columns have the second moments of all frames, which are all that a unit needs.
+        now, later = np.split(np.column_stack([*roots, *(means - centre)]), 2)
+        units.append(fit_unit([i], now, later, np.full(now.shape[1], 0.5)))
+        shifts.append(_shift(units[-1], states, [states[0].tallies[i], states[1].tallies[j]]))
+    return _p_values(units, shifts, states, excess, independent)
+
+
+def _p_values(
+    units: Sequence[Unit],
+    shifts: Sequence[_Shift],
+    states: Sequence[_State],
+    excess: Sequence[float],
+    independent: bool,
+) -> Array:
     # Replicas had starts of their own if the slow residues differ at the start in more of them
     # than their transitions could have brought about.
     moves, starts = np.array([(own.moves, own.starts) for own in shifts]).transpose(1, 0, 2)

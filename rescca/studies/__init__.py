@@ -4,6 +4,8 @@ from rescca.studies.comparisons.classification import fit_classifier, tsybakov
 from rescca.studies.comparisons.comparison import Differences, between_ensembles, within_ensemble
 from rescca.studies.comparisons.conditions import OTHERS, meeting
 from rescca.studies.comparisons.distributions import BIN_DEGREES, CENTRES
+from rescca.studies.comparisons.panel import Variants, between_variants
+from rescca.studies.domains.partition import Domains, domains_of, find_domains, interface_couplings
 from rescca.studies.network import CouplingNetwork, community_table, find_network, pathway_table
 from rescca.studies.nmr.rotamers import STAGGERED
 from rescca.studies.observables.bounds import sample_error_bounds

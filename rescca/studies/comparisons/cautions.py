@@ -12,8 +12,13 @@ from rescca.support import Array, listing
 # A separation from this size up is worth a warning where it cannot be tested.
 STRIKING = 0.5
 
+ONE_RUN = (
+    "A state has only one run, so the q-values say that these runs differ. Two runs of one "
+    "state differ too, if a motion is slower than they are long. Add replicas to tell."
+)
 
-def _sampling_warnings(
+
+def sampling_warnings(
     name: str, p: Array, motions: Mapping[str, Motion], differing: Collection[str]
 ) -> list[str]:
     """What in one state's sampling could hide a difference, or pass for that of the `differing`."""
@@ -52,7 +57,7 @@ def comparison_warnings(
     found, differing = [], residues[~(residues.q >= SUPPORTED_Q)]
     for i, (name, column) in enumerate({"first": "residue", "second": "other_residue"}.items()):
         named = () if interleaved else set(differing[column])
-        found += _sampling_warnings(name, sides[i].dihedrals.probabilities, motions[i], named)
+        found += sampling_warnings(name, sides[i].dihedrals.probabilities, motions[i], named)
     striking = residues[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
     if len(striking):
         found.append(
@@ -63,8 +68,5 @@ def comparison_warnings(
     # No test within a run can see a motion that is slower than the run.
     lone = min(len(side.replicas) for side in sides) == 1
     if lone and not (independent or interleaved) and (residues.q < SUPPORTED_Q).any():
-        found.append(
-            "A state has only one run, so the q-values say that these runs differ. Two runs of one "
-            "state differ too, if a motion is slower than they are long. Add replicas to tell."
-        )
+        found.append(ONE_RUN)
     return found

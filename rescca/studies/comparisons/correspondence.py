@@ -1,5 +1,6 @@
 """Which residue of one state is which residue of another, and the angles that they share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -117,26 +118,34 @@ def _counterparts(first: Dihedrals, a: Residue, second: Dihedrals, b: Residue) -
     return Counterparts(a.label, b.label, "matched" if alike else "mutated", angles)
 
 
-def _pool(first: Dihedrals, second: Dihedrals, shared: list[Counterparts]) -> Dihedrals:
-    """An end group that is symmetric in either state is folded in both."""
-    names, protonated = [], set()
-    for pair in shared:
-        label = pair.first
-        if max(angle_folds(second, pair.second)) > max(angle_folds(first, label)):
-            label = replace(Residue.parse(label), name=Residue.parse(pair.second).name).label
+def pool(
+    states: Sequence[Dihedrals], shared: Sequence[tuple[Sequence[str], Sequence[str]]]
+) -> Dihedrals:
+    """The `states` in turn, with equal weight. `shared` has a residue's label in each, and angles.
+
+    An end group that is symmetric in any state is folded in all.
+    """
+    first, names, protonated = states[0], list[str](), set()
+    for labels, angles in shared:
+        label, folds = labels[0], list(map(max, map(angle_folds, states, labels)))
+        if most := int(np.argmax(folds)):
+            label = replace(Residue.parse(label), name=Residue.parse(labels[most]).name).label
         elif label in first.protonated:
             protonated.add(label)
-        names += [f"{label}:{angle}" for angle in pair.angles]
-    ours, theirs = shared_columns(shared)
+        names += [f"{label}:{angle}" for angle in angles]
+    places = [
+        own.places([f"{labels[i]}:{angle}" for labels, angles in shared for angle in angles])
+        for i, own in enumerate(states)
+    ]
     return Dihedrals(
-        Joined([first.degrees, second.degrees], [first.places(ours), second.places(theirs)]),
+        Joined([own.degrees for own in states], places),
         tuple(names),
-        tuple(length for own in (first, second) for length in np.diff(own.replica_bounds)),
+        tuple(length for own in states for length in np.diff(own.replica_bounds)),
         protonated=frozenset(protonated),
         structure=first.structure,
         source=first.source,
         pockets=first.pockets,
-        weights=Weights(np.append(first.probabilities, second.probabilities) / 2),
+        weights=Weights(np.concatenate([own.probabilities for own in states]) / len(states)),
     )
 
 
@@ -157,8 +166,8 @@ def _present(dihedrals: Dihedrals) -> list[Residue]:
     return [residue for residue in residues if residue.label in kept]
 
 
-def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
-    """Match residues by chain and number, or by sequence where the numbering differs."""
+def match_residues(first: Dihedrals, second: Dihedrals) -> tuple[list[Counterparts], str]:
+    """Match residues by chain and number, or by sequence where the numbering differs; say which."""
     ours, theirs = _present(first), _present(second)
     other = first.source or "the first state"
     try:
@@ -176,14 +185,20 @@ def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
     ]
     left = sorted(set(range(len(theirs))) - set(pairs.values()))
     residues += [Counterparts("", theirs[j].label, "unmatched") for j in left]
-    shared = [pair for pair in residues if pair.angles]
-    if not shared:
+    if not any(pair.angles for pair in residues):
         raise InputError(
             second.source,
             f"no residue has the same angle here and in {other}",
             "Give both states the same `angles` and `positions`, and a `select` that overlaps.",
         )
+    return residues, matched_by
+
+
+def correspond(first: Dihedrals, second: Dihedrals) -> Correspondence:
+    """Match the residues of two states, superpose any positions, and pool what they share."""
+    residues, matched_by = match_residues(first, second)
+    shared = [pair for pair in residues if pair.angles]
     cores = common_cores((first, second), [pair[:2] for pair in shared])
     states = list(map(refitted, (first, second), cores))
-    pooled = _pool(states[0], states[1], shared)
+    pooled = pool(states, [(pair[:2], pair.angles) for pair in shared])
     return Correspondence(residues, matched_by, shared, states, cores, pooled)
