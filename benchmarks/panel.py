@@ -43,13 +43,17 @@ def shifted(process: Process, residues: NDArray, share: float) -> Process:
 
 
 def planted(
-    rng: np.random.Generator, residues: int = 40, frames: int = 5000, slowest: float = 30
+    rng: np.random.Generator,
+    residues: int = 40,
+    frames: int = 5000,
+    slowest: float = 30,
+    angles: int = 4,
 ) -> tuple[dict[str, Dihedrals], list[NDArray]]:
     """Six variants in the `FAMILIES`, and the three residues that mark each family.
 
     Each variant also shifts a residue of its own, and all but the first have one mutation.
     """
-    process, order = Process(residues, slowest, rng), rng.permutation(residues)
+    process, order = Process(residues, slowest, rng, most_angles=angles), rng.permutation(residues)
     process.copies = {i: share for i, share in process.copies.items() if i not in order[:9]}
     marks, named = np.split(order[:9], 3), {}
     for number, family in enumerate(FAMILIES):
@@ -130,6 +134,11 @@ def identical() -> None:
         dwells = 3000 ** rng.random((12, 2))
         return [from_one_start(dwells, 4, 1000, rng) for _ in range(4)]
 
+    def unlinked(rng: np.random.Generator) -> list[Dihedrals]:
+        process = Process(12, 3000, rng, most_angles=2)
+        process.copies = {}
+        return [process.run([frames], rng) for frames in (6000, 2000, 1000, 3000)]
+
     def weighted(rng: np.random.Generator) -> list[Dihedrals]:
         return [own.reweighted(rng.lognormal(0, 1, 4000)) for own in runs(30, [[4000]] * 4, rng)]
 
@@ -138,6 +147,7 @@ def identical() -> None:
         "one run, dwell times up to 50": lambda rng: runs(50, [[4000]] * 4, rng),
         "one run, up to 3,000": lambda rng: runs(3000, [[4000]] * 4, rng),
         "unequal runs, up to 3,000": lambda rng: runs(3000, [[6000], [2000], [1000], [3000]], rng),
+        "the same, where no residue follows another": unlinked,
         "four replicas, up to 3,000": lambda rng: runs(3000, [[1000] * 4] * 4, rng),
         "four replicas from one start, up to 3,000": one_start,
         "weights, up to 30": weighted,

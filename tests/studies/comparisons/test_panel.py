@@ -31,7 +31,7 @@ def renamed(ensemble, old, new):
 
 
 def test_planted_families_are_clustered_and_drawn():
-    named, marks = planted(np.random.default_rng(0), residues=20, frames=800, slowest=3)
+    named, marks = planted(np.random.default_rng(0), residues=16, frames=800, slowest=2, angles=2)
     found = panel(named)
     assert is_right(found.linkage)
     assert found.pairs.columns.tolist() == ["first", "second", "separation", "q"]
