@@ -94,10 +94,12 @@ def families() -> None:
             found = panel(named := planted(rng, slowest=slowest)[0])
             apart = found.pairs["first"].str[0] != found.pairs.second.str[0]
             power = (found.pairs.q[apart] < 0.05).mean()
-            rows.append([is_right(found.linkage), is_right(baseline(named)), power])
-        ours, plain, power = np.sum(rows, axis=0)
+            whole = linkage(found.pairs.separation, "average")
+            rows.append([*map(is_right, (found.linkage, whole, baseline(named))), power])
+        ours, whole, plain, power = np.sum(rows, axis=0)
         print(
-            f"dwell times up to {slowest}: {ours:.0f}, baseline {plain:.0f}; "
+            f"dwell times up to {slowest}: {ours:.0f}, by all residues {whole:.0f}, "
+            f"baseline {plain:.0f}; "
             f"pairs across families with q < 0.05: {power / 10:.0%}",
             flush=True,
         )

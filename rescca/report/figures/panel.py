@@ -20,7 +20,9 @@ def draw_dendrogram(axes: Axes, variants: Variants) -> str:
     axes.set(xlim=(0, None), ylim=(len(tree["ivl"]) - 0.5, -0.5), xlabel="Separation")
     axes.spines[["left", "top", "right"]].set_visible(False)
     axes.tick_params(axis="y", length=0)
-    return "Branches join at their mean separation: 0 for equal ensembles, and 1 for no overlap."
+    return (
+        f"Branches join at the mean separation by residues with q < {SUPPORTED_Q}; 1 is no overlap."
+    )
 
 
 def draw_variants(axes: Axes, variants: Variants) -> str:

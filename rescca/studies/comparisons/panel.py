@@ -54,7 +54,8 @@ class Variants:
     mutated
         By ensemble: the residues of the first that are another amino acid there.
     linkage
-        SciPy's matrix of the tree of `separation`, by average linkage.
+        SciPy's matrix of their tree, by average linkage. It counts only the residues that differ
+        at q < 0.05 in a pair, as slow residues separate any two runs by chance.
     """
 
     separation: pd.DataFrame
@@ -131,8 +132,8 @@ def _separation(sides: Sequence[_Summary], parts: Array) -> float:
 
 def _compare(
     sides: Sequence[_Summary], shared: Sequence[Counterparts], singly: bool, tested: bool
-) -> tuple[float, pd.DataFrame]:
-    """The separation of two ensembles; and each residue's q and, if asked for `singly`, its own."""
+) -> tuple[float, float, pd.DataFrame]:
+    """The separation by all residues and by the supported; each one's q, and its own `singly`."""
     ours, theirs = sides
     parts = np.array([(ours.index[a, x], theirs.index[b, x]) for a, b, _, x in shared])
     table = pd.DataFrame(np.nan, [pair.first for pair in shared], ["separation", "q"])
@@ -146,7 +147,8 @@ def _compare(
         excess, independent = (max(ratio, 1), max(1 / ratio, 1)), all(x.independent for x in sides)
         p = digest_p_values([own.digest for own in sides], parts, excess, independent)
         table["q"] = corrected(p)[1]
-    return _separation(sides, parts), table
+    held = parts[~(table.q >= SUPPORTED_Q).to_numpy()]
+    return _separation(sides, parts), _separation(sides, held) if len(held) else 0.0, table
 
 
 def _superposed(ensembles: Sequence[Dihedrals], shared: Matches) -> list[Dihedrals]:
@@ -191,10 +193,11 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
     models = zip(ensembles, _models(ensembles, shared, settings, threads), strict=True)
     summaries = [_Summary(own, *model, threads) for own, model in models]
 
-    def compare(key: tuple[int, int]) -> tuple[float, pd.DataFrame]:
+    def compare(key: tuple[int, int]) -> tuple[float, float, pd.DataFrame]:
         return _compare([summaries[i] for i in key], shared[key], not key[0], settings.shifts > 0)
 
-    overall, tables = zip(*parallel_list(compare, order, threads, "comparisons"), strict=True)
+    found = parallel_list(compare, order, threads, "comparisons")
+    overall, supported, tables = zip(*found, strict=True)
     pairs = pd.DataFrame(combinations(names, 2), columns=["first", "second"])
     q = corrected(np.array([own.q.min() for own in tables]))[1] if settings.shifts else np.nan
     pairs = pairs.assign(separation=overall, q=q)
@@ -215,6 +218,6 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
         by_residue("separation", 0.0),
         by_residue("q", 1.0),
         mutated,
-        linkage(overall, "average", optimal_ordering=True),
+        linkage(supported, "average", optimal_ordering=True),
         warnings + _warnings(dict(zip(names, summaries, strict=True)), pairs),
     )
