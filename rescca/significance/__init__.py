@@ -15,7 +15,14 @@ from rescca.significance.components import (
     fit_components,
     fit_units,
 )
-from rescca.significance.differences import Noise, combined, shift_p_values, welch
+from rescca.significance.differences import (
+    Digest,
+    Noise,
+    combined,
+    digest_p_values,
+    shift_p_values,
+    welch,
+)
 from rescca.significance.findings import STRIKING, corrected_matrix, judge_pairs
 from rescca.significance.pairs import Tests, run_tests
 from rescca.significance.rates import NEAR, SUPPORTED_Q, corrected
