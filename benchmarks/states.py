@@ -162,29 +162,22 @@ def halves() -> None:
     show(rows)
 
 
-def measured(function: Callable, argument: object) -> tuple[object, float, float]:
-    """The outcome, its CPU time in s, and from a second call its peak of memory in MB."""
-    start = time.process_time()
-    outcome, seconds = function(argument), time.process_time() - start
-    tracemalloc.start()
-    function(argument)
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    return outcome, seconds, peak
-
-
 def cost() -> None:
-    """Time and memory against the analysis, once everything is imported and compiled."""
-    rng, rows = next(seeded("cost", 1)), {}
+    """CPU time against the analysis, once all is imported and compiled; and the peak of memory."""
+    rng = next(seeded("cost", 1))
     states_of(cases.hidden_states(2, rng, 2000, others=(0, 0))[0])
     runs = real_runs() | {"5ht1b": discoveries.real("5ht1b")}
-    runs |= {f"planted, {n:,}": cases.hidden_states(4, rng, n)[0] for n in (20_000, 400_000)}
+    for frames in (20_000, 200_000):
+        runs[f"planted, {frames:,}"] = cases.hidden_states(4, rng, frames, others=(2, 6))[0]
     for name, run in runs.items():
-        result, *analysis = measured(analyze, run)
-        _, *states = measured(find_states, result)
-        names = "analysis s", "analysis MB", "states s", "states MB"
-        rows[name] = dict(zip(names, analysis + states, strict=True))
-    show(rows)
+        start = time.process_time()
+        result, middle = analyze(run), time.process_time()
+        find_states(result)
+        seconds = f"analysis {middle - start:5.1f} s, states {time.process_time() - middle:4.1f} s"
+        tracemalloc.start()
+        find_states(result)
+        print(f"{name:22}{seconds}, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB", flush=True)
+        tracemalloc.stop()
 
 
 if __name__ == "__main__":
