@@ -146,7 +146,7 @@ def find_states(
     seen = seen.assign(source=a + 1, target=b + 1, few_transitions=visits.few[a, b])
     seen = seen.sort_values(["replica", "step"], ignore_index=True)
     counts = pd.DataFrame(visits.steps - np.diag(visits.steps.diagonal()), table.state, table.state)
-    warnings = [UNTESTED] if result.pairs.dependence_q.isna().all() else []
+    warnings: list[str] = [UNTESTED] if result.pairs.dependence_q.isna().all() else []
     warnings += _warnings(visits, seen, changes)
     return States(
         frames, table, visits.residues(), changes, seen, counts, visits.timed, warnings, model
