@@ -58,8 +58,8 @@ def test_a_pair_is_judged_as_by_compare():
 
 
 def test_runs_of_one_process_with_slow_residues_do_not_differ():
-    found = [panel(runs(seed, 4, slowest=1000)).pairs for seed in range(6)]
-    assert sum((own.q[own.second != "d"] < 0.05).any() for own in found) <= 1
+    found = [panel(runs(seed, 4, slowest=1000)).pairs for seed in range(3)]
+    assert not any((own.q[own.second != "d"] < 0.05).any() for own in found)
 
 
 def test_each_ensemble_is_featurised_once(monkeypatch):
