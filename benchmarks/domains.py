@@ -18,10 +18,11 @@ from scipy.spatial.distance import pdist
 import rescca
 from benchmarks.rigid_bodies import labels_for, planted, share_right
 from benchmarks.shared import OUTPUT, ROOT, run_studies, seeded, shared_data
-from rescca.ensemble import spread, uniform
+from rescca.ensemble.frames import spread
+from rescca.ensemble.weights import uniform
 from rescca.report.figures.domains import draw_domains
 from rescca.report.figures.heatmap import write_heatmap
-from rescca.studies import Domains, domains_of, find_domains
+from rescca.studies.domains.partition import Bodies, domains_of, find_domains
 
 REPEATS = 40
 TWO = {"transition": True, "frames": 2}
@@ -53,7 +54,7 @@ RIGID = {
 }
 
 
-def of_array(xyz: NDArray, count: int | None = None) -> Domains:
+def of_array(xyz: NDArray, count: int | None = None) -> Bodies:
     return domains_of(labels_for(xyz.shape[1]), xyz, uniform(len(xyz)), count)
 
 
@@ -62,7 +63,7 @@ def baseline(xyz: NDArray, count: int) -> NDArray:
     return fcluster(linkage(deviation, "ward"), count, "maxclust")
 
 
-def describe(name: str, found: Domains) -> None:
+def describe(name: str, found: Bodies) -> None:
     none = (found.residues.domain == 0).sum()
     print(f"{name}: {len(found.table)} domains, {none} of {len(found.residues)} residues in none")
     for table in (found.table, found.pairs) if len(found.pairs) else ():

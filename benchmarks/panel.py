@@ -21,10 +21,10 @@ from benchmarks.comparison_cases import Process
 from benchmarks.shared import OUTPUT, ROOT, run_studies, seeded
 from benchmarks.synthetic import from_one_start
 from rescca import Dihedrals
-from rescca.report import draw_dendrogram, draw_variants
+from rescca.report.figures.panel import draw_dendrogram, draw_variants
 from rescca.report.figures.style import figure_files, footnote
-from rescca.settings import Analysis
-from rescca.studies import Variants, between_variants
+from rescca.settings.definitions import Analysis
+from rescca.studies.comparisons.panel import Variants, between_variants
 
 FAMILIES = (0, 1, 2, 0, 1, 2)
 

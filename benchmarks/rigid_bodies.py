@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.shared import ROOT
 from rescca.protein.structure_files import read_structure
-from rescca.variables import alpha_carbons
+from rescca.variables.assemblies import alpha_carbons
 
 
 @cache

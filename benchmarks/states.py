@@ -1,4 +1,4 @@
-"""States: planted ones against other tools, none, real runs by halves, their order and their cost.
+"""Occupancy: planted ones against other tools, none, real runs by halves, their order and their cost.
 
 python -m benchmarks.states [planted] [harder] [nothing] [rare] [order] [halves] [cost]
 
@@ -22,12 +22,12 @@ from benchmarks import state_cases as cases
 from benchmarks.shared import ROOT, run_studies, seeded
 from benchmarks.state_cases import agreement
 from rescca import Dihedrals, analyze, load
-from rescca.studies import States, find_states
+from rescca.studies.states.study import Occupancy, find_states
 
 LAG = 10
 
 
-def states_of(dihedrals: Dihedrals) -> States:
+def states_of(dihedrals: Dihedrals) -> Occupancy:
     return find_states(analyze(dihedrals))
 
 
@@ -132,7 +132,7 @@ def real_runs() -> dict[str, Dihedrals]:
     return runs | {"trp-cage, positions": discoveries.real("trp-cage", positions="ca")}
 
 
-def describe(run: Dihedrals, found: States) -> None:
+def describe(run: Dihedrals, found: Occupancy) -> None:
     """Each state, with the variables of the leading residues in its representative frame."""
     labels = found.changes.sort_values("change").residue[::-1].unique()[:4]
     for row in found.table.itertuples():

@@ -3,7 +3,8 @@
 ``load`` reads an ensemble, ``sample`` makes one, and ``weigh`` gives its frames probabilities.
 ``analyze`` scores every pair of residues; its result plots, reports and saves itself, and
 ``read_result`` opens it again. ``compare`` finds what differs between two states, and ``explain``
-the residues that carry an observable. ``scan`` ranks the residues to mutate for a site.
+the residues that carry an observable. ``scan`` ranks the residues to mutate for a site, ``domains``
+finds rigid parts, and ``panel`` compares many ensembles.
 """
 
 from importlib import import_module
@@ -13,13 +14,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rescca.api import (
         Comparison,
+        Domains,
         Explanation,
+        Panel,
         Result,
         Scan,
+        States,
         analyze,
         classify,
         compare,
+        domains,
         explain,
+        panel,
         read_column,
         read_result,
         regress,
@@ -35,16 +41,21 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Dihedrals",
+    "Domains",
     "Explanation",
     "InputError",
+    "Panel",
     "Predictor",
     "Result",
     "Scan",
+    "States",
     "analyze",
     "classify",
     "compare",
+    "domains",
     "explain",
     "load",
+    "panel",
     "read_column",
     "read_result",
     "regress",

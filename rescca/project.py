@@ -78,14 +78,14 @@ def leftovers(protein: Protein, folder: Path) -> list[str]:
     wanted |= {f"observables/{file_name(key)}.csv" for key in protein.observables}
     wanted |= {f"sites/{file_name(key)}.csv" for key in protein.sites}
     wanted |= {f"scan/{file_name(key)}.csv" for key in protein.scan}
-    patterns = (
-        "sampled.npz",
-        "sampled.dcd",
-        "compare/*/",
-        "observables/*.csv",
-        "sites/*.csv",
-        "scan/*.csv",
-    )
+    studies: dict[str, object] = {
+        "states/states.csv": protein.states,
+        "domains.csv": protein.domains,
+    }
+    studies["compare/panel.csv"] = len(protein.other_states) > 1
+    wanted |= {"compare/panel-viewers", *(path for path, asked in studies.items() if asked)}
+    keyed = ("compare/*/", "observables/*.csv", "sites/*.csv", "scan/*.csv")
+    patterns = ("sampled.npz", "sampled.dcd", *keyed, *studies)
     present = {path.relative_to(folder).as_posix() for p in patterns for path in folder.glob(p)}
     return sorted(present - wanted)
 

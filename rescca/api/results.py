@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rescca.api.states import Comparison, Explanation
-from rescca.api.studies import Study
+from rescca.api.studies import States, Study
 from rescca.ensemble import Dihedrals, weighted
 from rescca.extraction import listed
 from rescca.protein import select_members
@@ -35,7 +35,16 @@ from rescca.report import (
 )
 from rescca.sampling import Sampled
 from rescca.settings import Analysis, KernelName, Network, Protein, keyword_settings, own_settings
-from rescca.studies import OTHERS, Couplings, Problem, find_network, pathway_table, run_stages
+from rescca.studies import (
+    OTHERS,
+    Bodies,
+    Couplings,
+    Problem,
+    find_network,
+    pathway_table,
+    run_stages,
+    states_of,
+)
 from rescca.support import (
     File,
     InputError,
@@ -144,6 +153,16 @@ class Result(Couplings):
         block = {"q": q, "paths": paths, "pathways": {"route": {"from": start, "to": end}}}
         found = find_network(self.pairs, self.residues, self._network(block))
         return pathway_table(found).drop(columns="pathway")
+
+    def states(
+        self, count: int | None = None, *, around: str | Sequence[str | int] | None = None
+    ) -> States:
+        """The states that residues visit together: `count` of them, or as many as the data hold.
+
+        `around` names a site, or lists residues, whose motion alone counts.
+        """
+        settings: Any = keyword_settings(states={"count": count, "around": around}).states
+        return States(**vars(states_of(self, settings, available_threads())))
 
     def plot(self, score: str = "direct", ax: Axes | None = None) -> Axes:
         """Draw the heatmap of ``direct``, ``dependence`` or ``cross_correlation``."""
@@ -261,7 +280,10 @@ class Result(Couplings):
         }
         studies = listed(studies)
         by_file_name((f"{own.kind} {own.key}" for own in map(section_of, studies)), None)
-        return Outputs(self, config, explained, compared, studies=studies)
+        marks = next((own.members for own in studies if isinstance(own, Bodies)), {})
+        return Outputs(
+            replace(self, domain_members=marks), config, explained, compared, studies=studies
+        )
 
 
 def _check_score(score: str, known: Collection[str]) -> None:

@@ -122,6 +122,9 @@ def compare(
     InputError
         If the sequences do not align, the states share no angle, or one has under 10 frames.
     """
+    if isinstance(first_probabilities, Dihedrals):
+        remedy = 'For three or more, use `rescca.panel({"a": a, "b": b, "c": c})`.'
+        raise InputError(None, "`compare` takes two ensembles", remedy)
     settings, threads = analysis_settings(**keywords), available_threads()
     first = weighted(first, first_probabilities, "first")
     if where is None and second is not None:

@@ -1,7 +1,7 @@
 """The studies that stand beside an analysis, each of which draws and saves itself."""
 
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +12,34 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rescca.ensemble import Dihedrals, weighted
-from rescca.report import draw_scan, section_of, study_html, styled
+from rescca.report import (
+    Size,
+    draw_dendrogram,
+    draw_domains,
+    draw_landscape,
+    draw_scan,
+    draw_states,
+    draw_variants,
+    section_of,
+    study_html,
+    styled,
+)
 from rescca.sampling import Sampled
-from rescca.settings import keyword_settings
-from rescca.studies import Strains, scan_ensemble, scan_structure
-from rescca.support import File, InputError, as_path, write_text
+from rescca.settings import analysis_settings, keyword_settings
+from rescca.studies import (
+    Bodies,
+    Couplings,
+    Occupancy,
+    Strains,
+    Variants,
+    between_variants,
+    find_domains,
+    frames_of,
+    scan_ensemble,
+    scan_structure,
+    with_couplings,
+)
+from rescca.support import File, InputError, as_path, available_threads, write_text
 
 
 class Study:
@@ -62,9 +85,102 @@ class Scan(Strains, Study):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the score against distance, with the outliers named, and return the axes."""
-        with styled(ax, (6.8, 4.2)) as axes:
-            draw_scan(axes, self)
-        return axes
+        return _plot(draw_scan, self, ax, (6.8, 4.2))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class States(Occupancy, Study):
+    """The states that residues visit together. ``docs/states.md`` describes each column.
+
+    Attributes
+    ----------
+    frames, table, residues
+        A row per frame, in the ensemble's order; per state; and per residue, best first.
+    changes, transitions
+        A row per residue that changes between two states; and per transition.
+    """
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the states over time for each replica, and return the axes."""
+        return _plot(draw_states, self, ax, (6.8, 2.2))
+
+    def plot_landscape(self, ax: Axes | None = None) -> Axes:
+        """Draw the free energy over the two leading modes, and return the axes."""
+        return _plot(draw_landscape, self, ax, (6.8, 4.6))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Domains(Bodies, Study):
+    """The parts that move as rigid bodies. ``docs/states.md`` describes each column.
+
+    Attributes
+    ----------
+    residues, table, pairs
+        A row per amino acid; per domain; and per two domains.
+    fluctuation
+        Residue by residue: the standard deviation of the distance between the CA atoms, in Å.
+    """
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the fluctuation of distances with the domains and hinges, and return the axes."""
+        return _plot(draw_domains, self, ax, (6.8, 5.8))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel(Variants, Study):
+    """How three or more ensembles differ. ``docs/states.md`` describes each column.
+
+    Attributes
+    ----------
+    separation, pairs
+        Ensemble by ensemble; and a row per two, with their q-value.
+    residues, residue_q
+        Residue by ensemble: its separation from the first, and the q-value of that.
+    """
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the dendrogram, and return the axes."""
+        return _plot(draw_dendrogram, self, ax, (6.8, 3.2))
+
+    def plot_residues(self, ax: Axes | None = None) -> Axes:
+        """Draw the heatmap of residue against ensemble, and return the axes."""
+        return _plot(draw_variants, self, ax, (6.8, 3.2))
+
+
+def _plot(draw: Callable[[Axes, Any], Any], study: Study, ax: Axes | None, size: Size) -> Axes:
+    with styled(ax, size) as axes:
+        draw(axes, study)
+    return axes
+
+
+def domains(ensemble: Dihedrals | Couplings, count: int | None = None) -> Domains:
+    """Find the rigid domains and their hinges. Two structures are enough.
+
+    Parameters
+    ----------
+    ensemble
+        One with coordinates; or its `Result`, which adds the couplings across each interface.
+    count
+        By default as many as can be told apart.
+    """
+    if isinstance(ensemble, Couplings):
+        found = find_domains(frames_of(ensemble)[0], count)
+        return Domains(**vars(with_couplings(found, ensemble.pairs)))
+    return Domains(**vars(find_domains(ensemble, count)))
+
+
+def panel(ensembles: Mapping[str, Dihedrals], **keywords: Any) -> Panel:
+    """Compare every two of three or more ensembles of one protein, each under its own weights.
+
+    Parameters
+    ----------
+    ensembles
+        By name. Residues are set against the first.
+    keywords
+        Those of `rescca.analyze`.
+    """
+    found = between_variants(ensembles, analysis_settings(**keywords), available_threads())
+    return Panel(**vars(found))
 
 
 def scan(

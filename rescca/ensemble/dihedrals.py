@@ -15,13 +15,14 @@ from rescca.ensemble.footage import TYPICAL, Footage
 from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
-from rescca.protein import Structure, find_members, parent_name
+from rescca.protein import Structure, find_members, parent_name, rigid_core, superpose
 from rescca.settings import keyword_settings, site_of
 from rescca.support import Array, InputError, Note, counted
 from rescca.variables import (
     NOT_SELECTED,
     Pocket,
     Variable,
+    alpha_carbons,
     check_values,
     standard_order,
     variables_of,
@@ -190,6 +191,7 @@ class Dihedrals:
         if not columns:
             cause = "none of `residues` has an angle or a position"
             raise InputError(self.source, cause, "Name others.")
+        left_out = set() if residues is None else self.parents.keys() - set(labels)
         view, starts = self.view(rows, columns), self.origin_bounds
         parts = zip(
             self.origins, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=False
@@ -198,7 +200,7 @@ class Dihedrals:
         return replace(
             view,
             degrees=np.asfortranarray(view.degrees),
-            notes=self.notes | dict.fromkeys(self.spans.keys() - set(labels), NOT_SELECTED),
+            notes=self.notes | dict.fromkeys(left_out, NOT_SELECTED),
             origins=tuple(filter(None, origins)) if all(origins) else (),
         )
 
@@ -247,6 +249,19 @@ class Dihedrals:
         return self.structure.at(
             self.footage.drawn(self.structure, self.probabilities, count, anew)
         )
+
+    def conformations(self, rows: Array) -> Structure | None:
+        """Those of some frames, superposed on their rigid core."""
+        if not self.structure or not self.footage:
+            return None
+        held = self.footage.frames[rows, None] == self.footage.snapshots
+        if held.any(axis=1).all():
+            xyz = self.structure.xyz[held.argmax(axis=1)]
+        else:
+            xyz = self.footage.read_again(self.structure, rows)
+        carbons = alpha_carbons(self.structure)
+        core = carbons[rigid_core(xyz[:, carbons])[0]]
+        return self.structure.at(superpose(xyz[:, core], xyz[0, core])(xyz))
 
     @cached_property
     def typical(self) -> Structure | None:

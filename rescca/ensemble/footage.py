@@ -51,17 +51,18 @@ class Footage:
         """
         weights = np.bincount(self.frames, p, self.snapshots.max() + 1)[self.snapshots]
         if anew or weights.sum() * kish_size(p) < min(count, kish_size(p)) / 5:
-            rows, repeats = np.unique(_by_weight(p, count), return_counts=True)
             with suppress(*[] if anew else [InputError]):
-                found, xyz = map(np.concatenate, zip(*self.stream(structure, rows), strict=True))
-                xyz, carbons = (
-                    xyz[found.argsort()].repeat(repeats, axis=0),
-                    alpha_carbons(structure),
-                )
-                return superpose(xyz[:, carbons], structure.xyz[0, carbons])(xyz)
+                return self.read_again(structure, _by_weight(p, count))
         if not weights.any():
             weights[np.abs(self.snapshots - self.frames[p.argmax()]).argmin()] = 1
         return structure.xyz[_by_weight(weights, count)]
+
+    def read_again(self, structure: Structure, rows: Array) -> Array:
+        """Shape (rows, atoms, 3), superposed on the first snapshot."""
+        rows, place = np.unique(rows, return_inverse=True)
+        found, xyz = map(np.concatenate, zip(*self.stream(structure, rows), strict=True))
+        xyz, carbons = xyz[found.argsort()[place]], alpha_carbons(structure)
+        return superpose(xyz[:, carbons], structure.xyz[0, carbons])(xyz)
 
     def stream(self, structure: Structure, rows: Array) -> Iterator[tuple[Array, Array]]:
         """A few of the `rows` at a time, with the `structure`'s atoms in them.
@@ -70,7 +71,9 @@ class Footage:
         """
         remedy = "Load the ensemble again."
         if self.read is None:
-            raise InputError(None, "this copy of the ensemble has lost its coordinates", remedy)
+            raise InputError(
+                None, "this copy of the ensemble holds the coordinates of few frames", remedy
+            )
         left = rows[np.argsort(self.frames[rows])]
         for xyz in self.read(structure, self.frames[left]):
             own, left = left[: len(xyz)], left[len(xyz) :]

@@ -22,5 +22,5 @@ from rescca.kernel.moments import (
     chunks_of,
     shifted_runs,
 )
-from rescca.kernel.places import presence
+from rescca.kernel.places import BOUND, presence
 from rescca.kernel.von_mises import angle_folds, centred_gram, compiled

@@ -27,7 +27,7 @@ from rescca.report import (
 )
 from rescca.sampling import sample_ensemble
 from rescca.series import frame_weights, with_columns
-from rescca.settings import Column, Condition, Protein
+from rescca.settings import Column, Condition, Counting, Protein, StateCounting
 from rescca.studies import (
     OTHERS,
     STAGES,
@@ -36,10 +36,15 @@ from rescca.studies import (
     Stage,
     attribute,
     between_ensembles,
+    between_variants,
     check_names,
+    find_domains,
+    in_state,
     meeting,
     scan_ensemble,
     scan_structure,
+    states_of,
+    with_couplings,
     within_ensemble,
 )
 from rescca.support import by_file_name, restore, store, write_text
@@ -83,7 +88,8 @@ class Job(NamedTuple):
     def result(self) -> Couplings:
         """The stored analysis."""
         found, model = (restore(self.input[name][0]) for name in ("evidence", "basis"))
-        return replace(found, dihedrals=self.ensemble(), model=model)
+        marks: Any = next((restore(path).members for path in self.input.get("domains", ())), {})
+        return replace(found, dihedrals=self.ensemble(), model=model, domain_members=marks)
 
 
 def _extract(job: Job) -> None:
@@ -153,9 +159,18 @@ def _observable(job: Job) -> None:
 def _compare(job: Job) -> None:
     config, key = job.config, by_file_name(job.config.compare, None)[job.wildcards["key"]]
     if isinstance(other := config.compare[key], Condition):
-        dihedrals, names = _observed(job, other.observable)[0], (OTHERS, key)
-        where = meeting(dihedrals.observables[other.observable], other, config.path)
-        found = within_ensemble(dihedrals, where, config.analysis, job.threads)
+        if other.state:
+            dihedrals, where = (
+                job.ensemble(),
+                in_state(restore(job.input["states"][0]), other.state, config.path),
+            )
+        else:
+            dihedrals = _observed(job, other.observable)[0]
+            where = meeting(dihedrals.observables[other.observable], other, config.path)
+        found, names = (
+            within_ensemble(dihedrals, where, config.analysis, job.threads),
+            (OTHERS, key),
+        )
     else:
         names = config.name, job.project.proteins[job.project.folder_of(other)].name
         found = between_ensembles(
@@ -172,6 +187,22 @@ def _scan(job: Job) -> Any:
         if config.sampling
         else scan_ensemble(config, name, job.ensemble())
     )
+
+
+def _states(job: Job) -> Any:
+    return states_of(job.result(), job.config.states or StateCounting(), job.threads)
+
+
+def _domains(job: Job) -> Any:
+    found = find_domains(job.ensemble(), (job.config.domains or Counting()).number)
+    return with_couplings(found, restore(job.input["evidence"][0]).pairs)
+
+
+def _panel(job: Job) -> Any:
+    config = job.config
+    others = {key: job.ensemble("other_", i) for i, key in enumerate(config.other_states)}
+    name = config.name + " (this)" * (config.name in others)
+    return between_variants({name: job.ensemble()} | others, config.analysis, job.threads)
 
 
 def _study(find: Callable[[Job], Any], job: Job) -> None:
@@ -219,6 +250,9 @@ TASKS = {
     "observable": Task(_observable, "explaining {key}"),
     "compare": Task(_compare, "comparing with {key}"),
     "scan": Task(partial(_study, _scan), "scanning {key}"),
+    "states": Task(partial(_study, _states), "finding states"),
+    "domains": Task(partial(_study, _domains), "finding domains"),
+    "panel": Task(partial(_study, _panel), "comparing the panel"),
     **{name: Task(_write, f"writing the {name}") for name in WRITERS},
     "page": Task(_page, "writing the report"),
     "index": Task(lambda job: write_index(job.folder), "writing the index"),

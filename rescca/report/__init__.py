@@ -5,8 +5,8 @@ from rescca.report.figures.heatmap import draw_matrix, draw_pair
 from rescca.report.figures.panel import draw_dendrogram, draw_variants
 from rescca.report.figures.residue_bars import draw_prediction, draw_profile, draw_separation
 from rescca.report.figures.scan import draw_scan
-from rescca.report.figures.states import STATE_COLOURS, draw_landscape, draw_states
-from rescca.report.figures.style import styled
+from rescca.report.figures.states import draw_landscape, draw_states
+from rescca.report.figures.style import Size, styled
 from rescca.report.files.comparison import comparison_summary, write_comparison
 from rescca.report.files.observable import observable_summary, write_observable
 from rescca.report.files.provenance import Outputs, checksums, provenance

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rescca.ensemble import Dihedrals, between
+from rescca.ensemble import SNAPSHOTS, Dihedrals, Footage, between
 from rescca.extraction import read
 from rescca.formats import CHUNK_ATOMS, Atoms, Chunk, Loaded, structure_files
 from rescca.protein import CHI_ATOMS, Structure, as_gemmi, pdb_text
@@ -20,7 +20,6 @@ from rescca.settings import Protein, Sampling, Selection, Source, Weighting
 from rescca.support import InputError, atomic, listing, track
 from rescca.variables import POSITION, asks_geometry
 
-SNAPSHOTS = 20
 MOST_ANGLES = 500_000_000
 MOST_COORDINATES = 3_000_000_000
 
@@ -156,10 +155,12 @@ def _of_fixed_backbone(source: Source, plan: Plan, draws: Sequence[Draws]) -> Di
     shared = (name for name in draws[0].angles if all(name in own.angles for own in draws))
     columns = [name for name in shared if name.rpartition(":")[0] in plan.selected]
     values = {name: np.concatenate([own.angles[name] for own in draws]) for name in columns}
-    snapshots, each = [plan.structure.xyz], max((SNAPSHOTS - 1) // len(draws), 1)
-    for own in draws[: SNAPSHOTS - 1]:
-        rows = np.unique(np.linspace(0, len(own.energies) - 1, each, dtype=int))
-        snapshots += [own.coordinates(range(row, row + 1)) for row in rows]
+    starts = np.cumsum([0, *(len(own.energies) for own in draws)])
+    rows = [range(0, len(own.energies), -(-starts[-1] // SNAPSHOTS)) for own in draws]
+    snapshots = [own.coordinates(some) for own, some in zip(draws, rows, strict=True)]
+    shown = np.concatenate(
+        [start + np.array(some) for start, some in zip(starts, rows, strict=False)]
+    )
     rest: dict[str, Any] = {}
     if asks_geometry(source):
         found = _measured(source, plan, draws)
@@ -174,5 +175,6 @@ def _of_fixed_backbone(source: Source, plan: Plan, draws: Sequence[Draws]) -> Di
         tuple(values),
         _lengths(draws) if draws[0].lengths or draws[1:] else (),
         structure=replace(plan.structure, xyz=np.concatenate(snapshots)),
+        footage=Footage(np.arange(starts[-1]), shown),
         **rest,
     )

@@ -14,6 +14,7 @@ from rescca.settings.definitions import (
     AngleSet,
     Column,
     Condition,
+    Counting,
     EnergyUnit,
     Frames,
     KernelName,
@@ -28,6 +29,7 @@ from rescca.settings.definitions import (
     Selection,
     Site,
     Source,
+    StateCounting,
     Weighting,
 )
 from rescca.settings.schema import suggestion

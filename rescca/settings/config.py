@@ -11,6 +11,7 @@ from rescca.settings.definitions import (
     Analysis,
     Column,
     Condition,
+    Counting,
     Frames,
     Measure,
     Measurements,
@@ -22,6 +23,7 @@ from rescca.settings.definitions import (
     Selection,
     Site,
     Source,
+    StateCounting,
     Weighting,
 )
 from rescca.settings.schema import checked, protein_schema, schema_of
@@ -70,6 +72,13 @@ def _record(kind: Any, block: Block, **parts: Any) -> Any:
     return kind(**block_of(kind, block) | parts)
 
 
+def _site(given: Block | tuple[str, ...]) -> Site | tuple[str, ...]:
+    """A list stays one, unless only the coordinates tell its members."""
+    if isinstance(given, dict):
+        return Site(**given)
+    return site if (site := Site(residues=given)).domains else given
+
+
 def _protein(config: Block, source: Path | None) -> Protein:
     def members(items: Sequence[str]) -> tuple[str, ...]:
         """A selection, with the name of each listed site replaced by its members."""
@@ -88,7 +97,7 @@ def _protein(config: Block, source: Path | None) -> Protein:
     def block(*keys: str) -> Block:
         return reduce(lambda own, key: own.get(key, {}), keys, config)
 
-    sites = {k: Site(**own) if isinstance(own, dict) else own for k, own in block("sites").items()}
+    sites = {name: _site(own) for name, own in block("sites").items()}
     scans = block("scan") if isinstance(block("scan"), dict) else {k: {} for k in block("scan")}
     conflicts.refuse(conflicts.of_observables(block("observables")), source)
     observables = {key: observable(Observable(**own)) for key, own in block("observables").items()}
@@ -123,6 +132,8 @@ def _protein(config: Block, source: Path | None) -> Protein:
         network=_record(Network, block("network"), pathways=pathways),
         observables=observables,
         sites=sites,
+        states=StateCounting(**config["states"]) if "states" in config else None,
+        domains=Counting(**config["domains"]) if "domains" in config else None,
         scan={name: Measurements(**own) for name, own in scans.items()},
         compare={
             k: v if isinstance(v, Path) else Condition(**v) for k, v in block("compare").items()

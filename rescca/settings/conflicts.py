@@ -85,15 +85,11 @@ def of_protein(protein: Protein) -> Conflicts:
     yield from _of_sites(protein)
     for key, other in protein.compare.items():
         if isinstance(other, Condition):
-            yield from _of_condition(key, other)
+            yield from _of_condition(key, other, protein)
         if other == protein.path:
             yield f"`compare.{key}` names this same config", "Name the config of the other state."
-        if isinstance(other, Condition) and other.observable not in protein.observables:
-            yield (
-                f"`compare.{key}` needs the observable {other.observable!r}, and there is none",
-                f"{suggestion(other.observable, protein.observables)}"
-                "Use a key of `observables`, or define it there.",
-            )
+    if analysis.shifts == 0 and protein.states:
+        yield "`states` needs q-values, and `shifts: 0` gives none", "Remove one of the two."
 
 
 def _of_sites(protein: Protein) -> Conflicts:
@@ -116,8 +112,22 @@ def _of_sites(protein: Protein) -> Conflicts:
             yield f"`scan.{name}.column` has no effect without `measured`", "Name the table."
 
 
-def _of_condition(key: str, condition: Condition) -> Conflicts:
-    below, above = condition.below, condition.above
+def _of_condition(key: str, condition: Condition, protein: Protein) -> Conflicts:
+    below, above, name = condition.below, condition.above, condition.observable
+    if condition.state:
+        yield from _unused(
+            f"compare.{key}.", condition, ["observable", "below", "above"], "with `state`"
+        )
+        if not protein.states:
+            yield f"`compare.{key}` needs states", "Add `states: {count: auto}`."
+        return
+    if not name:
+        yield f"`compare.{key}` lacks `observable`", "Name a key of `observables`, or a `state`."
+    if name not in protein.observables:
+        yield (
+            f"`compare.{key}` needs the observable {name!r}, and there is none",
+            f"{suggestion(name, protein.observables)}Define it under `observables`.",
+        )
     if below is None and above is None:
         yield f"`compare.{key}` has no threshold", "Add `below`, `above`, or both."
     if below is not None and above is not None and below <= above:

@@ -1,5 +1,6 @@
 """Every setting, once: its type, default, limits and description. The schema follows from these."""
 
+import re
 from dataclasses import MISSING, asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -103,6 +104,12 @@ class Site:
     near: Members = key((), "Name a chain, a ligand or residues, such as chain B, GDP or [10-17].")
     within: float = key(4.5, "It is the reach between heavy atoms, in Å.", minimum=2, maximum=30)
     residues: Members = key((), "List further residues of the site, such as [32-40].")
+
+    @property
+    def domains(self) -> dict[str, int]:
+        """The number in each of the `residues` that is written like ``domain 2``."""
+        found = (re.fullmatch(r"(?i)domain[ _]?(\d+)", item) for item in self.residues)
+        return {own[0]: int(own[1]) for own in found if own}
 
 
 @dataclass(frozen=True)
@@ -255,11 +262,33 @@ class Network:
 
 @dataclass(frozen=True)
 class Condition:
-    """The frames in which an observable is under `below`, over `above`, or between the two."""
+    """The frames of a `state`, or those where an observable is under `below` and over `above`."""
 
-    observable: str = key(MISSING, "Name one of the keys under `observables`.")
+    observable: str = key("", "Name one of the keys under `observables`.")
     below: float | None = key(None, "The frames with less than this meet the condition.")
     above: float | None = key(None, "The frames with more than this meet the condition.")
+    state: int | None = key(None, "Give the number of one of the `states`.", minimum=1)
+
+
+@dataclass(frozen=True)
+class Counting:
+    """How many domains to find."""
+
+    count: Literal["auto"] | Annotated[int, _within(1, 100)] = key(
+        "auto", "Write auto, or a number."
+    )
+
+    @property
+    def number(self) -> int | None:
+        """None for ``auto``."""
+        return None if self.count == "auto" else self.count
+
+
+@dataclass(frozen=True)
+class StateCounting(Counting):
+    """How many states to find, and of what."""
+
+    around: Members = key((), "Name a site or list residues, for the states of their motion alone.")
 
 
 @dataclass(frozen=True)
@@ -290,6 +319,8 @@ class Protein:
     scan: Annotated[dict[str, Measurements], tuple[str, ...] | dict[str, Measurements]] = key(
         {}, "List sites, as in [face], or write {face: {measured: dms.csv}}.", minItems=0
     )
+    states: StateCounting | None = key(None, _like("states: {count: auto}"))
+    domains: Counting | None = key(None, _like("domains: {count: auto}"))
     order_parameters: Path | None = key(None, "Name a table of measured methyl order parameters.")
 
     @property

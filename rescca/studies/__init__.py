@@ -5,7 +5,7 @@ from rescca.studies.comparisons.comparison import Differences, between_ensembles
 from rescca.studies.comparisons.conditions import OTHERS, meeting
 from rescca.studies.comparisons.distributions import BIN_DEGREES, CENTRES
 from rescca.studies.comparisons.panel import Variants, between_variants
-from rescca.studies.domains.partition import Domains, domains_of, find_domains, interface_couplings
+from rescca.studies.domains.partition import Bodies, find_domains, with_couplings
 from rescca.studies.network import (
     CouplingNetwork,
     community_table,
@@ -22,4 +22,4 @@ from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages
 from rescca.studies.scan.ranking import DISTANT, trend
 from rescca.studies.scan.site_scan import Strains, scan_ensemble, scan_structure
-from rescca.studies.states.study import States, find_states
+from rescca.studies.states.study import Occupancy, in_state, states_of

@@ -4,8 +4,8 @@ import pytest
 import rescca
 from rescca.sampling.plan import make_plans
 from rescca.sampling.rotamers.sites import positions
-from rescca.settings import Selection
-from rescca.support import InputError
+from rescca.settings.definitions import Selection
+from rescca.support.messages import InputError
 from tests.molecules import UBIQUITIN, Atom, changed, moved, ubiquitin, write_pdb
 
 

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 
 import rescca
 from benchmarks.rigid_bodies import labels_for, planted, share_right
-from rescca.ensemble import uniform
-from rescca.protein import select_members
-from rescca.report import draw_domains
-from rescca.studies import domains_of, find_domains, interface_couplings
-from rescca.support import InputError
+from rescca.ensemble.weights import uniform
+from rescca.protein.selection import select_members
+from rescca.report.figures.domains import draw_domains
+from rescca.studies.domains.partition import domains_of, find_domains, with_couplings
+from rescca.support.messages import InputError
 from tests.molecules import UBIQUITIN, changed, moved, ubiquitin, write_pdb
 
 
@@ -124,7 +124,7 @@ def test_couplings_count_across_the_interface_alone(dimer):
         ("A:ILE:3", "A:BEN:99", 4.0, 0.5, 0.01),
     ]
     pairs = pd.DataFrame(rows, columns=["residue_a", "residue_b", "distance", "direct", "direct_q"])
-    (row,) = interface_couplings(find_domains(rescca.load(dimer)), pairs).itertuples()
+    (row,) = with_couplings(find_domains(rescca.load(dimer)), pairs).pairs.itertuples()
     assert (row.contacts, row.couplings, row.coupling) == (3, 2, 0.5)
     assert row.strongest.startswith("B:THR:7–A:PHE:4")
 

@@ -11,9 +11,9 @@ from benchmarks import state_cases as cases
 from benchmarks.state_cases import agreement
 from benchmarks.synthetic import copying, hopping, in_wells, table
 from rescca import Dihedrals, InputError
-from rescca.report import draw_landscape, draw_states
-from rescca.studies import find_states
-from rescca.support import restore, store
+from rescca.report.figures.states import draw_landscape, draw_states
+from rescca.studies.states.study import find_states
+from rescca.support.archive import restore, store
 
 FRAMES = 2000
 

@@ -22,7 +22,8 @@ def stage_inputs(stage):
 def stage_trigger(stage):
     def read(protein, _):
         measured = stamp(*filter(None, [protein.order_parameters]))
-        settings = vars(protein.analysis) | {"sites": protein.sites, "order_parameters": measured}
+        sites = protein.sites, protein.sites and protein.domains
+        settings = vars(protein.analysis) | {"sites": sites, "order_parameters": measured}
         return {key: value for key, value in settings.items() if key not in stage.ignores}
 
     return trigger(read)

@@ -91,6 +91,16 @@ def ensemble_inputs(wildcards):
     return ensembles([wildcards.protein])
 
 
+def result_inputs(wildcards):
+    stored = {name: out(f"work/{name}.npz", wildcards.protein) for name in ("basis", "evidence")}
+    return ensemble_inputs(wildcards) | stored
+
+
+def other_inputs(wildcards):
+    others = protein_of(wildcards).other_states.values()
+    return ensembles([PROJECT.folder_of(path) for path in others], "other_")
+
+
 def bytes_of(files):
     """Their size, with the values of a stored ensemble for its header."""
     paths = [path.with_name(VALUES) if path.name == HEADER else path for path in map(Path, files)]
@@ -140,7 +150,9 @@ def outputs_of(name, **wildcards):
 
 def studies_of(protein):
     """By rule, the keys of those that are asked for."""
-    return {"scan": protein.scan}
+    asked = {"states": protein.states, "domains": protein.domains}
+    asked["panel"] = len(protein.other_states) > 1
+    return {"scan": protein.scan} | {name: [name] for name, own in asked.items() if own}
 
 
 def state_outputs(folder):

@@ -130,4 +130,11 @@ use rule weights as names with:
     priority: 2
     localrule: True
     params:
-        trigger(lambda protein, _: (protein.network, protein.sites, protein.order_parameters)),
+        trigger(
+            lambda protein, _: (
+                protein.network,
+                protein.sites,
+                protein.domains,
+                protein.order_parameters,
+            )
+        ),

@@ -27,14 +27,15 @@ FILES = {
 }
 
 
-def result_inputs(wildcards):
-    stored = {name: out(f"work/{name}.npz", wildcards.protein) for name in ("basis", "evidence")}
-    return ensemble_inputs(wildcards) | stored
+def marked_inputs(wildcards):
+    """The result, and the domains that mark its heatmaps."""
+    domains = [out("work/domains.npz", wildcards.protein)] * bool(protein_of(wildcards).domains)
+    return result_inputs(wildcards) | {"domains": domains}
 
 
 def page_inputs(wildcards):
     protein, folder = protein_of(wildcards), wildcards.protein
-    files = ensembles([PROJECT.folder_of(path) for path in protein.other_states.values()], "other_")
+    files = other_inputs(wildcards)
     for section in ("observables", "compare"):
         keys = by_file_name(getattr(protein, section), None)
         files[section] = [out(f"work/{section}/{key}.npz", folder) for key in keys]
@@ -43,7 +44,7 @@ def page_inputs(wildcards):
         for name, keys in studies_of(protein).items()
         for key in by_file_name(keys, None)
     ]
-    return result_inputs(wildcards) | files
+    return marked_inputs(wildcards) | files
 
 
 for writer, (files, read) in FILES.items():
@@ -52,7 +53,7 @@ for writer, (files, read) in FILES.items():
         name:
             writer
         input:
-            unpack(result_inputs),
+            unpack(marked_inputs if writer == "figures" else result_inputs),
         output:
             files,
         log:

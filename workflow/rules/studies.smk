@@ -11,7 +11,15 @@ def scan_inputs(wildcards):
 def scan_settings(protein, wildcards):
     key, own = entry(wildcards, "scan")
     dropped, table = protein.sampling and protein.sampling.drop, filter(None, [own.measured])
-    return key, own, protein.sites[key], stamped_source(protein, wildcards), dropped, stamp(*table)
+    return (
+        key,
+        own,
+        protein.sites[key],
+        protein.domains,
+        stamped_source(protein, wildcards),
+        dropped,
+        stamp(*table),
+    )
 
 
 use rule extract as scan with:
@@ -30,3 +38,47 @@ use rule extract as scan with:
         runtime=time_by_input(4),
     params:
         trigger(scan_settings),
+
+
+use rule observable as states with:
+    input:
+        unpack(result_inputs),
+    output:
+        [described(f"states/{x}.csv", "states", "States", x) for x in ("states", "changes")],
+        [described(f"states/{x}.png", "states", "States", x) for x in ("course", "landscape")],
+        [out(f"states/{x}.csv") for x in ("frames", "residues", "transitions")],
+        stored=out("work/states.npz"),
+    log:
+        out("logs/states.log"),
+    params:
+        trigger(lambda protein, _: protein.states),
+
+
+use rule states as domains with:
+    output:
+        [described(f"domains.{x}", "domains", "Domains", x) for x in ("csv", "png")],
+        directory(out("domains")),
+        stored=out("work/domains.npz"),
+    log:
+        out("logs/domains.log"),
+    params:
+        trigger(lambda protein, _: protein.domains),
+
+
+use rule observable as panel with:
+    input:
+        unpack(ensemble_inputs),
+        unpack(other_inputs),
+        out("work/size.npz"),
+    output:
+        [described(f"compare/panel.{x}", "compare", "Comparisons", x) for x in ("csv", "png")],
+        multiext(out("compare/panel-residues"), ".csv", ".png"),
+        stored=out("work/panel.npz"),
+    log:
+        out("logs/panel.log"),
+    resources:
+        mem_mb=lambda w, threads, attempt: len(protein_of(w).compare)
+        * memory_by_size(2)(w, threads, attempt),
+        runtime=time_by_size(lambda size, w: 4 * len(protein_of(w).compare) * size.total_seconds),
+    params:
+        trigger(lambda protein, _: (protein.analysis, protein.name, protein.other_states)),

@@ -8,15 +8,14 @@ from matplotlib.axes import Axes
 from rescca.report import palette
 from rescca.report.figures.heatmap import draw_heatmap
 from rescca.report.figures.style import mark_sites
-from rescca.studies import Domains
+from rescca.studies import Bodies
 
 
-def draw_domains(axes: Axes, domains: Domains) -> str:
+def draw_domains(axes: Axes, domains: Bodies) -> str:
     """Draw the fluctuation of distances with the domains and hinges, and return the caption."""
     residues, labels = domains.residues, list(domains.fluctuation.index)
     draw_heatmap(axes, domains.fluctuation.to_numpy(), labels, None, "Fluctuation of distance (Å)")
-    groups = residues[residues.domain > 0].groupby("domain").residue
-    marks = mark_sites(axes, labels, {f"Domain {k}": list(own) for k, own in groups}, "xy")
+    marks = mark_sites(axes, labels, domains.members, "xy")
     if len(hinges := np.flatnonzero(residues.hinge)):
         (marks["Hinge"],) = axes.plot(hinges, hinges, "o", ms=2.5, color=palette.INK)
     if marks:

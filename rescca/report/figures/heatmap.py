@@ -126,7 +126,7 @@ def draw_matrix(axes: Axes, result: Couplings, score: str) -> str:
     labels = list(matrix.index)
     supported = None if signed else supported_pairs(result.pairs, f"{score}_q", labels)
     draw_heatmap(axes, matrix.to_numpy(), labels, supported, MATRIX_NAMES[score], diverging=signed)
-    if marks := mark_sites(axes, labels, result.site_members, "xy"):
+    if marks := mark_sites(axes, labels, result.domain_members | result.site_members, "xy"):
         place: Any = {"loc": "lower left", "bbox_to_anchor": (1.04, -0.1), "borderaxespad": 0}
         axes.legend(marks.values(), marks, handlelength=1, fontsize=7, **place)
     if signed:

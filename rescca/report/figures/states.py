@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from rescca.ensemble import kish_size
 from rescca.report import palette
-from rescca.studies import States
+from rescca.studies import Occupancy
 
 STATE_COLOURS = (*palette.CATEGORICAL, palette.MUTED)
 
@@ -16,7 +16,7 @@ STATE_COLOURS = (*palette.CATEGORICAL, palette.MUTED)
 COLUMNS, HIGHEST = 2000, 6
 
 
-def draw_states(axes: Axes, states: States) -> None:
+def draw_states(axes: Axes, states: Occupancy) -> None:
     """A strip for each replica, coloured by state. Frames without weight are left blank."""
     frames = states.frames
     length, replicas = frames.step.max() + 1, frames.replica.max()
@@ -40,7 +40,7 @@ def draw_states(axes: Axes, states: States) -> None:
     axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def draw_landscape(axes: Axes, states: States) -> None:
+def draw_landscape(axes: Axes, states: Occupancy) -> None:
     """−ln(density) over the two leading modes, with each state's number at its mean."""
     points, p = states.frames[["mode_1", "mode_2"]].to_numpy(), states.frames.weight.to_numpy()
     axes.set(xlabel="Shared mode 1", ylabel="Shared mode 2")

@@ -2,7 +2,7 @@
 
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import groupby
@@ -129,6 +129,16 @@ def name_points(axes: Axes, points: Array, names: Mapping[int, str]) -> None:
         line = {"arrowstyle": "-", "lw": 0.4, "color": MUTED, "shrinkA": 0, "shrinkB": 2}
         look: Any = {"ha": "center", "va": "center", "fontsize": 7, "arrowprops": line}
         axes.annotate(name, points[i], sides[best] * _NAME, textcoords="offset points", **look)
+
+
+def captioned(draw: Callable[[Axes, Any], str | None], subject: Any) -> Callable[[Figure], None]:
+    """What fills a figure with one drawing of a `subject`, over any caption that it returns."""
+
+    def fill(figure: Figure) -> None:
+        if caption := draw(figure.subplots(), subject):
+            footnote(figure, caption)
+
+    return fill
 
 
 def chain_spans(labels: Sequence[str]) -> list[tuple[str, int, int]]:

@@ -73,7 +73,15 @@ def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[st
     stated = asdict(config)
     asked = {
         key: stated[key]
-        for key in ("network", "observables", "compare", "order_parameters", "scan")
+        for key in (
+            "network",
+            "observables",
+            "compare",
+            "order_parameters",
+            "scan",
+            "states",
+            "domains",
+        )
     }
     counts = {}
     for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q")):

@@ -21,7 +21,7 @@ _MODEL = "#100"
 
 _LEGEND = "Colour and B-factor: the sum of a residue's significant direct scores."
 _FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
-_NO_COORDINATES = "There are no viewer scripts, because this result holds no coordinates.\n"
+NO_COORDINATES = "There are no viewer scripts, because this result holds no coordinates.\n"
 
 
 class Scene:
@@ -217,7 +217,7 @@ def write_viewers(
     result: Couplings, network: CouplingNetwork, config: Protein, folder: Path
 ) -> None:
     """Write the structure and both scripts into ``viewers/``, or a note if there is none."""
-    files = {"README.txt": _NO_COORDINATES}
+    files = {"README.txt": NO_COORDINATES}
     if structure := structure_of(result):
         edges = list(network.graph.edges(data="direct"))
         found = f"{counted(len(edges), 'direct coupling')} with q < {config.network.q:g}"

@@ -127,6 +127,7 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
             {"name": key, "members": pack_json(members), "partners": pack_table(result.sites[key])}
             for key, members in result.site_members.items()
         ],
+        "domains": pack_json(list(result.domain_members.values())),
         "states": result.dihedrals and _states(result),
         "crossCorrelation": classical,
         "methyls": None if result.order_parameters is None else pack_table(result.order_parameters),

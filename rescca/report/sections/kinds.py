@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from typing import Any
 
+from rescca.report.sections.domains import domains_section
+from rescca.report.sections.panel import panel_section
 from rescca.report.sections.scan import scan_section
 from rescca.report.sections.section import Section
-from rescca.studies import Strains
+from rescca.report.sections.states import states_section
+from rescca.studies import Bodies, Occupancy, Strains, Variants
 from rescca.support import InputError
 
-_SECTIONS: dict[type, Callable[[Any], Section]] = {Strains: scan_section}
+_SECTIONS: dict[type, Callable[[Any], Section]] = {
+    Strains: scan_section,
+    Occupancy: states_section,
+    Bodies: domains_section,
+    Variants: panel_section,
+}
 
 
 def section_of(study: Any) -> Section:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from rescca.report import palette
 from rescca.report.figures.scan import draw_measured, draw_scan
+from rescca.report.figures.style import captioned
 from rescca.report.sections.section import Drawing, Group, Section
 from rescca.report.summary import MOST_MEMBERS, TOP_PAIRS
 from rescca.studies import DISTANT, Strains
@@ -61,9 +62,7 @@ def scan_section(scan: Strains) -> Section:
     """See `Section`."""
     stem, subject = f"scan/{file_name(scan.name)}", f"Scan of {scan.name}"
     figures = {
-        stem: Drawing(
-            (6.8, 4.2), f"{subject}: score and distance", lambda f: draw_scan(f.subplots(), scan)
-        )
+        stem: Drawing((6.8, 4.2), f"{subject}: score and distance", captioned(draw_scan, scan))
     }
     if scan.correlations is not None:
         figures[f"{stem}/measured"] = Drawing(

@@ -14,7 +14,7 @@ from rescca.report.compact import pack_json, pack_table
 from rescca.report.coordinates import page_model
 from rescca.report.figures.style import Size, figure_files
 from rescca.report.files.tables import write_csv
-from rescca.report.files.viewers import Scene
+from rescca.report.files.viewers import NO_COORDINATES, Scene
 from rescca.report.summary import indented
 from rescca.support import write_text
 
@@ -28,7 +28,7 @@ class Drawing(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Residues that a reader can choose, in one of the structure's snapshots.
+    """Residues that a reader can choose. With a `snapshot` of the structure, that is a file too.
 
     `word` names them in the viewers. Any `colour` takes the place of that of their values.
     """
@@ -38,7 +38,7 @@ class Group(NamedTuple):
     text: str
     labels: Sequence[str]
     colour: str = ""
-    snapshot: int = 0
+    snapshot: int | None = None
 
 
 class Section(NamedTuple):
@@ -83,14 +83,18 @@ class Section(NamedTuple):
 
     def write(self, folder: Path) -> None:
         """Write the tables, the figures and the viewers' files."""
-        for path in [path for own in self.optional for path in (folder / self.viewers).glob(own)]:
+        for path in [
+            path
+            for own in ("README.txt", *self.optional)
+            for path in (folder / self.viewers).glob(own)
+        ]:
             path.unlink()
         for stem, table in self.tables.items():
             write_csv(table, folder / f"{stem}.csv")
         for stem, own in self.figures.items():
             with figure_files(own.size, folder / stem, own.title) as figure:
                 own.draw(figure)
-        files = {}
+        files = {"README.txt": NO_COORDINATES}
         if self.structure:
             lines = [f"{self.subject}. Colour and B-factor: {self.values.name}."]
             groups = {own.word: own.labels for own in self.groups}
@@ -98,11 +102,15 @@ class Section(NamedTuple):
             files = Scene(
                 self.kind, self.structure, lines, self.values.to_dict(), groups, colours
             ).files()
-            for group in (own for own in self.groups if own.snapshot):
-                model = self.structure.at(self.structure.xyz[[group.snapshot]])
+            for group in (own for own in self.groups if own.snapshot is not None):
+                model = self.structure.at(self.structure.xyz[group.snapshot, None])
                 files |= Scene(group.word, model, [], self.values.to_dict(), {}).structures
         for name, text in files.items():
             write_text(folder / self.viewers / name, text)
+
+    def shown_snapshots(self) -> range:
+        """Those that the page needs."""
+        return range(1 + max((own.snapshot or 0 for own in self.groups), default=0))
 
     def data(self) -> dict[str, Any]:
         """What ``study.js`` and ``study.html`` show."""
@@ -123,7 +131,7 @@ class Section(NamedTuple):
             "pictures": pictures,
             "tables": [[title, pack_table(own), note] for title, (own, note) in self.shown.items()],
             "models": structure
-            and pack_json([page_model(structure, i) for i in range(len(structure.xyz))]),
+            and pack_json([page_model(structure, i) for i in self.shown_snapshots()]),
             "legend": self.values.name,
             "shades": pack_json(list(self.values.items())),
             "groups": [own._asdict() for own in self.groups],

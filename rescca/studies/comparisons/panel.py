@@ -5,6 +5,7 @@ test follow from the sums of the two, without their frames.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -16,6 +17,7 @@ from scipy.spatial.distance import squareform
 from rescca.checks import all_motions
 from rescca.ensemble import Dihedrals, Joined, arrange, common_cores, refitted, weighted
 from rescca.kernel import Basis, Model, Moments, Stream, chunks_of
+from rescca.protein import Structure
 from rescca.settings import Analysis
 from rescca.significance import SUPPORTED_Q, Digest, corrected, digest_p_values
 from rescca.studies.comparisons.cautions import ONE_RUN, sampling_warnings
@@ -65,6 +67,7 @@ class Variants:
     mutated: dict[str, list[str]]
     linkage: Array
     warnings: list[str]
+    structure: Structure | None
 
 
 def _models(
@@ -134,6 +137,8 @@ def _compare(
     sides: Sequence[_Summary], shared: Sequence[Counterparts], singly: bool, tested: bool
 ) -> tuple[float, float, pd.DataFrame]:
     """The separation by all residues and by the supported; each one's q, and its own `singly`."""
+    if not shared:
+        return np.nan, 1.0, pd.DataFrame({"q": []})
     ours, theirs = sides
     parts = np.array([(ours.index[a, x], theirs.index[b, x]) for a, b, _, x in shared])
     table = pd.DataFrame(np.nan, [pair.first for pair in shared], ["separation", "q"])
@@ -187,7 +192,11 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
         check_analysable(own, settings)
         ensembles.append(arrange(own).dihedrals)
     order = list(combinations(range(len(names)), 2))
-    matches = {(i, j): match_residues(ensembles[i], ensembles[j])[0] for i, j in order}
+    matches = {key: list[Counterparts]() for key in order}
+    for i, j in order:
+        # Each must match the first, but two others may have nothing in common.
+        with suppress(*[InputError] * (i > 0)):
+            matches[i, j] = match_residues(ensembles[i], ensembles[j])[0]
     shared = {key: [pair for pair in own if pair.angles] for key, own in matches.items()}
     ensembles = _superposed(ensembles, shared)
     models = zip(ensembles, _models(ensembles, shared, settings, threads), strict=True)
@@ -220,4 +229,5 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
         mutated,
         linkage(supported, "average", optimal_ordering=True),
         warnings + _warnings(dict(zip(names, summaries, strict=True)), pairs),
+        ensembles[0].typical,
     )

@@ -1,16 +1,17 @@
 """A protein's rigid domains, their hinges, and what passes between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, groupby, pairwise
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
-from rescca.ensemble import Dihedrals, check_ensemble, kish_size, uniform
+from rescca.ensemble import SNAPSHOTS, Dihedrals, check_ensemble, kish_size
 from rescca.kernel import subsample
-from rescca.protein import Residue, superpose
+from rescca.protein import Residue, Structure, superpose
+from rescca.settings import Protein, Site
 from rescca.significance import NEAR, SUPPORTED_Q
 from rescca.studies.domains.bodies import distance_variance, rigid_bodies, rotation_range
 from rescca.support import Array, InputError, check_limit, counted, listing
@@ -24,7 +25,7 @@ HINGE = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Domains:
+class Bodies:
     """The parts of a protein that move as rigid bodies.
 
     Attributes
@@ -46,6 +47,13 @@ class Domains:
     table: pd.DataFrame
     pairs: pd.DataFrame
     fluctuation: pd.DataFrame
+    structure: Structure | None = None
+
+    @property
+    def members(self) -> dict[str, list[str]]:
+        """The labels of ``Domain 1``, ``Domain 2``, …"""
+        groups = self.residues[self.residues.domain > 0].groupby("domain").residue
+        return {f"Domain {number}": list(own) for number, own in groups}
 
     @property
     def sites(self) -> dict[str, list[str]]:
@@ -88,7 +96,7 @@ def _hinges(residues: Sequence[Residue], domain: Array) -> dict[frozenset[int], 
 
 def domains_of(
     labels: Sequence[str], xyz: Array, weights: Array, count: int | None = None
-) -> Domains:
+) -> Bodies:
     """The domains of (frames, R, 3) CA coordinates in Å, under (frames,) weights of sum 1."""
     frames, weights = subsample(weights, MOST_FRAMES, 0)
     xyz, residues = xyz[frames].astype(float), list(map(Residue.parse, labels))
@@ -108,7 +116,7 @@ def domains_of(
     hinge = np.any([nowhere, *hinges.values()], axis=0)
     rows = [(k, own.sum(), _ranges(residues, own), fluctuation(k, k)) for k, own in members.items()]
     pairs = [describe(a, b) for a, b in combinations(members, 2)]
-    return Domains(
+    return Bodies(
         pd.DataFrame({"residue": labels, "domain": domain, "hinge": hinge}),
         pd.DataFrame(rows, columns=["domain", "size", "residues", "fluctuation"]),
         pd.DataFrame(pairs, columns=["first", "second", "rotation", "fluctuation", "hinges"]),
@@ -116,17 +124,19 @@ def domains_of(
     )
 
 
-def _trace(ensemble: Dihedrals) -> tuple[list[str], Array, Array]:
-    """The labels of the selected amino acids, their (frames, R, 3) CA atoms, and the weights."""
-    if (structure := ensemble.structure) is None:
+def _trace(ensemble: Dihedrals) -> tuple[Structure, list[str], Array, Array]:
+    """Snapshots, the selected amino acids, their (frames, R, 3) CA atoms, and the weights."""
+    if not ensemble.footage or not (structure := ensemble.snapshots(SNAPSHOTS)):
         cause = "domains need coordinates, and this ensemble has only a table of angles"
         raise InputError(ensemble.source, cause, "Give the trajectory or the structures instead.")
     atoms = {structure.labels[structure.atom_residue[i]]: i for i in alpha_carbons(structure)}
     labels = [label for label in atoms if NOT_SELECTED not in ensemble.notes.get(label, "")]
-    return labels, structure.xyz[:, [atoms[a] for a in labels]], uniform(len(structure.xyz))
+    _, rows, counts = np.unique(structure.xyz.sum(axis=1), True, return_counts=True, axis=0)
+    xyz = structure.xyz[rows][:, [atoms[a] for a in labels]]
+    return structure.at(structure.xyz[:1]), labels, xyz, counts / counts.sum()
 
 
-def find_domains(ensemble: Dihedrals, count: int | None = None) -> Domains:
+def find_domains(ensemble: Dihedrals, count: int | None = None) -> Bodies:
     """The rigid domains of an ensemble: `count` of them, or as many as can be told apart."""
     check_ensemble(ensemble, "ensemble")
     if count is not None and (
@@ -135,8 +145,8 @@ def find_domains(ensemble: Dihedrals, count: int | None = None) -> Domains:
         raise InputError(
             None, f"`count` is {count!r}", "Give a whole number from 1, or leave it out."
         )
-    source, (labels, xyz, weights) = ensemble.source, _trace(ensemble)
-    if min(np.count_nonzero(weights), np.count_nonzero(ensemble.probabilities)) < 2:
+    source, (structure, labels, xyz, weights) = ensemble.source, _trace(ensemble)
+    if np.count_nonzero(ensemble.probabilities) < 2:
         cause = "there is only one conformation, and domains show in how conformations differ"
         raise InputError(
             source, cause, "Give a trajectory, or two structures such as open and closed."
@@ -152,11 +162,24 @@ def find_domains(ensemble: Dihedrals, count: int | None = None) -> Domains:
             f"`count` is {count}, but the motion shows {counted(len(found.table), 'part')} at most"
         )
         raise InputError(source, cause, "Lower it, or leave it out.")
-    return found
+    return replace(found, structure=structure)
 
 
-def interface_couplings(domains: Domains, pairs: pd.DataFrame) -> pd.DataFrame:
-    """`Domains.pairs`, with what an analysis's `pairs` hold across each interface.
+def site_items(site: Site, ensemble: Dihedrals, config: Protein) -> tuple[str, ...]:
+    """A site's `residues`, with the ranges of each domain that it names."""
+    if not site.domains:
+        return site.residues
+    found = find_domains(ensemble, config.domains.number if config.domains else None).sites
+    for item, number in site.domains.items():
+        if not 0 < number <= len(found):
+            cause = f"a site names {item}, and the protein has {counted(len(found), 'domain')}"
+            raise InputError(ensemble.source, cause, "Name another, or set `domains.count`.")
+    ranges = {item: found[f"domain{number}"] for item, number in site.domains.items()}
+    return tuple(own for item in site.residues for own in ranges.get(item, [item]))
+
+
+def with_couplings(domains: Bodies, pairs: pd.DataFrame) -> Bodies:
+    """The domains, whose `pairs` gain what an analysis's `pairs` hold across each interface.
 
     `contacts` counts the pairs of residues that are `NEAR`, and `couplings` those of them with a
     supported direct score. `coupling` is the sum of these scores, and `strongest` names the first.
@@ -169,6 +192,5 @@ def interface_couplings(domains: Domains, pairs: pd.DataFrame) -> pd.DataFrame:
         held = across[across.direct_q < SUPPORTED_Q].sort_values("direct", ascending=False)
         names = [f"{row.residue_a}–{row.residue_b}" for row in held.itertuples()]
         rows.append((len(across), len(held), held.direct.sum(), listing(names, 3)))
-    return domains.pairs.join(
-        pd.DataFrame(rows, columns=["contacts", "couplings", "coupling", "strongest"])
-    )
+    found = pd.DataFrame(rows, columns=["contacts", "couplings", "coupling", "strongest"])
+    return replace(domains, pairs=domains.pairs.join(found))

@@ -63,6 +63,7 @@ class Couplings:
     sites: dict[str, pd.DataFrame] = field(default_factory=dict)
     site_pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
     site_members: dict[str, list[str]] = field(default_factory=dict)
+    domain_members: dict[str, list[str]] = field(default_factory=dict)
     cross_correlation: pd.DataFrame | None = None
     order_parameters: pd.DataFrame | None = None
     rotamers: pd.DataFrame | None = None

@@ -11,6 +11,7 @@ from rescca.protein import Structure, find_members, read_structure, side_chain_d
 from rescca.sampling import Sampled
 from rescca.scores import check_dense_size
 from rescca.settings import Analysis, Protein, Site
+from rescca.studies.domains.partition import site_items
 from rescca.studies.network import pathway_ends, with_sites
 from rescca.studies.nmr.measured import assign, read_measured
 from rescca.support import Array, InputError, check_limit, listing
@@ -31,7 +32,10 @@ def site_members(dihedrals: Dihedrals, config: Protein) -> dict[str, list[str]]:
     for name, items in config.sites.items():
         if isinstance(items, Site):
             near = touching(given_structure(dihedrals, config), items, name, source)[0]
-            items = (*items.residues, *filter(dihedrals.parents.__contains__, near))
+            items = (
+                *site_items(items, dihedrals, config),
+                *filter(dihedrals.parents.__contains__, near),
+            )
         named = find_members(dihedrals.parents, items, f"the site {name!r}", source)
         found[name] = [label for label in named if label in dihedrals.spans]
         if not found[name]:

@@ -26,6 +26,7 @@ from rescca.protein import (
 )
 from rescca.sampling import SIDE_CHAINS, confidence_warnings, drop
 from rescca.settings import Protein, Site
+from rescca.studies.domains.partition import site_items
 from rescca.studies.scan.measured import read_effects
 from rescca.studies.scan.observed import observed_strain
 from rescca.studies.scan.ranking import FEWEST_SCORED, clusters, distance, exposure, packing, scored
@@ -107,6 +108,7 @@ def _scan(
 ) -> Strains:
     site = config.sites[name]
     site = site if isinstance(site, Site) else Site(residues=site)
+    items = site_items(site, ensemble, config) if ensemble else site.residues
     near, partner = touching(structure, site, name, source)
     chains = {label.partition(":")[0] for label in selected}
     kept = _model(structure, chains, [*partner, *dropped])[structure.atom_residue]
@@ -117,9 +119,7 @@ def _scan(
     check_limit("residues to scan", len(model.residues), source)
     labels, is_protein = np.array(model.labels), np.array(model.parents) != ""
     parents = dict(zip(model.labels, model.parents, strict=True))
-    inside = np.isin(
-        labels, near + find_members(parents, site.residues, f"the site {name!r}", source)
-    )
+    inside = np.isin(labels, near + find_members(parents, items, f"the site {name!r}", source))
     cut_short, bare = _side_chains(model, source)
     springs = Springs.of(model)
     if not len(shape := springs.shape(inside)):

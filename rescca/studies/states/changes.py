@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import bdtrc, erf
 
 from rescca.ensemble import Dihedrals, spread
-from rescca.kernel.places import BOUND
+from rescca.kernel import BOUND
 from rescca.protein import Residue
 from rescca.studies.nmr.rotamers import STAGGERED
 from rescca.support import Array

@@ -48,7 +48,7 @@ def likeliest_path(fits: Array, shares: Array, bounds: Array) -> Array:
     path, count = np.argmax(fits + np.log(shares), axis=1), len(shares)
     if not has_memory(path, bounds):
         return path
-    from deeptime.markov.hmm import viterbi  # type: ignore[import-untyped]
+    from deeptime.markov.hmm import viterbi
 
     pieces = between(np.union1d(bounds, np.arange(0, len(path), PIECE)))
     for _ in range(4):

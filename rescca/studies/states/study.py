@@ -8,13 +8,15 @@ import pandas as pd
 
 from rescca.ensemble import Dihedrals, arrange, kish_size, replica_of
 from rescca.kernel import Stream
+from rescca.protein import Structure, find_members
+from rescca.settings import StateCounting
 from rescca.significance import SUPPORTED_Q, Sample
 from rescca.studies.pairs.couplings import Couplings, frames_of
 from rescca.studies.states.mixture import MOST_STATES
 from rescca.studies.states.model import Reading, StateModel, fit_states
 from rescca.studies.states.modes import shared_modes
 from rescca.studies.states.tables import Visits
-from rescca.support import Array, Concern, InputError, counted, listing
+from rescca.support import Array, Concern, File, InputError, counted, listing
 
 FEWEST_FRAMES = 50
 
@@ -30,7 +32,7 @@ UNTESTED = Concern.WITHHELD.note(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class States:
+class Occupancy:
     """States count from 1 by falling population, replicas from 1, and frames from 0 in each.
 
     Attributes
@@ -43,6 +45,8 @@ class States:
         A row per transition; and their number from each state, in a row, to each other.
     timed
         Whether the states last from frame to frame. If not, there are no transitions or lifetimes.
+    structure
+        The states' representative frames, superposed; None without coordinates.
     """
 
     frames: pd.DataFrame
@@ -54,6 +58,7 @@ class States:
     timed: bool
     warnings: list[str]
     model: StateModel
+    structure: Structure | None
 
     def assign(self, dihedrals: Dihedrals) -> Array:
         """Shape (frames,): which of these states each frame of another ensemble is in."""
@@ -98,6 +103,14 @@ def _frames(dihedrals: Dihedrals, reading: Reading) -> pd.DataFrame:
     return pd.DataFrame(columns).assign(weight=dihedrals.probabilities, step=step - bounds[replica])
 
 
+def _at_hand(dihedrals: Dihedrals) -> Array:
+    """The frames whose coordinates are kept, where the others cannot be read again."""
+    footage = dihedrals.footage
+    if footage and (dihedrals.energies is not None or not footage.read):
+        return np.flatnonzero(np.isin(footage.frames, footage.snapshots))
+    return np.empty(0, int)
+
+
 def _warnings(visits: Visits, transitions: pd.DataFrame, changes: pd.DataFrame) -> Iterator[str]:
     for (a, b), own in transitions[transitions.few_transitions].groupby(["source", "target"]):
         moving = changes.residue[(changes.source == a) & (changes.target == b)].tolist()
@@ -120,7 +133,7 @@ def find_states(
     count: int | None = None,
     around: Sequence[str] | None = None,
     threads: int = 1,
-) -> States:
+) -> Occupancy:
     """The states that residues visit together: `count` of them, or as many as the data hold.
 
     `result` needs its ensemble, its model and its tests. With `around`, the labels of a site, only
@@ -136,10 +149,15 @@ def find_states(
     model = fit_states(dihedrals, sample, modes, count and int(count))
     model, reading = model.ranked(given, rows[sample.frames])
     visits = Visits(dihedrals, sample, model, *(own[rows] for own in reading))
-    table = visits.states().assign(representative=rows[visits.representatives()])
+    chosen = visits.representatives(_at_hand(dihedrals))
+    table = visits.states().assign(representative=rows[chosen])
     if count and len(table) < count:
         cause = f"`count` is {count}, but what is shared parts only {counted(len(table), 'state')}"
         raise InputError(given.source, cause, "Ask for fewer, or leave `count` out.")
+    try:
+        structure, lost = dihedrals.conformations(chosen), []
+    except InputError as error:
+        structure, lost = None, [f"The states have no structures, as {error.cause}."]
     frames, changes = _frames(given, reading), visits.changes()
     a, b = visits.path[visits.stays[:, :2]].T
     seen = frames.loc[rows[visits.stays[:, 1]], ["replica", "frame", "step"]]
@@ -147,7 +165,32 @@ def find_states(
     seen = seen.sort_values(["replica", "step"], ignore_index=True)
     counts = pd.DataFrame(visits.steps - np.diag(visits.steps.diagonal()), table.state, table.state)
     warnings: list[str] = [UNTESTED] if result.pairs.dependence_q.isna().all() else []
-    warnings += _warnings(visits, seen, changes)
-    return States(
-        frames, table, visits.residues(), changes, seen, counts, visits.timed, warnings, model
+    warnings += [*_warnings(visits, seen, changes), *lost]
+    return Occupancy(
+        frames,
+        table,
+        visits.residues(),
+        changes,
+        seen,
+        counts,
+        visits.timed,
+        warnings,
+        model,
+        structure,
     )
+
+
+def states_of(result: Couplings, settings: StateCounting, threads: int) -> Occupancy:
+    """As `find_states`, where `around` may hold ranges and the names of the result's sites."""
+    dihedrals, sites = frames_of(result)[0], result.site_members
+    items = [own for item in settings.around for own in sites.get(item, [item])]
+    around = find_members(dihedrals.parents, items, "`around`", dihedrals.source) if items else None
+    return find_states(result, settings.number, around, threads)
+
+
+def in_state(states: Occupancy, number: int, source: File | None) -> Array:
+    """The (n,) mask of the frames in a state, as a condition."""
+    if number > (count := len(states.table)) or count == 1:
+        cause = f"`compare` sets state {number} against the rest, of {counted(count, 'state')}"
+        raise InputError(source, cause, "Name another, set `states.count`, or remove it.")
+    return (states.frames.state == number).to_numpy()

@@ -88,14 +88,21 @@ class Visits:
         }
         return pd.DataFrame(columns)
 
-    def representatives(self) -> Array:
-        """Of each state, the frame of fair weight whose defining residues are nearest the mean."""
-        members, misfit = self.members, np.zeros(self.members.shape)
+    def representatives(self, preferred: Array) -> Array:
+        """Of each state, the frame of fair weight whose defining residues are nearest the mean.
+
+        It is one of the `preferred` frames, if any is in the state.
+        """
+        members, frames = self.members, np.append(self.sample.frames, preferred)
+        misfit = np.zeros((len(members), len(frames)))
         for label in self.model.poses:
-            plain = plain_variables(self.dihedrals, self.model.modes, label, self.sample.frames)
-            misfit += cdist(members @ plain, plain, "sqeuclidean")
+            plain = plain_variables(self.dihedrals, self.model.modes, label, frames)
+            misfit += cdist(members @ plain[: members.shape[1]], plain, "sqeuclidean")
         fair = members >= np.sum(members**2, axis=1, keepdims=True) / 2
-        return self.sample.frames[np.where(fair, misfit, np.inf).argmin(axis=1)]
+        rank = np.hstack([fair, 2 * (self.path[preferred] == np.unique(self.path)[:, None])])
+        return frames[
+            np.where(rank == rank.max(axis=1, keepdims=True), misfit, np.inf).argmin(axis=1)
+        ]
 
     def residues(self) -> pd.DataFrame:
         """A mode counts by its variance between the states, or failing those by its strength."""

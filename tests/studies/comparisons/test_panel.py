@@ -9,11 +9,11 @@ import rescca
 from benchmarks.comparison_cases import Process
 from benchmarks.panel import is_right, panel, planted, shifted
 from rescca import Dihedrals
-from rescca.kernel import FeatureMap
-from rescca.report import draw_dendrogram, draw_variants
-from rescca.settings import Analysis
-from rescca.studies import between_variants
-from rescca.support import InputError
+from rescca.kernel.features import FeatureMap
+from rescca.report.figures.panel import draw_dendrogram, draw_variants
+from rescca.settings.definitions import Analysis
+from rescca.studies.comparisons.panel import between_variants
+from rescca.support.messages import InputError
 
 NAMES = ("SER", "VAL", "THR", "CYS", "LEU", "ILE", "MET", "LYS", "ASN", "GLN", "ARG", "TRP")
 

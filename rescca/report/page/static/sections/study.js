@@ -44,7 +44,7 @@ function showStudy(kind) {
       view?.select(group?.labels ?? models[0].labels.filter((label) => label === state[key]));
     };
     if (view) {
-      const colours = shadeResidues(figure, legend, new Map(shades));
+      const colours = shadeResidues(figure, legend, new Map(shades.filter(([label]) => !groups.some((own) => own.colour && own.labels.includes(label)))));
       for (const { labels, colour } of groups) if (colour) labels.forEach((label) => colours.set(label, colour));
       view.show(colours, [], "Choose a residue or a group to see its side chains, and again to clear it.");
     }

@@ -147,6 +147,18 @@ class Heatmap {
     return [...this.chainLines, ...boxes];
   }
 
+  /** A strip above the matrix, in the colours that the domains have on the structure. */
+  domainMarks(pixels) {
+    const domain = new Map((data.domains ?? []).flatMap((labels, i) => labels.map((label) => [label, i])));
+    const marks = [];
+    this.residues.forEach(({ label }, i) => {
+      const fillcolor = data.colours.categorical[domain.get(label) + 1];
+      if (marks.at(-1)?.fillcolor === fillcolor && marks.at(-1)?.x1 === i - 0.5) marks.at(-1).x1++;
+      else if (fillcolor) marks.push({ type: "rect", fillcolor, x0: i - 0.5, x1: i + 0.5, line: { width: 0 } });
+    });
+    return marks.map((mark) => ({ ...mark, yref: "y domain", y0: 1, y1: 1 + 4 / pixels }));
+  }
+
   /** The axes, for a frame of this size; and the square of `pixels` that the matrix gets in it. */
   frame(width, height) {
     const { x, y, size } = this.view;
@@ -164,7 +176,7 @@ class Heatmap {
       xaxis: axis("", { ...style, ...across.ticks, range: [x - 0.5, x + size - 0.5], tickangle: named ? -90 : 0 }),
       yaxis: axis("", { ...style, ...down.ticks, range: [y + size - 0.5, y - 0.5] }),
       margin: { l: left, r: width - left - pixels, t: TOP_PIXELS, b: height - TOP_PIXELS - pixels, autoexpand: false },
-      shapes: [...across.shapes, ...down.shapes],
+      shapes: [...across.shapes, ...down.shapes, ...this.domainMarks(pixels)],
       annotations: [...across.annotations, ...down.annotations],
       showlegend: false,
       hovermode: false,

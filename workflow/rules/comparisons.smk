@@ -18,6 +18,8 @@ def stamped(observable):
 
 def compare_inputs(wildcards):
     if isinstance(other := entry(wildcards, "compare")[1], Condition):
+        if other.state:
+            return {"states": out("work/states.npz", wildcards.protein)}
         return user_files(tables_of(protein_of(wildcards).observables[other.observable]))
     return ensembles([PROJECT.folder_of(other)], "other_")
 
@@ -25,14 +27,14 @@ def compare_inputs(wildcards):
 def compare_settings(protein, wildcards):
     key, other = entry(wildcards, "compare")
     if isinstance(other, Condition):
-        return protein.analysis, key, other, stamped(protein.observables[other.observable])
+        return protein.analysis, key, other, stamped(protein.observables.get(other.observable))
     return protein.analysis, key, protein.name, PROJECT.proteins[PROJECT.folder_of(other)].name
 
 
 def compare_seconds(size, wildcards):
     """Six analyses of the larger state."""
     own, other = bytes_of([header_of(wildcards.protein)]), compare_inputs(wildcards)
-    theirs = bytes_of(other["other_ensemble"]) if isinstance(other, dict) else 0
+    theirs = bytes_of(other.get("other_ensemble", ())) if isinstance(other, dict) else 0
     return 6 * size.total_seconds * max(1, theirs / max(own, 1))
 
 
