@@ -51,6 +51,7 @@ nav:
       - questions.md
       - scan.md
       - comparing.md
+      - states.md
       - outputs.md
       - report.md
       - cluster.md
@@ -64,5 +65,6 @@ nav:
       - validation.md
       - validation/comparing.md
       - validation/sampling.md
+      - validation/states.md
       - performance.md
       - development.md

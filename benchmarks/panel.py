@@ -94,7 +94,7 @@ def families() -> None:
             found = panel(named := planted(rng, slowest=slowest)[0])
             apart = found.pairs["first"].str[0] != found.pairs.second.str[0]
             power = (found.pairs.q[apart] < 0.05).mean()
-            whole = linkage(found.pairs.separation, "average")
+            whole = linkage(found.overall, "average")
             rows.append([*map(is_right, (found.linkage, whole, baseline(named))), power])
         ours, whole, plain, power = np.sum(rows, axis=0)
         print(
@@ -116,7 +116,7 @@ def agreement() -> None:
             pair = rescca.compare(named["a1"], named[name])
             table = pair.residues.set_index("residue").dropna(subset="separation")
             rows.append([
-                abs(found.separation.a1[name] - pair.summary["separation"]),
+                abs(found.overall[list(found.separation).index(name) - 1] - pair.summary["separation"]),
                 (found.residues[name] - table.separation).abs().max(),
                 ((found.residue_q[name][table.index] < 0.05) != (table.q < 0.05)).sum(),
             ])  # fmt: skip

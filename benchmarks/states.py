@@ -1,4 +1,4 @@
-"""Occupancy: planted ones against other tools, none, real runs by halves, their order and their cost.
+"""States: planted ones against other tools, none, real runs by halves, their order and their cost.
 
 python -m benchmarks.states [planted] [harder] [nothing] [rare] [order] [halves] [cost]
 

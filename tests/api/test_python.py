@@ -125,6 +125,8 @@ def test_a_notebook_gets_a_summary_whose_names_stay_text():
     [
         (lambda _: rescca.analyze(trp_cage()), r"`dihedrals` is a Trajectory.*\n.*rescca.load"),
         (lambda r: rescca.compare(r.dihedrals, r), "`second` is a Result"),
+        (lambda r: rescca.compare(*[r.dihedrals] * 3), "rescca.panel"),
+        (lambda r: r.report("a.html", studies=[r]), "`studies` holds a Result"),
         (lambda r: rescca.weigh(r), "`dihedrals` is a Result"),
         (lambda r: rescca.analyze(r.dihedrals, [1, 2]), "probabilities"),
         (lambda _: rescca.load(np.zeros((3, 3))), "`path_or_paths`"),

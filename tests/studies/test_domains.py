@@ -13,7 +13,9 @@ from benchmarks.rigid_bodies import labels_for, planted, share_right
 from rescca.ensemble.weights import uniform
 from rescca.protein.selection import select_members
 from rescca.report.figures.domains import draw_domains
+from rescca.settings.config import keyword_settings
 from rescca.studies.domains.partition import domains_of, find_domains, with_couplings
+from rescca.studies.pairs.problem import site_members
 from rescca.support.messages import InputError
 from tests.molecules import UBIQUITIN, changed, moved, ubiquitin, write_pdb
 
@@ -127,6 +129,16 @@ def test_couplings_count_across_the_interface_alone(dimer):
     (row,) = with_couplings(find_domains(rescca.load(dimer)), pairs).pairs.itertuples()
     assert (row.contacts, row.couplings, row.coupling) == (3, 2, 0.5)
     assert row.strongest.startswith("B:THR:7–A:PHE:4")
+
+
+def test_a_site_may_name_a_domain(dimer):
+    ensemble = rescca.load(dimer, select={"residues": ["1-22"]})
+    members = rescca.domains(ensemble).members["Domain 2"]
+    config = keyword_settings(sites={"lid": ["Domain 2"], "none": ["domain3"]})
+    with pytest.raises(InputError, match="names domain3, and the protein has 2 domains"):
+        site_members(ensemble, config)
+    del config.sites["none"]
+    assert site_members(ensemble, config)["lid"] == [a for a in members if a in ensemble.spans]
 
 
 def test_what_cannot_have_domains_is_refused(dimer):

@@ -55,6 +55,8 @@ def folders(tmp_path_factory):
     blocks = {
         "weights": WEIGHTS | {"file": tables},
         "network": NETWORK,
+        "domains": {"count": 1},
+        "states": {"around": "a/b"},
         "scan": {"<face>": {"measured": str(home / "s2.csv"), "column": "s2"}},
         "compare": {"close": {"observable": "<gap>", "below": 6}},
     }
@@ -64,15 +66,18 @@ def folders(tmp_path_factory):
 
     loaded = rescca.load(replicas, **loading)
     p, close = rescca.weigh(loaded, **blocks["weights"]), loaded.observables["<gap>"] < 6
-    rescca.analyze(loaded, p, **shared).save(
+    result = rescca.analyze(loaded, p, **shared)
+    result.save(
         home / "saved",
         network=NETWORK,
         observables={key: rescca.explain(loaded, key, p, **ANALYSIS) for key in observables},
         comparisons={"close": rescca.compare(loaded, None, p, where=close, **ANALYSIS)},
         studies=[
+            rescca.domains(result, 1),
+            result.states(around="a/b"),
             rescca.scan(
                 loaded, SITES["<face>"], measured=home / "s2.csv", probabilities=p, name="<face>"
-            )
+            ),
         ],
     )
     return home / "results" / "cage _wt_", home / "saved", loaded
@@ -134,5 +139,6 @@ def test_every_key_has_a_python_route():
     for block, function in blocks.items():
         assert keys[block]["properties"].keys() <= keywords(function)
     offered = keywords(rescca.load, rescca.sample, rescca.analyze, rescca.Result.save)
-    renamed = {"ensemble": "path_or_paths", "compare": "comparisons", "scan": "studies"}
+    renamed = {"ensemble": "path_or_paths", "compare": "comparisons"}
+    renamed |= dict.fromkeys(("scan", "states", "domains"), "studies")
     assert {renamed.get(key, key) for key in keys.keys() - blocks.keys()} <= offered

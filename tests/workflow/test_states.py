@@ -26,11 +26,13 @@ def test_planted_answers_reach_the_files_and_the_terminal(tmp_path, monkeypatch)
     wild[1], mutant[3] = copying(wild[0], 0.8, rng), hopping(600, 1, rng, [0.1, 0.3, 0.6])
     write_state(tmp_path / "wild.yaml", SEQUENCE, 1, wild, rng)
     write_state(tmp_path / "mutant.yaml", [*SEQUENCE[:5], "CYS", *SEQUENCE[6:]], 101, mutant, rng)
+    write_state(tmp_path / "again.yaml", SEQUENCE, 1, [own[:300] for own in wild], rng)
     gate = wild[7] + rng.normal(0, 0.3, 1500)
     rows = "".join(f"{frame} {value:.4f} 0\n" for frame, value in enumerate(gate))
     (tmp_path / "COLVAR").write_text(f"#! FIELDS time d1 d2\n{rows}")
     with (tmp_path / "wild.yaml").open("a") as config:
-        config.write("compare: {V6C: mutant.yaml}\nobservables: {gate: {file: COLVAR, column: d1}}")
+        config.write("compare: {V6C: mutant.yaml, again: again.yaml, second: {state: 2}}\n")
+        config.write("states: {}\nobservables: {gate: {file: COLVAR, column: d1}}")
         config.write(f"\nname: {REPEATS}")
 
     # Not even root can make a folder below a file.
@@ -54,6 +56,11 @@ def test_planted_answers_reach_the_files_and_the_terminal(tmp_path, monkeypatch)
     page = (folder / "report.html").read_text("utf-8")
     assert "Compared with V6C" in page
     assert "Observable gate" in page
+    states, panel = (pd.read_csv(folder / f"{x}.csv") for x in ("states/frames", "compare/panel"))
+    assert ((states.state == 2) == (wild[0] == 1)).mean() > 0.9
+    differing = pd.read_csv(folder / "compare/second/residues.csv").query("q < 0.01").residue
+    assert set(differing) == {"A:SER:1", "A:THR:2"}
+    assert panel.query("q > 0.05")[["first", "second"]].values.tolist() == [[REPEATS, "again"]]
 
 
 def test_each_fault_is_named_with_its_file_and_remedy(tmp_path):

@@ -12,10 +12,13 @@ from rescca.support import listing
 
 METHOD = (
     "The separation of two ensembles of the panel is the held-out R² of a kernel ridge regression "
-    "of the ensemble on all shared variables. Their p-value is the smallest q of their residues, "
-    "and their tree is by average linkage of the separations by the residues with q < 0.05."
+    "of the ensemble on the residues that differ at q < 0.05. Their p-value is the smallest q of "
+    "their residues, and their tree is by average linkage."
 )
-_PAIRS = "Separation is 0 for equal ensembles, and 1 for no overlap."
+_PAIRS = (
+    "Separation is 0 for equal ensembles, and 1 for no overlap. It counts the residues that differ "
+    "significantly, since slow ones separate any two runs by chance."
+)
 
 
 def _findings(found: Variants) -> Iterator[str]:

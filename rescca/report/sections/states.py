@@ -36,7 +36,7 @@ def _described(state: Any) -> str:
 
 def _findings(found: Occupancy) -> Iterator[str]:
     if len(found.table) == 1:
-        yield "There is one state: no group of residues switches together."
+        yield "There is one state: no group of residues switches sharply between shared poses."
         return
     leading = found.residues.residue[found.residues.share > 0].tolist()[:6]
     yield f"There are {len(found.table)} states, led by {listing(leading)}."

@@ -47,21 +47,24 @@ class Variants:
     Attributes
     ----------
     separation
-        Ensemble by ensemble: the held-out R² of telling two apart from all their residues.
+        Ensemble by ensemble: the held-out R² of telling two apart from the residues that differ at
+        q < 0.05. Slow residues would separate any two runs by chance.
     pairs
         A row per two ensembles: `first`, `second`, `separation`, and the `q` that none differs.
+    overall
+        For each of those, the separation by all residues, as in a comparison.
     residues, residue_q
         Residue by ensemble, under the first's labels: the residue's separation from the first, and
         its q within that comparison. NaN where the two share none of its variables.
     mutated
         By ensemble: the residues of the first that are another amino acid there.
     linkage
-        SciPy's matrix of their tree, by average linkage. It counts only the residues that differ
-        at q < 0.05 in a pair, as slow residues separate any two runs by chance.
+        SciPy's matrix of their tree, by average linkage.
     """
 
     separation: pd.DataFrame
     pairs: pd.DataFrame
+    overall: Array
     residues: pd.DataFrame
     residue_q: pd.DataFrame
     mutated: dict[str, list[str]]
@@ -138,7 +141,7 @@ def _compare(
 ) -> tuple[float, float, pd.DataFrame]:
     """The separation by all residues and by the supported; each one's q, and its own `singly`."""
     if not shared:
-        return np.nan, 1.0, pd.DataFrame({"q": []})
+        return np.nan, np.nan, pd.DataFrame({"q": []})
     ours, theirs = sides
     parts = np.array([(ours.index[a, x], theirs.index[b, x]) for a, b, _, x in shared])
     table = pd.DataFrame(np.nan, [pair.first for pair in shared], ["separation", "q"])
@@ -209,7 +212,7 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
     overall, supported, tables = zip(*found, strict=True)
     pairs = pd.DataFrame(combinations(names, 2), columns=["first", "second"])
     q = corrected(np.array([own.q.min() for own in tables]))[1] if settings.shifts else np.nan
-    pairs = pairs.assign(separation=overall, q=q)
+    pairs = pairs.assign(separation=supported, q=q)
     mutated = {
         name: [own.first for own in matches.get((0, j), ()) if own.status == "mutated"]
         for j, name in enumerate(names)
@@ -222,12 +225,13 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
         return pd.DataFrame({names[0]: itself} | others, rows)
 
     return Variants(
-        pd.DataFrame(squareform(overall), names, names),
+        pd.DataFrame(squareform(supported), names, names),
         pairs,
+        np.array(overall),
         by_residue("separation", 0.0),
         by_residue("q", 1.0),
         mutated,
-        linkage(supported, "average", optimal_ordering=True),
+        linkage(np.nan_to_num(supported, nan=1), "average", optimal_ordering=True),
         warnings + _warnings(dict(zip(names, summaries, strict=True)), pairs),
         ensembles[0].typical,
     )

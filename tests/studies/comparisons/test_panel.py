@@ -51,7 +51,7 @@ def test_a_pair_is_judged_as_by_compare():
     named["c"] = named["c"].cut(slice(400)).reweighted(np.linspace(1, 3, 400))
     found, pair = panel(named), rescca.compare(named["a"], named["c"])
     table = pair.residues.set_index("residue").loc[found.residues.index]
-    assert found.separation.a.c == pytest.approx(pair.summary["separation"], abs=0.01)
+    assert found.overall[1] == pytest.approx(pair.summary["separation"], abs=0.01)
     np.testing.assert_allclose(found.residues.c, table.separation, atol=0.01)
     np.testing.assert_allclose(found.residue_q.c, table.q, rtol=0.05)
     assert (found.pairs.q < 0.05).tolist() == [False, True, True]
