@@ -116,7 +116,7 @@ def agreement() -> None:
             pair = rescca.compare(named["a1"], named[name])
             table = pair.residues.set_index("residue").dropna(subset="separation")
             rows.append([
-                abs(found.overall[list(found.separation).index(name) - 1] - pair.summary["separation"]),
+                abs(found.overall[list(named).index(name) - 1] - pair.summary["separation"]),
                 (found.residues[name] - table.separation).abs().max(),
                 ((found.residue_q[name][table.index] < 0.05) != (table.q < 0.05)).sum(),
             ])  # fmt: skip

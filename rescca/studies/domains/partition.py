@@ -7,6 +7,7 @@ from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 
 from rescca.ensemble import SNAPSHOTS, Dihedrals, check_ensemble, kish_size
 from rescca.kernel import subsample
@@ -101,7 +102,9 @@ def domains_of(
     frames, weights = subsample(weights, MOST_FRAMES, 0)
     xyz, residues = xyz[frames].astype(float), list(map(Residue.parse, labels))
     variance = distance_variance(xyz, weights)
-    domain = rigid_bodies(variance, xyz[weights.argmax()], kish_size(weights), count)
+    spans = np.array([pdist(own[:: len(own) // 100 + 1]) for own in xyz])
+    central = np.square(spans - weights @ spans).sum(axis=1).argmin()
+    domain = rigid_bodies(variance, xyz[central], kish_size(weights), count)
     members = {number: domain == number for number in range(1, domain.max() + 1)}
     turns = {k: superpose(xyz[:, own], xyz[0, own]).rotation for k, own in members.items()}
     hinges, nowhere = _hinges(residues, domain), np.zeros(len(domain), bool)
