@@ -1,7 +1,7 @@
 """Takes a table of variables; gives `Dihedrals`, with its replicas, weights and lazy views."""
 
 from rescca.ensemble.arrangement import Arranged, arrange, weighted
-from rescca.ensemble.common_core import Core, common_cores, refitted
+from rescca.ensemble.common_core import Core, common_cores, own_core, refitted
 from rescca.ensemble.dihedrals import Dihedrals, Origin, check_ensemble
 from rescca.ensemble.footage import SNAPSHOTS, Footage, Reading
 from rescca.ensemble.frames import (

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rescca.ensemble.dihedrals import Dihedrals
+from rescca.ensemble.frames import spread
 from rescca.ensemble.views import Unread
 from rescca.protein import rigid_core, superpose
-from rescca.support import Array
+from rescca.support import Array, InputError, listing
 from rescca.variables import POSITION, alpha_carbons, kinds_among, variable_of
 
 SAMPLE_FRAMES, READ_FRAMES = 128, 4096
@@ -90,4 +91,15 @@ class _Refitted(Unread):
 
 def refitted(dihedrals: Dihedrals, core: Core | None) -> Dihedrals:
     """The ensemble with each frame superposed on the `core`, if there is one."""
+    if core and (missing := sorted(set(core.labels).difference(_anchors(dihedrals)))):
+        cause = f"the positions of {listing(missing)} are needed to superpose this ensemble"
+        raise InputError(dihedrals.source, cause, "Load both ensembles alike.")
     return replace(dihedrals, degrees=_Refitted(dihedrals, core)) if core else dihedrals
+
+
+def own_core(dihedrals: Dihedrals) -> Core | None:
+    """The `common_cores` of one ensemble, where it lies, to bring others to its frame."""
+    if not (core := common_cores([dihedrals], [[label] for label in _anchors(dihedrals)])[0]):
+        return None
+    xyz = _positions(dihedrals, core.labels, spread(dihedrals.n_frames, SAMPLE_FRAMES))
+    return core._replace(xyz=xyz.mean(axis=0))

@@ -2,6 +2,7 @@
 
 from rescca.sampling.confidence import confidence_warnings
 from rescca.sampling.ensembles import Sampled, sample_ensemble
+from rescca.sampling.mutations import variant_of
 from rescca.sampling.plan import make_plan
 from rescca.sampling.repairs import drop
 from rescca.sampling.rotamers.geometry import SIDE_CHAINS, Atom

@@ -10,7 +10,9 @@ from Bio.Data.IUPACData import protein_letters_1to3
 from scipy.spatial import KDTree
 
 from rescca.protein import MAIN_CHAIN, Structure, describe_chains
+from rescca.sampling.repairs import complete
 from rescca.sampling.rotamers.sites import linked, make_sites, unbuildable
+from rescca.settings import Sampling
 from rescca.support import Array, InputError, listing
 
 _NAMES = {
@@ -69,6 +71,15 @@ def mutate(structure: Structure, items: Sequence[str], path: Path) -> tuple[Stru
             cause = f"{structure.labels[index]} cannot be mutated, as {reason}"
             raise InputError(path, cause, "Complete the structure first.")
     return variant, mutated
+
+
+def variant_of(structure: Structure, settings: Sampling | None, path: Path) -> Structure:
+    """The structure with any `mutate` of the settings, and then with all its side chains built."""
+    return (
+        complete(mutate(structure, settings.mutate, path)[0])[0]
+        if settings and settings.mutate
+        else structure
+    )
 
 
 def new_atoms(structure: Structure, mutated: Collection[int]) -> Array:

@@ -123,17 +123,17 @@ def _of_condition(key: str, condition: Condition, protein: Protein) -> Conflicts
         return
     if not name:
         yield f"`compare.{key}` lacks `observable`", "Name a key of `observables`, or a `state`."
-    if name not in protein.observables:
-        yield (
-            f"`compare.{key}` needs the observable {name!r}, and there is none",
-            f"{suggestion(name, protein.observables)}Define it under `observables`.",
-        )
     if below is None and above is None:
         yield f"`compare.{key}` has no threshold", "Add `below`, `above`, or both."
     if below is not None and above is not None and below <= above:
         yield (
             f"`compare.{key}` asks for values both below {below:g} and above {above:g}",
             "For the frames between two values, make `below` the larger.",
+        )
+    if name not in protein.observables:
+        yield (
+            f"`compare.{key}` needs the observable {name!r}, and there is none",
+            f"{suggestion(name, protein.observables)}Define it under `observables`.",
         )
 
 

@@ -75,7 +75,7 @@ def _schema(kind: Any) -> Schema:
         return named | {"additionalProperties": _schema(parts[1])}
     options = list(map(_schema, parts))
     if options[1:] and options[1].get("type") == "object":
-        expected = "one path or a condition" if Path in parts else "a list, or a block of keys"
+        expected = "one path or a condition" if Path in parts else f"{_TYPES['array']}, or a block"
         either = {"type": [options[0]["type"], "object"], "expected": expected}
         return options[0] | options[1] | either
     return {"anyOf": options} if options[1:] else options[0]

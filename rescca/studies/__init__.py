@@ -22,4 +22,5 @@ from rescca.studies.pairs.problem import Problem, check_names
 from rescca.studies.pairs.stages import STAGES, Stage, run_stages
 from rescca.studies.scan.ranking import DISTANT, trend
 from rescca.studies.scan.site_scan import Strains, scan_ensemble, scan_structure
+from rescca.studies.states.model import RAREST
 from rescca.studies.states.study import Occupancy, in_state, states_of

@@ -31,7 +31,7 @@ def outputs(dihedrals, p, values):
 @pytest.fixture(scope="module")
 def runs():
     cage = real("trp-cage").cut(slice(0, 4800, 4), ["2-9"])
-    cage = replace(cage, replicas=(200,) * 6, origins=())
+    cage = replace(cage, replicas=(200,) * 6, origins=(), footage=None)
     p = np.random.default_rng(0).lognormal(0, 0.3, 1200)
     values = np.cos(np.radians(cage.degrees[:, cage.spans["A:LEU:7"].start] + 60))
     return cage, p, values, outputs(cage, p, values)

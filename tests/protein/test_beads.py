@@ -34,7 +34,7 @@ def test_a_ligand_keeps_its_beads_and_has_no_torsions(tmp_path, protein, route):
     gap = cdist([atom.xyz for atom in beads], [atom.xyz for atom in protein]).min()
     assert found.observables["gap"] == pytest.approx([gap], abs=0.01)
     assert len(found.structure.elements) == len(protein + beads)
-    assert found.columns[-1].endswith(":vz")
+    assert found.columns[-1].endswith(":uz")
 
 
 def test_a_ligand_of_atoms_beside_a_trace_keeps_its_torsions(tmp_path):

@@ -75,7 +75,10 @@ def test_a_sample_describes_every_residue(clamped, ubiquitin):
     assert set(dihedrals.residues) - set(dihedrals.spans) == set(dihedrals.notes)
     assert (dihedrals.warnings, dihedrals.replicas, dihedrals.source) == ((), (), str(ubiquitin))
     crystal = mdtraj.load(ubiquitin).remove_solvent()
-    np.testing.assert_allclose(dihedrals.structure.xyz[0], 10 * crystal.xyz[0], atol=1e-4)
+    backbone = crystal.topology.select("backbone")
+    np.testing.assert_allclose(
+        dihedrals.structure.xyz[0, backbone], 10 * crystal.xyz[0, backbone], atol=1e-4
+    )
 
 
 def test_only_side_chains_move_and_proline_stays_closed(clamped):

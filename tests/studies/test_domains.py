@@ -151,6 +151,7 @@ def test_what_cannot_have_domains_is_refused(dimer):
         ),
         (rescca.load(UBIQUITIN), None, "1ubi.pdb: there is only one conformation"),
         (rescca.load(dimer, select={"residues": ["A:3-5"]}), None, "this has 3"),
+        (rescca.sample(UBIQUITIN, conformations=5), None, "on a fixed backbone"),
         (ensemble, 0, "`count` is 0"),
         (ensemble, 2.5, "`count` is 2.5"),
         (ensemble, 30, "`count` is 30, but"),
@@ -167,3 +168,8 @@ def test_adenylate_kinase_has_its_nmp_domain_and_lid(shared):
     core, nmp, lid, end = (own.iloc[0] for own in parts)
     assert core == end == 1 and len({0, core, nmp, lid}) == 4
     assert all(found.hinge[end - 8 : end + 8].any() for end in (30, 60, 120, 160))
+
+
+def test_a_rare_conformation_keeps_its_rotation(dimer):
+    ensemble = rescca.load(dimer).reweighted(np.array([0.98, 0.02]))
+    assert find_domains(ensemble, 2).pairs.rotation[0] == pytest.approx(30, abs=1)

@@ -172,3 +172,15 @@ def test_a_ligand_that_leaves_and_a_residue_that_shifts_are_put_in_words():
         "Gly 2 moves by 3.0 Å",
         "BEN 3 leaves its place",
     }
+
+
+def test_another_ensemble_is_superposed_before_it_is_assigned():
+    generator = rng()
+    truth, xyz = hopping(600, 10, generator, [0.6, 0.4, 0]), generator.normal(0, 8, (12, 3))
+    xyz = xyz + generator.normal(0, 0.2, (600, 12, 3))
+    xyz[:, :3, 0] += 3 * truth[:, None]
+    columns = [f"{'AB'[i > 5]}:GLY:{i}:{axis}" for i in range(12) for axis in "xyz"]
+    found = find_states(analysed(Dihedrals(xyz.reshape(600, -1), columns)))
+    turned = Dihedrals((xyz[:, :, [1, 2, 0]] + 20).reshape(600, -1), columns)
+    assert agreement(found.assign(turned), truth) > 0.98
+    assert found.changes.text[0].startswith("Gly A:")

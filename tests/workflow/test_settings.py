@@ -73,11 +73,11 @@ def folders(tmp_path_factory):
         observables={key: rescca.explain(loaded, key, p, **ANALYSIS) for key in observables},
         comparisons={"close": rescca.compare(loaded, None, p, where=close, **ANALYSIS)},
         studies=[
-            rescca.domains(result, 1),
-            result.states(around="a/b"),
             rescca.scan(
                 loaded, SITES["<face>"], measured=home / "s2.csv", probabilities=p, name="<face>"
             ),
+            result.states(around="a/b"),
+            rescca.domains(result, 1),
         ],
     )
     return home / "results" / "cage _wt_", home / "saved", loaded

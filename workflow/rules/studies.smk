@@ -10,16 +10,9 @@ def scan_inputs(wildcards):
 
 def scan_settings(protein, wildcards):
     key, own = entry(wildcards, "scan")
-    dropped, table = protein.sampling and protein.sampling.drop, filter(None, [own.measured])
-    return (
-        key,
-        own,
-        protein.sites[key],
-        protein.domains,
-        stamped_source(protein, wildcards),
-        dropped,
-        stamp(*table),
-    )
+    edits = protein.sampling and (protein.sampling.drop, protein.sampling.mutate)
+    files = stamped_source(protein, wildcards), stamp(*filter(None, [own.measured]))
+    return key, own, protein.sites[key], protein.domains, edits, files
 
 
 use rule extract as scan with:

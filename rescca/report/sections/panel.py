@@ -16,8 +16,8 @@ METHOD = (
     "their residues, and their tree is by average linkage."
 )
 _PAIRS = (
-    "Separation is 0 for equal ensembles, and 1 for no overlap. It counts the residues that differ "
-    "significantly, since slow ones separate any two runs by chance."
+    "Separation is 0 where no residue differs significantly, and 1 for no overlap. Only such "
+    "residues count, since slow ones separate any two runs by chance."
 )
 
 
@@ -27,6 +27,8 @@ def _findings(found: Variants) -> Iterator[str]:
     tested = bool(pairs.q.notna().any())
     yield f"Of {len(pairs)} pairs of ensembles, {count if tested else 'none was tested'}."
     for title, row in zip(("Most", "Least"), pairs.iloc[[0, -1]].itertuples(), strict=True):
+        if (pairs.separation == row.separation).sum() > 1:
+            continue
         evidence = f"separation {row.separation:.2f}" + f", {q_text(row.q)}" * tested
         yield f"{title} alike: {row.first} and {row.second} ({evidence})."
 

@@ -37,7 +37,7 @@ def _findings(scan: Strains) -> Iterator[str]:
     if len(distant := table[table.distance > DISTANT]):
         yield f"Highest beyond {DISTANT:g} Å of the site: {_named(distant)}."
     yield f"Highest of all {len(table):,} residues: {_named(table)}."
-    alike = table.score.corr(table.baseline, "spearman")
+    alike = table.score.rank().corr(table.baseline.rank())
     yield f"Packing and distance alone match this order with a rank correlation of {alike:z.2f}."
     if len(strained := distant[(distant.score > 0) & (distant.excess > 2)]):
         yield f"Distant, with over twice the strain that those two predict: {_named(strained)}."

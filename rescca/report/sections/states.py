@@ -8,7 +8,7 @@ import pandas as pd
 from rescca.report.figures.states import draw_landscape, draw_states
 from rescca.report.figures.style import captioned
 from rescca.report.sections.section import Drawing, Group, Section
-from rescca.studies import Occupancy
+from rescca.studies import RAREST, Occupancy
 from rescca.support import counted, listing
 
 METHOD = (
@@ -36,7 +36,10 @@ def _described(state: Any) -> str:
 
 def _findings(found: Occupancy) -> Iterator[str]:
     if len(found.table) == 1:
-        yield "There is one state: no group of residues switches sharply between shared poses."
+        yield (
+            "There is one state: no group of residues is seen to switch sharply to a shared pose "
+            f"that holds {RAREST:.0%} of the ensemble or more."
+        )
         return
     leading = found.residues.residue[found.residues.share > 0].tolist()[:6]
     yield f"There are {len(found.table)} states, led by {listing(leading)}."

@@ -43,6 +43,16 @@ def sampling_warnings(
     return found
 
 
+def unsupported(residues: pd.DataFrame, states: str) -> list[str]:
+    """Name the residues, in a table's index, whose `separation` is large and yet has no `q`."""
+    striking = residues.index[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
+    return [
+        f"Large but unsupported: {listing(striking.tolist(), 4)} sat in different wells in "
+        f"{states}, but moved too seldom to rule out chance. Run longer, or add replicas from "
+        "independent starts."
+    ] * bool(len(striking))
+
+
 def comparison_warnings(
     residues: pd.DataFrame,
     sides: Sequence[Arranged],
@@ -58,13 +68,7 @@ def comparison_warnings(
     for i, (name, column) in enumerate({"first": "residue", "second": "other_residue"}.items()):
         named = () if interleaved else set(differing[column])
         found += sampling_warnings(name, sides[i].dihedrals.probabilities, motions[i], named)
-    striking = residues[(residues.separation > STRIKING) & (residues.q >= SUPPORTED_Q)]
-    if len(striking):
-        found.append(
-            f"Large but unsupported: {listing(striking.residue.tolist(), 4)} sat in different "
-            "wells in the two states, but moved too seldom to rule out chance. Run longer, or add "
-            "replicas from independent starts."
-        )
+    found += unsupported(residues.set_index("residue"), "the two states")
     # No test within a run can see a motion that is slower than the run.
     lone = min(len(side.replicas) for side in sides) == 1
     if lone and not (independent or interleaved) and (residues.q < SUPPORTED_Q).any():

@@ -20,7 +20,7 @@ from rescca.kernel import Basis, Model, Moments, Stream, chunks_of
 from rescca.protein import Structure
 from rescca.settings import Analysis
 from rescca.significance import SUPPORTED_Q, Digest, corrected, digest_p_values
-from rescca.studies.comparisons.cautions import ONE_RUN, sampling_warnings
+from rescca.studies.comparisons.cautions import ONE_RUN, sampling_warnings, unsupported
 from rescca.studies.comparisons.changes import length_ratio
 from rescca.studies.comparisons.comparison import INDEPENDENT_FRAMES
 from rescca.studies.comparisons.correspondence import Counterparts, match_residues, pool
@@ -171,7 +171,7 @@ def _warnings(summaries: Mapping[str, _Summary], pairs: pd.DataFrame) -> list[st
     """What in each ensemble's input or sampling could hide a difference, or pass for one."""
     inputs = {name: own.dihedrals.all_warnings for name, own in summaries.items()}
     texts = dict.fromkeys(text for own in inputs.values() for text in own)
-    found = [f"{listing([str(a) for a in inputs if x in inputs[a]])}: {x}" for x in texts]
+    found = [f"{listing([a for a in inputs if x in inputs[a]])}: {x}" for x in texts]
     for name, own in summaries.items():
         found += sampling_warnings(name, own.dihedrals.probabilities, own.motions, own.motions)
     lone = [a for a, x in summaries.items() if not (x.dihedrals.replicas[1:] or x.independent)]
@@ -186,12 +186,12 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
     the false discovery rate over the pairs.
     """
     if not isinstance(named, Mapping) or len(named) < 3:
-        given = len(named) if isinstance(named, Mapping) else f"a {type(named).__name__}"
-        cause = f"a panel needs three or more ensembles by name, and this is {given}"
+        what = len(named) if isinstance(named, Mapping) else f"a {type(named).__name__}"
+        cause = f"a panel needs three or more ensembles by name, and this is {what}"
         raise InputError(None, cause, 'Give {"wild": a, "G12V": b, "Q61L": c}, or `compare` two.')
-    (settings, warnings), names, ensembles = low_rank(settings), list(named), []
-    for name in names:
-        check_foldable(own := weighted(named[name], argument=name))
+    (settings, warnings), names, ensembles = low_rank(settings), list(map(str, named)), []
+    for name, given in zip(names, named.values(), strict=True):
+        check_foldable(own := weighted(given, argument=name))
         check_analysable(own, settings)
         ensembles.append(arrange(own).dihedrals)
     order = list(combinations(range(len(names)), 2))
@@ -210,6 +210,8 @@ def between_variants(named: Mapping[str, Dihedrals], settings: Analysis, threads
 
     found = parallel_list(compare, order, threads, "comparisons")
     overall, supported, tables = zip(*found, strict=True)
+    for name, table in zip(names[1:], tables, strict=False):
+        warnings += unsupported(table, f"{names[0]} and {name}")
     pairs = pd.DataFrame(combinations(names, 2), columns=["first", "second"])
     q = corrected(np.array([own.q.min() for own in tables]))[1] if settings.shifts else np.nan
     pairs = pairs.assign(separation=supported, q=q)

@@ -127,10 +127,11 @@ def rigid_bodies(variance: Array, xyz: Array, frames: float, count: int | None =
 def rotation_range(first: Array, second: Array, weights: Array) -> float:
     """Degrees that one body turns against another, from the (frames, 3, 3) rotations of both.
 
-    It is the span of the central 95% of the weight, about the axis along which they turn most.
+    It is the span of the central 95% of the weight, about the axis along which they turn most; or
+    of all, where the turn lies in rarer frames than that.
     """
     turns = Rotation.from_matrix(first.mT @ second)
     vectors = (turns * turns.mean(weights).inv()).as_rotvec(degrees=True)
     angles = vectors @ np.linalg.eigh((weights * vectors.T) @ vectors)[1][:, -1]
     low, high = np.quantile(angles, [0.025, 0.975], method="inverted_cdf", weights=weights)
-    return float(high - low)
+    return float(high - low if (high - low) ** 2 > weights @ angles**2 else np.ptp(angles))

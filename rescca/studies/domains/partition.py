@@ -134,9 +134,11 @@ def _trace(ensemble: Dihedrals) -> tuple[Structure, list[str], Array, Array]:
         raise InputError(ensemble.source, cause, "Give the trajectory or the structures instead.")
     atoms = {structure.labels[structure.atom_residue[i]]: i for i in alpha_carbons(structure)}
     labels = [label for label in atoms if NOT_SELECTED not in ensemble.notes.get(label, "")]
-    _, rows, counts = np.unique(structure.xyz.sum(axis=1), True, return_counts=True, axis=0)
-    xyz = structure.xyz[rows][:, [atoms[a] for a in labels]]
-    return structure.at(structure.xyz[:1]), labels, xyz, counts / counts.sum()
+    xyz = structure.xyz[:, [atoms[a] for a in labels]]
+    # A backbone that was drawn many times, or kept while its side chains moved, is one sample.
+    _, rows, counts = np.unique(xyz[:, :: len(labels) // 8 + 1], True, return_counts=True, axis=0)
+    order = rows.argsort()
+    return structure.at(structure.xyz[:1]), labels, xyz[rows[order]], counts[order] / len(xyz)
 
 
 def find_domains(ensemble: Dihedrals, count: int | None = None) -> Bodies:
@@ -153,6 +155,11 @@ def find_domains(ensemble: Dihedrals, count: int | None = None) -> Bodies:
         cause = "there is only one conformation, and domains show in how conformations differ"
         raise InputError(
             source, cause, "Give a trajectory, or two structures such as open and closed."
+        )
+    if len(xyz) < 2 and ensemble.energies is not None:
+        cause = "these conformations were sampled on a fixed backbone, which has no domains to move"
+        raise InputError(
+            source, cause, "Set `sampling: {backbone: flexible}`, or give a trajectory."
         )
     if len(labels) < 6:
         cause = f"domains need the CA atoms of 6 residues, and this has {len(labels)}"

@@ -8,7 +8,7 @@ from rescca.ensemble import Dihedrals, arrange
 from rescca.formats import structure_files
 from rescca.kernel import Model, Stream, chunks_of, fit_model
 from rescca.protein import Structure, find_members, read_structure, side_chain_distances, touching
-from rescca.sampling import Sampled
+from rescca.sampling import Sampled, variant_of
 from rescca.scores import check_dense_size
 from rescca.settings import Analysis, Protein, Site
 from rescca.studies.domains.partition import site_items
@@ -22,7 +22,8 @@ def given_structure(dihedrals: Dihedrals, config: Protein) -> Structure | None:
     """The ensemble's typical snapshots or, if it was sampled, its first start, whole."""
     config = dihedrals.config if isinstance(dihedrals, Sampled) else config
     if config.sampling:
-        return read_structure(structure_files(config.source.ensemble)[0])
+        path = structure_files(config.source.ensemble)[0]
+        return variant_of(read_structure(path), config.sampling, path)
     return dihedrals.typical
 
 

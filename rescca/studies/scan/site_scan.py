@@ -24,7 +24,7 @@ from rescca.protein import (
     select_labels,
     touching,
 )
-from rescca.sampling import SIDE_CHAINS, confidence_warnings, drop
+from rescca.sampling import SIDE_CHAINS, confidence_warnings, drop, variant_of
 from rescca.settings import Protein, Site
 from rescca.studies.domains.partition import site_items
 from rescca.studies.scan.measured import read_effects
@@ -90,9 +90,7 @@ def _correlations(table: pd.DataFrame) -> pd.DataFrame:
     """Spearman's, of each predictor with the measured effects. Distance counts as closeness."""
     both = table.dropna(subset=["measured", "score"])
     both = both.assign(closeness=-both.distance)
-    found = both[["score", "strain", "baseline", "packing", "closeness", "measured"]].corr(
-        "spearman"
-    )
+    found = both[["score", "strain", "baseline", "packing", "closeness", "measured"]].rank().corr()
     found = found.measured.drop("measured").rename_axis("predictor").reset_index(name="spearman")
     return found.assign(residues=len(both))
 
@@ -108,6 +106,9 @@ def _scan(
 ) -> Strains:
     site = config.sites[name]
     site = site if isinstance(site, Site) else Site(residues=site)
+    if site.domains and not ensemble:
+        cause = f"the site {name!r} names a domain, and this scan is of one structure"
+        raise InputError(source, cause, "Give the domain's ranges, as in `domains/sizes.csv`.")
     items = site_items(site, ensemble, config) if ensemble else site.residues
     near, partner = touching(structure, site, name, source)
     chains = {label.partition(":")[0] for label in selected}
@@ -174,7 +175,8 @@ def _scan(
 
 def scan_structure(config: Protein, name: str) -> Strains:
     """Scan a site in the first model of a config's first structure."""
-    structure = read_structure(path := structure_files(config.source.ensemble)[0])
+    path = structure_files(config.source.ensemble)[0]
+    structure = variant_of(read_structure(path), config.sampling, path)
     try:
         chosen = select_labels(
             np.array(structure.labels)[in_chains(structure)].tolist(), config.source.select

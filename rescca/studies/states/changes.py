@@ -60,7 +60,10 @@ def in_words(dihedrals: Dihedrals, label: str, values: Array, weights: Array) ->
             options.append(_shift(variables[columns[0]], values[:, columns], weights))
     residue = Residue.parse(label)
     name = residue.name.title() if parent else residue.name
-    return f"{name} {residue.number}{residue.insertion} {max(options)[1]}"
+    chain = f"{residue.chain}:" * any(
+        not a.startswith(f"{residue.chain}:") for a in dihedrals.spans
+    )
+    return f"{name} {chain}{residue.number}{residue.insertion} {max(options)[1]}"
 
 
 def switch_times(poses: Array, evidence: Array, stays: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rescca.ensemble import Dihedrals, arrange, kish_size, replica_of
+from rescca.ensemble import Core, Dihedrals, arrange, kish_size, own_core, refitted, replica_of
 from rescca.kernel import Stream
 from rescca.protein import Structure, find_members
 from rescca.settings import StateCounting
@@ -30,6 +30,11 @@ UNTESTED = Concern.WITHHELD.note(
     "Check that each change has residues that belong together."
 )
 
+STUCK = Concern.STUCK.note(
+    "some residues keep to a well of their own in each replica. Whether they do so together cannot "
+    "be tested, so they make no states. Run until they cross their barriers."
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Occupancy:
@@ -47,6 +52,8 @@ class Occupancy:
         Whether the states last from frame to frame. If not, there are no transitions or lifetimes.
     structure
         The states' representative frames, superposed; None without coordinates.
+    core
+        What another ensemble's positions are superposed on.
     """
 
     frames: pd.DataFrame
@@ -59,10 +66,11 @@ class Occupancy:
     warnings: list[str]
     model: StateModel
     structure: Structure | None
+    core: Core | None
 
     def assign(self, dihedrals: Dihedrals) -> Array:
         """Shape (frames,): which of these states each frame of another ensemble is in."""
-        return self.model.read(dihedrals).states + 1
+        return self.model.read(refitted(dihedrals, self.core)).states + 1
 
 
 def _check(result: Couplings, count: int | None, around: Sequence[str] | None) -> None:
@@ -111,7 +119,9 @@ def _at_hand(dihedrals: Dihedrals) -> Array:
     return np.empty(0, int)
 
 
-def _warnings(visits: Visits, transitions: pd.DataFrame, changes: pd.DataFrame) -> Iterator[str]:
+def _warnings(
+    visits: Visits, transitions: pd.DataFrame, changes: pd.DataFrame, p: Array
+) -> Iterator[str]:
     for (a, b), own in transitions[transitions.few_transitions].groupby(["source", "target"]):
         moving = changes.residue[(changes.source == a) & (changes.target == b)].tolist()
         times = [f"frame {row.frame:,} of replica {row.replica}" for row in own.itertuples()]
@@ -124,8 +134,12 @@ def _warnings(visits: Visits, transitions: pd.DataFrame, changes: pd.DataFrame) 
             "Too few transitions to test: no replica passes between some of the states, so their "
             "populations only say where the replicas started. Run longer."
         )
-    if visits.timed and np.ptp(p := visits.dihedrals.probabilities) > 1e-6 * p.max():
-        yield "The weights correct the populations, but not the lifetimes or the order."
+    if visits.timed and np.ptp(p) > 1e-6 * p.max():
+        skipped = len(p) - visits.dihedrals.n_frames
+        yield "The weights correct the populations, but not the lifetimes or the order." + (
+            f" Lifetimes leave out the {counted(skipped, 'frame')} without weight, and a "
+            "transition is dated to the next frame that has some."
+        ) * bool(skipped)
 
 
 def find_states(
@@ -165,7 +179,13 @@ def find_states(
     seen = seen.sort_values(["replica", "step"], ignore_index=True)
     counts = pd.DataFrame(visits.steps - np.diag(visits.steps.diagonal()), table.state, table.state)
     warnings: list[str] = [UNTESTED] if result.pairs.dependence_q.isna().all() else []
-    warnings += [*_warnings(visits, seen, changes), *lost]
+    warnings += [*_warnings(visits, seen, changes, given.probabilities), *lost]
+    if (result.pairs.evidence == "replicas disagree").any():
+        warnings.append(STUCK)
+    if not count and len(model.states) == MOST_STATES:
+        warnings.append(
+            f"The search ends at {MOST_STATES} states, so some of these may be several."
+        )
     return Occupancy(
         frames,
         table,
@@ -177,6 +197,7 @@ def find_states(
         warnings,
         model,
         structure,
+        own_core(dihedrals),
     )
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -102,7 +103,7 @@ def test_without_shifts_nothing_is_tested_and_threads_change_nothing():
     named = runs(4)
     found = between_variants(named, Analysis(shifts=0), 2)
     assert found.pairs.q.isna().all()
-    np.testing.assert_allclose(found.separation, panel(named).separation, atol=1e-5)
+    np.testing.assert_allclose(found.overall, panel(named).overall, atol=1e-5)
 
 
 def test_what_is_no_panel_is_refused():
@@ -116,3 +117,13 @@ def test_what_is_no_panel_is_refused():
     ]:
         with pytest.raises(InputError, match=message):
             panel(given)
+
+
+def test_a_residue_that_is_locked_in_another_well_is_named():
+    named = runs(0)
+    for well, own in zip((60, 60, 180), named.values(), strict=True):
+        own.degrees[:, 0] = np.random.default_rng(well).normal(well, 10, own.n_frames)
+    found = panel({Path(name): own for name, own in named.items()})
+    label = found.residues.index[0]
+    named_in_warning = any(f"unsupported: {label}" in text for text in found.warnings)
+    assert found.residues.c[label] > 0.9 and named_in_warning == (found.residue_q.c[label] >= 0.05)

@@ -149,3 +149,11 @@ def test_init_offers_each_partner(complexed, tmp_path, capsys):
         x.split("--")[-1] for x in capsys.readouterr().out.splitlines() if "rescca scan" in x
     ]
     assert offered == ["near 'chain B'", "near 'chain A'", "near ZN", "near MG", "site RESIDUES"]
+
+
+def test_a_variant_is_scanned_with_its_mutation(plain):
+    variant = rescca.scan(rescca.sample(UBIQUITIN, conformations=5, mutate=["L50A"]), PATCH)
+    wild, mutant = (own.residues.set_index("residue").packing for own in (plain, variant))
+    assert mutant["A:ALA:50"] < wild["A:LEU:50"]
+    with pytest.raises(rescca.InputError, match="names a domain"):
+        rescca.scan(UBIQUITIN, ["domain 1"])
