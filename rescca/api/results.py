@@ -44,6 +44,7 @@ from rescca.studies import (
     pathway_table,
     run_stages,
     states_of,
+    with_sites,
 )
 from rescca.support import (
     File,
@@ -82,11 +83,11 @@ class Result(Couplings):
     dependence, direct
         Symmetric matrices with a diagonal of 1, labelled by residue.
     pairs
-        A row per pair, strongest direct coupling first.
+        A row per pair: the direct findings, the dependent ones, and the rest; each by `strength`.
     residues
         A row per residue, with the reason for any that was left out.
     convergence
-        How the scores of the first frames agree with the final ones.
+        How the scores agree between the start and the end of the replicas, by the size of those.
     agreement
         How the scores agree between halves, and between replicas.
     settings
@@ -132,10 +133,10 @@ class Result(Couplings):
         return f"<pre>{html.escape(terminal_summary(self, 'Result'))}</pre>"
 
     def _network(self, block: Mapping[str, Any] | None) -> Network:
-        return keyword_settings(network=block, sites=self.site_members).network
+        return keyword_settings(network=block).network
 
     def network(self, q: float = Network.q) -> nx.Graph:
-        """The direct couplings with a q-value below `q`, weighted by their scores.
+        """The direct couplings with a q-value below `q`, weighted by their strengths.
 
         Nodes have the columns of ``hubs.csv``, their `community` among them.
         """
@@ -151,7 +152,8 @@ class Result(Couplings):
     ) -> pd.DataFrame:
         """The best routes between two sites or sets of residues, as in ``pathways.csv``."""
         block = {"q": q, "paths": paths, "pathways": {"route": {"from": start, "to": end}}}
-        found = find_network(self.pairs, self.residues, self._network(block))
+        asked = with_sites(self._network(block), self.site_members)
+        found = find_network(self.pairs, self.residues, asked)
         return pathway_table(found).drop(columns="pathway")
 
     def states(
@@ -175,13 +177,13 @@ class Result(Couplings):
         return axes
 
     def plot_pair(self, first: str | int, second: str | int, ax: Axes | None = None) -> Axes:
-        """Draw the joint distribution of the two variables that carry a pair's dependence."""
+        """Draw the joint distribution of the two variables that carry a pair's evidence."""
         labels = _residue(self, first), _residue(self, second)
         if labels[0] == labels[1]:
             raise InputError(None, f"both residues are {labels[0]}", "Name two different ones.")
         explainer = Explainer(self)
         with styled(ax, (4.6, 3.8)) as axes:
-            draw_pair(axes, explainer, labels)
+            draw_pair(axes, explainer, labels, _carrier(self.pairs, *labels))
         return axes
 
     def plot_profile(
@@ -272,7 +274,7 @@ class Result(Couplings):
     ) -> Outputs:
         """Check the keywords of `save`, before anything is written."""
         config = self._config(str(name or (self.record or {}).get("name", usual)), network)
-        find_network(self.pairs[:0], self.residues, config.network)
+        find_network(self.pairs[:0], self.residues, with_sites(config.network, self.site_members))
         explained = _by_key(observables, "observables", Explanation, "explain")
         compared = {
             key: replace(own, names=(OTHERS if "visits" in own.summary else config.name, key))
@@ -304,6 +306,15 @@ def _residue(result: Couplings, item: str | int) -> str:
     if len(found) > 1:
         raise InputError(None, f"{item!r} means {listing(found)}", "Give one of these labels.")
     return found[0]
+
+
+def _carrier(pairs: pd.DataFrame, first: str, second: str) -> str:
+    """That of a pair, in this order."""
+    row = pairs[pairs.residue_a.isin([first, second]) & pairs.residue_b.isin([first, second])].iloc[
+        0
+    ]
+    kinds = row.get("carrier", "none").split("-")
+    return "-".join(kinds if row.residue_a == first else kinds[::-1])
 
 
 def _by_key(given: Any, argument: str, kind: type, maker: str) -> dict[str, Any]:

@@ -60,10 +60,8 @@ class Study:
         if folder.is_file() or (folder / "work").is_dir():
             cause = "this is a file" if folder.is_file() else "`rescca run` keeps its results here"
             raise InputError(folder, cause, "Choose another folder.")
-        section.write(folder)
-        write_text(
-            folder / f"{next(iter(section.tables))}.html", study_html(self, folder.resolve().name)
-        )
+        section.write(folder, name := folder.resolve().name)
+        write_text(folder / f"{next(iter(section.tables))}.html", study_html(self, name))
         return folder
 
 

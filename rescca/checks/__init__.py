@@ -9,7 +9,13 @@ from rescca.checks.advice import (
     size_warnings,
     stuck_warning,
 )
-from rescca.checks.agreement import agreement_table, convergence_table, top_count
+from rescca.checks.agreement import (
+    AGREEING,
+    agreement_table,
+    convergence_table,
+    over_chance,
+    top_count,
+)
 from rescca.checks.motion import READ_FRAMES, Motion, all_motions
 from rescca.checks.stationarity import find_relaxation, is_stuck
 from rescca.checks.subsets import all_subsets, jackknife_blocks, left_out, of_kind, score_subsets

@@ -1,15 +1,42 @@
-"""Whether parts of the ensemble give the same answer as each other, and as the whole."""
+"""Whether parts of the ensemble give the same answer as each other.
+
+The parts share no frame, and each score counts against its level of chance. Both the shared frames
+and the shared levels would make parts agree even where they hold nothing but noise.
+"""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 
-from rescca.checks.subsets import PREFIXES, Subset, of_kind
+from rescca.checks.subsets import SHARES, Subset, of_kind
 from rescca.scores import SCORES
+from rescca.significance import UNLINKED_Q, chance_level
 from rescca.support import Array
 
 MEASURES = [f"{score}_{measure}" for measure in ("correlation", "overlap") for score in SCORES]
+
+# Where halves correlate less than this, noise orders their pairs more than coupling does.
+AGREEING = 0.5
+
+
+def over_chance(scores: Array, matrices: Mapping[str, Array], residues: int) -> Array:
+    """(A part's `Scores.condensed` / their `chance_level`)², from the whole run's `matrices`.
+
+    Fewer frames raise high levels less than low ones, so a parabola maps the whole's to the part's.
+    The square keeps the many uncoupled pairs from drowning the few coupled ones.
+    """
+    found, pairs = [], np.triu_indices(residues, 1)
+    for name, values in zip(SCORES, scores, strict=True):
+        q, whole = (
+            matrices.get(f"{name}_{x}", matrices[name] * np.nan)[pairs] for x in ("q", "null")
+        )
+        unlinked, powers = ~(q < UNLINKED_Q), np.vander(np.nan_to_num(whole) ** 0.5, 3)
+        expected = powers @ np.linalg.lstsq(powers[unlinked], values[unlinked])[0]
+        level = chance_level(*map(squareform, (values, expected.clip(1e-3), unlinked)))[pairs]
+        found.append(np.where(values > 0, values / (level + 1e-12), 1) ** 2)
+    return np.array(found, np.float32)
 
 
 def top_count(pairs: int) -> int:
@@ -24,7 +51,7 @@ def _correlation(first: Array, second: Array) -> float:
 
 
 def _overlap(first: Array, second: Array) -> float:
-    if not (first.any() and second.any()):
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
         return np.nan
     top = top_count(len(first))
     a, b = (np.argpartition(-scores, top - 1)[:top] for scores in (first, second))
@@ -36,19 +63,19 @@ def measures(first: Array, second: Array) -> list[float]:
     return [*map(_correlation, first, second), *map(_overlap, first, second)]
 
 
-def convergence_table(
-    frames: int, subsets: Sequence[Subset], resampled: Mapping[str, Array]
-) -> pd.DataFrame:
-    """The agreement of the first frames of each replica with all `frames`."""
+def convergence_table(subsets: Sequence[Subset], resampled: Mapping[str, Array]) -> pd.DataFrame:
+    """The agreement of the first `share` of each replica, of so many `frames`, with its last."""
     rows = [
-        [sum(map(len, subset.frames)), *measures(resampled[subset.key], resampled["whole0"])]
-        for subset in subsets
-        if subset.kind == "prefix"
+        [
+            sum(map(len, own.frames)),
+            *measures(resampled[own.key], resampled[end]),
+            SHARES[own.number],
+        ]
+        for own in subsets
+        if own.kind == "start" and (end := f"end{own.number}") in resampled
     ]
-    if rows:
-        rows.append([frames, *measures(resampled["whole0"], resampled["whole0"])])
-    table = pd.DataFrame(rows, columns=["frames", *MEASURES], dtype=float)
-    return table.astype({"frames": int}).drop_duplicates("frames", ignore_index=True)
+    table = pd.DataFrame(rows, columns=["frames", *MEASURES, "share"], dtype=float)
+    return table.astype({"frames": int}).drop_duplicates("frames", keep="last", ignore_index=True)
 
 
 def agreement_table(
@@ -59,7 +86,7 @@ def agreement_table(
     `replicas` holds the user's number, from 0, of each.
     """
     rows = []
-    halves = [resampled.get(key) for key in (f"prefix{PREFIXES.index(1 / 2)}", "second-half0")]
+    halves = [resampled.get(f"{kind}{SHARES.index(1 / 2)}") for kind in ("start", "end")]
     if halves[0] is not None and halves[1] is not None:
         rows.append(["first half against second", *measures(halves[0], halves[1])])
     groups = of_kind("replica", subsets, resampled)

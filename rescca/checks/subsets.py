@@ -18,13 +18,13 @@ from rescca.support import Array, ordered_map, track
 # More replicas than this are compared in as many groups.
 REPLICA_GROUPS = 8
 
-# Shares of each replica, from its start, at which the ranking is compared with the final one.
-PREFIXES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4)
+# These shares of each replica, at its start and at its end, are compared with each other.
+SHARES = (1 / 8, 1 / 4, 1 / 2)
 
 # One pass over the frames serves as many subsets as have their moments fit in this.
 BATCH_BYTES = 2**29
 
-Kind = Literal["whole", "jackknife", "prefix", "second-half", "replica"]
+Kind = Literal["jackknife", "start", "end", "replica"]
 
 
 class Subset(NamedTuple):
@@ -53,20 +53,18 @@ def left_out(blocks: Blocks) -> list[Subset]:
 
 def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
     """Every subset of an analysis."""
-    everything, bounds = range(dihedrals.n_frames), dihedrals.replica_bounds
-    replicas, probabilities, parts = between(bounds), dihedrals.probabilities, []
-    edges = [cuts(probabilities, replica, PREFIXES, down=True) for replica in replicas]
-    for i in range(len(PREFIXES)):
-        starts = tuple(range(r.start, cut[i]) for r, cut in zip(replicas, edges, strict=True))
-        parts.append(Subset("prefix", i, starts))
-    middle = PREFIXES.index(1 / 2)
-    ends = tuple(range(cut[middle], r.stop) for r, cut in zip(replicas, edges, strict=True))
-    parts.append(Subset("second-half", 0, ends))
+    bounds, probabilities, parts = dihedrals.replica_bounds, dihedrals.probabilities, []
+    for i, share in enumerate(SHARES):
+        edges = [
+            (own, cuts(probabilities, own, (share, 1 - share), down=True))
+            for own in between(bounds)
+        ]
+        parts.append(Subset("start", i, tuple(range(own.start, cut[0]) for own, cut in edges)))
+        parts.append(Subset("end", i, tuple(range(cut[1], own.stop) for own, cut in edges)))
     groups = replica_groups(bounds, REPLICA_GROUPS)
     parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
     parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]
-    jackknife = left_out(jackknife_blocks(dihedrals))
-    return [Subset("whole", 0, (everything,)), *jackknife, *parts]
+    return [*left_out(jackknife_blocks(dihedrals)), *parts]
 
 
 def subset_moments(
@@ -103,19 +101,20 @@ def score_subsets(
         subset, moments = item
         if subset.kind == "jackknife" and whole is not None:
             moments = whole - moments
-        gamma, spare = settings.direct_regularization, moments is not whole
-        scores = score_pairs(moments, stream.model, gamma, inner, overwrite=spare)
+        scores = score_pairs(
+            moments, stream.model, settings.direct_regularization, inner, overwrite=True
+        )
         return scores.condensed().astype(np.float32)
 
     for start in track(range(0, len(subsets), size), "error bars", -(-len(subsets) // size)):
         batch = subsets[start : start + size]
         runs = [subset.frames for subset in batch]
-        everything = (range(stream.dihedrals.n_frames),)
-        if whole is None and everything not in runs:
-            runs.append(everything)
-        moments = subset_moments(stream, runs, threads)
-        whole = whole or moments[runs.index(everything)]
-        scores = ordered_map(score, zip(batch, moments, strict=False), outer)
+        wanted = whole is None and any(subset.kind == "jackknife" for subset in batch)
+        moments = subset_moments(
+            stream, runs + [(range(stream.dihedrals.n_frames),)] * wanted, threads
+        )
+        whole = moments.pop() if wanted else whole
+        scores = ordered_map(score, zip(batch, moments, strict=True), outer)
         found |= {subset.key: values for subset, values in zip(batch, scores, strict=True)}
         del moments, scores
     return found

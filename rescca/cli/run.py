@@ -170,5 +170,10 @@ def run(arguments: argparse.Namespace, others: Sequence[str]) -> int:
     if status:
         print(f"Error: {_failure(project, folder, since, log)}", file=sys.stderr)
         return 1
+    if (folder / "index.html").exists():
+        from rescca.report import write_index
+
+        # No job runs when another protein's results are deleted.
+        write_index(folder)
     print(closing_lines(project, folder))
     return 0

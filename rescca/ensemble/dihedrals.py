@@ -16,7 +16,7 @@ from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
 from rescca.protein import Structure, find_members, parent_name, rigid_core, superpose
-from rescca.settings import keyword_settings, site_of
+from rescca.settings import Frames, Source, keyword_settings, site_of
 from rescca.support import Array, InputError, Note, counted
 from rescca.variables import (
     NOT_SELECTED,
@@ -96,8 +96,8 @@ class Dihedrals:
         By key, shape (frames,): the distances, RMSDs and dihedrals that were measured.
     times
         Shape (frames,), in any unit, where a replica's frames are out of order.
-    periods
-        By key, for those of the `observables` that are angles: 360.
+    settings
+        Those with which it was read, which also define the `observables`.
     energies
         Shape (frames,), in kT, for an ensemble that rescca sampled.
     weights
@@ -126,7 +126,7 @@ class Dihedrals:
     origins: tuple[Origin, ...] = ()
     observables: dict[str, NDArray] = field(default_factory=dict)
     times: NDArray | None = None
-    periods: dict[str, float] = field(default_factory=dict)
+    settings: Source | None = None
     energies: Array | None = None
     weights: Weights | None = None
     pockets: dict[str, Pocket] = field(default_factory=dict)
@@ -200,6 +200,8 @@ class Dihedrals:
         return replace(
             view,
             degrees=np.asfortranarray(view.degrees),
+            settings=self.settings
+            and (self.settings if frames is None else replace(self.settings, frames=Frames())),
             notes=self.notes | dict.fromkeys(left_out, NOT_SELECTED),
             origins=tuple(filter(None, origins)) if all(origins) else (),
         )

@@ -83,6 +83,7 @@ class TablePart:
             warnings=(*details["warnings"], *warnings, *source_warnings),
             source=name,
             origins=origins,
+            settings=source,
         )
 
     def blocks(self) -> Iterator[Array]:

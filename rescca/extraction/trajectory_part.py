@@ -56,7 +56,7 @@ class TrajectoryPart:
             source=name,
             origins=(Origin(replica.files, replica.reader.total, kept, self.times),),
             observables={key: np.empty(len(self.frames), np.float32) for key, _ in measures},
-            periods={key: 360.0 for key, own in measures if own.kind == "dihedral"},
+            settings=template.source,
             pockets=geometry.pockets if geometry else {},
         )
 

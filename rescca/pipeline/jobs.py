@@ -207,7 +207,7 @@ def _panel(job: Job) -> Any:
 
 def _study(find: Callable[[Job], Any], job: Job) -> None:
     job.keep(found := find(job))
-    section_of(found).write(job.folder)
+    section_of(found).write(job.folder, job.config.name)
 
 
 def _write(job: Job) -> None:

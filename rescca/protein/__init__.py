@@ -22,6 +22,7 @@ from rescca.protein.labels import unused_chain_names
 from rescca.protein.neighbours import gaps_to, in_chains, partners, touching
 from rescca.protein.reference import lent_structure, read_aligned, renumber
 from rescca.protein.selection import (
+    as_ranges,
     describe_chains,
     find_members,
     item_members,

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from rescca.protein.chemistry import parent_name
 from rescca.protein.structure import Residue
 from rescca.settings import Selection
-from rescca.support import File, InputError
+from rescca.support import Array, File, InputError
 
 _POSITION = r"(-?\d+)([A-Za-z]*(?:_\d+)?)"
 _ITEM = re.compile(rf"(?:([^:]+):(?:([^:]+):)?)?{_POSITION}(?:[-–]{_POSITION})?")
@@ -113,3 +114,20 @@ def _matches(item: str, residues: Sequence[Residue]) -> list[Residue]:
         remedy = f"That position holds {placed[0].label}." if placed else _on_offer(residues)
         raise InputError(None, f"no residue matches {item}", remedy)
     return found
+
+
+def as_ranges(residues: Sequence[Residue], chosen: Array) -> str:
+    """Such as ``A:1-31, A:65``. A range would take in insertion codes, so those stand alone."""
+    inserted = {(own.chain, own.number) for own in residues if own.insertion}
+
+    def run_of(i: int) -> object:
+        own = residues[i]
+        return (
+            own if (own.chain, own.number) in inserted else (own.chain, own.number - i, chosen[i])
+        )
+
+    runs = [list(run) for _, run in groupby(range(len(residues)), run_of)]
+    ends = [(residues[run[0]], residues[run[-1]]) for run in runs if chosen[run[0]]]
+    return ", ".join(
+        f"{a.chain}:{a.number}{a.insertion}" + f"-{b.number}" * (a != b) for a, b in ends
+    )

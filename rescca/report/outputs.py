@@ -67,7 +67,7 @@ def write_all(outputs: Outputs, inputs: Sequence[Mapping[str, Any]], folder: Pat
     for key, explanation in outputs.observables.items():
         write_observable(explanation, key, folder)
     for study in outputs.studies:
-        section_of(study).write(folder)
+        section_of(study).write(folder, outputs.config.name)
     if isinstance(sampled := outputs.result.dihedrals, Sampled) and sampled.config.sampling:
         uncut = sampled.n_frames == sampled.config.sampling.conformations
         for trajectory in {False, uncut and sampled.config.sampling.trajectory}:

@@ -1,13 +1,16 @@
-"""Why two residues are coupled: their canonical functions, and their joint states."""
+"""Why two residues are coupled: the motion that holds their evidence, and their joint states."""
 
+from functools import lru_cache
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rescca.kernel import Basis, FeatureMap, subsample
+from rescca.ensemble import arrange
+from rescca.kernel import Stream
 from rescca.report.views import View, residue_views
 from rescca.scores import SAMPLE_FRAMES
+from rescca.significance import FEWEST_WITNESSES, Course, Frames, motion
 from rescca.studies import Couplings, frames_of
 from rescca.support import Array
 
@@ -16,10 +19,7 @@ CURVE_BINS, MAP_BINS, RANK_BINS = 36, 18, 36
 # A bin with less of the ensemble than this is left blank, and a state with less is not listed.
 RAREST = 0.002
 
-# A variable that spends less than this outside its commonest state does not change state.
-SELDOM = 0.02
-
-# A second variable is shown when it explains this much more of the canonical function's variance.
+# A second variable is shown when it explains this much more of the function's variance.
 SECOND_VARIABLE_GAIN = 0.15
 
 # Wells that explain less than this share of what their angles do hide a motion within a well.
@@ -49,7 +49,7 @@ def explained(indices: list[Array], weights: Array, function: Array) -> float:
 
 
 def telling_views(views: list[View], weights: Array, function: Array) -> list[View]:
-    """The one variable, or the two, that a canonical function follows most closely, best first."""
+    """The one variable, or the two, that a function follows most closely, best first."""
     bins = {view: view.bins(RANK_BINS) for view in views}
     alone = {view: explained([bins[view]], weights, function) for view in views}
     ranked = sorted(views, key=lambda view: -alone[view])
@@ -68,33 +68,55 @@ def joint_states(views: list[View]) -> tuple[Array, list[str]]:
 
 
 class Explainer:
-    """Explains pairs from a weighted subsample of at `most` so many frames."""
+    """Explains pairs from a weighted sample of about `most` frames."""
 
     def __init__(self, result: Couplings, most: int = SAMPLE_FRAMES) -> None:
-        self._result, self._dihedrals = result, frames_of(result)[0]
-        self._frames, weights = subsample(self._dihedrals.probabilities, most, seed=0)
-        self.weights = weights / weights.sum()
+        dihedrals, model = frames_of(result)
+        self._dihedrals, self._result = arrange(dihedrals).dihedrals, result
+        witnesses = len(self._dihedrals.replicas) >= FEWEST_WITNESSES
+        self._frames = Frames.of(Stream(self._dihedrals, model.leading()), most, witnesses)
+        self.weights = self._frames.sample.p / self._frames.sample.p.sum()
+        self._course = lru_cache(128)(self._functions)
 
-    def own_states(self, label: str) -> tuple[Array, list[str]]:
-        """The `joint_states` of a residue's first two variables that change state, for any pair."""
-        table = self._dihedrals.values(self._frames, label)
-        views = residue_views(self._dihedrals, label, table, self.weights)
-        moving = [v for v in views if np.bincount(v.states, self.weights).max() < 1 - SELDOM]
-        return joint_states(moving[:2] or views[:1])
+    def views(self, label: str, function: Array | None = None) -> list[View]:
+        """The `residue_views` in these frames."""
+        table = self._dihedrals.values(self._frames.sample.frames, label)
+        return residue_views(self._dihedrals, label, table, self.weights, function)
 
-    def _side(self, label: str, basis: Basis) -> Side:
-        table = self._dihedrals.values(self._frames, label)
-        values = np.empty((1, len(table)), dtype=basis.projection.dtype)
-        FeatureMap(basis).fill(table, values)
-        function = values[0] - self.weights @ values[0]
-        function /= np.sqrt(self.weights @ function**2) or 1
-        views = residue_views(self._dihedrals, label, table, self.weights, function)
+    def _functions(self, label: str, kind: str) -> tuple[Array, Course]:
+        """Those of a residue's ``position`` or ``angles``; or of all its variables."""
+        index = self._result.direct.index.get_loc(label)
+        cut = self._frames.stream.model.bases[index].explicit
+        unit = self._frames.part_of(
+            index, {"position": slice(cut), "angles": slice(cut, None)}.get(kind, slice(None))
+        )
+        values, say = self._frames.functions(unit, kind != "position")
+        return values, self._frames.course(values, say)
+
+    def _kind(self, label: str, carrier: str) -> str:
+        basis = self._frames.stream.model.bases[self._result.direct.index.get_loc(label)]
+        return carrier.replace("positions", "position") if 0 < basis.explicit < basis.size else ""
+
+    def _side(self, label: str, kind: str, function: Array) -> Side:
+        function = function / (np.sqrt(self.weights @ function**2) or 1)
+        views = [
+            v
+            for v in self.views(label, function)
+            if kind in ("", "none", "angles" if v.wells else "position")
+        ]
         return Side(function, views, telling_views(views, self.weights, function))
 
-    def sides(self, first: str, second: str) -> tuple[Side, Side]:
-        """What carries the dependence in each residue of a pair."""
-        canonical = self._result.canonical(first, second)
-        return self._side(first, canonical.first), self._side(second, canonical.second)
+    def sides(self, first: str, second: str, carrier: str = "none") -> list[Side]:
+        """The `motion` in each residue of a pair, among the variables that its `carrier` names."""
+        labels = first, second
+        kinds = list(map(self._kind, labels, (carrier.split("-") * 2)[:2]))
+        values, courses = zip(*map(self._course, labels, kinds), strict=True)
+        return list(map(self._side, labels, kinds, map(np.dot, motion(*courses), values)))
+
+    def shares(self, first: View, second: View, bins: int) -> Array:
+        """Shape (bins, bins): the weight at each two values."""
+        edges = [range(bins + 1)] * 2
+        return np.histogram2d(first.bins(bins), second.bins(bins), edges, weights=self.weights)[0]
 
     def _means(self, index: Array, size: int, values: Array, rarest: float) -> dict[str, list]:
         share, mean = binned(index, size, self.weights, values)
@@ -104,9 +126,7 @@ class Explainer:
     def _plots(self, side: Side) -> dict[str, Any]:
         plots: dict[str, Any] = {
             "curves": [
-                {"name": v.symbol, "unit": v.unit, "start": round(v.start, 3)}
-                | {"span": round(v.span, 3)}
-                | self._means(v.bins(CURVE_BINS), CURVE_BINS, side.function, RAREST)
+                v.axis | self._means(v.bins(CURVE_BINS), CURVE_BINS, side.function, RAREST)
                 for v in side.views
             ],
             "chosen": [side.views.index(view) for view in side.chosen],
@@ -117,7 +137,7 @@ class Explainer:
         return plots
 
     def _states(self, side: Side) -> tuple[Array, list[str]]:
-        """By wells or, where those miss the canonical function, by thirds."""
+        """By wells or, where those miss the function, by thirds."""
         options = side.chosen, [view.in_thirds(self.weights) for view in side.chosen]
         wells, thirds = (
             explained([view.states for view in views], self.weights, side.function)
@@ -125,7 +145,7 @@ class Explainer:
         )
         return joint_states(options[bool(wells < TELLING_WELLS * thirds)])
 
-    def explain(self, first: str, second: str) -> dict[str, Any]:
+    def explain(self, first: str, second: str, carrier: str = "none") -> dict[str, Any]:
         """What the report shows of one pair.
 
         Returns
@@ -133,19 +153,24 @@ class Explainer:
         dict
             ``rows`` and ``columns`` name the states of each residue. ``observed`` holds their
             joint populations, and ``expected`` the products of the two residues' own populations.
-            ``sides`` holds, for each residue, its canonical function's mean in bins of each
-            variable (``curves``) and, where two act together, of both (``map``).
+            ``sides`` holds, for each residue, its function's mean in bins of each
+            variable (``curves``) and, where two act together, of both (``map``). Between positions
+            those are straight lines, so the ``density`` of the two ``variables`` takes their place.
         """
-        sides = self.sides(first, second)
+        sides = self.sides(first, second, carrier)
         (a, rows), (b, columns) = map(self._states, sides)
         joint = np.bincount(a * len(columns) + b, self.weights, len(rows) * len(columns))
         joint = joint.reshape(len(rows), len(columns))
         own = joint.sum(axis=1), joint.sum(axis=0)
         kept = [np.flatnonzero(share >= RAREST) for share in own]
-        return {
+        plots: dict[str, Any] = {"sides": [self._plots(side) for side in sides]}
+        if not any(view.wells for side in sides for view in side.chosen):
+            views = [side.chosen[0] for side in sides]
+            shares = self.shares(views[0], views[1], MAP_BINS).round(4).tolist()
+            plots = {"variables": [view.axis for view in views], "density": shares}
+        return plots | {
             "rows": [rows[i] for i in kept[0]],
             "columns": [columns[i] for i in kept[1]],
             "observed": joint[np.ix_(*kept)].round(3).tolist(),
             "expected": np.outer(*own)[np.ix_(*kept)].round(3).tolist(),
-            "sides": [self._plots(side) for side in sides],
         }

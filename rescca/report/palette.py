@@ -1,11 +1,18 @@
 """The colours of all figures. None relies on telling red from green."""
 
+import numpy as np
+from matplotlib.colors import to_hex, to_rgb
+
 # Lightness falls steadily along the sequential ramp, so it also reads in grey.
 SEQUENTIAL = ("#fbfdfe", "#cfe6ec", "#86c1d4", "#3f8fc0", "#25579f", "#14235c")
 DIVERGING = ("#17457f", "#4b93c7", "#b1d1ee", "#fdfdfd", "#f9d1a3", "#e2822b", "#8a3b04")
 
 # Heatmaps keep full colour for significant pairs, however weak, and mute those that may be chance.
 SUPPORTED = ("#62b9f5", "#2b93d8", "#1657b0", "#101f66")
+_SIDES = ("#10356b", "#3f9be0"), ("#f2922e", "#7a3003")
+SUPPORTED_DIVERGING = tuple(
+    to_hex(own) for a, b in _SIDES for own in np.linspace(to_rgb(a), to_rgb(b), 32)
+)
 UNSUPPORTED = ("#f8f8f8", "#858585")
 UNSUPPORTED_DIVERGING = ("#a3b3c6", "#f8f8f8", "#cfb8a3")
 

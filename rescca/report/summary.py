@@ -8,32 +8,21 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rescca.checks import FEW_INDEPENDENT, FEW_SAMPLES, top_count
+from rescca.report.adequacy import adequacy
 from rescca.significance import STRIKING, SUPPORTED_Q
 from rescca.studies import Couplings
-from rescca.support import Concern, Note, counted, listing
+from rescca.support import counted, listing
 
 TOP_PAIRS, MOST_MEMBERS = 5, 40
 WIDTH = 100
 
-# Parts of an ensemble whose direct scores correlate less than this do not give one ranking.
-AGREEING = 0.7
-
 
 class Headline(NamedTuple):
-    """A sentence, and the pairs to list under it, ranked by `score`."""
+    """A sentence, and the pairs to list under it, with the `score` whose test they passed."""
 
     sentence: str
     score: str
     pairs: pd.DataFrame
-
-
-class Adequacy(NamedTuple):
-    """Whether the data is enough: ``good``, ``limited`` or ``unknown``, and why."""
-
-    level: str
-    verdict: str
-    detail: str
 
 
 def q_text(q: float) -> str:
@@ -87,7 +76,7 @@ def findings(result: Couplings) -> Headline:
         return Headline(f"{sentence}.{rare}", "direct", direct.head(TOP_PAIRS))
     if len(dependent):
         sentence = f"No direct coupling is significant {level}, but {len(dependent):,} of {total}"
-        top = dependent.nlargest(TOP_PAIRS, "dependence")
+        top = dependent.head(TOP_PAIRS)
         return Headline(f"{sentence} {_are(dependent)} dependent.{rare}", "dependence", top)
     rest = f".{rare}" if rare else ": chance can explain even the highest scores."
     return Headline(f"No pair is significant {level}{rest}", "direct", pairs.head(0))
@@ -114,20 +103,15 @@ def site_finding(result: Couplings, site: str) -> str:
     found = f"{counted(len(direct), 'residue')} ({listing(direct, 4)})" if direct else "no residue"
     rest = f"; dependent on {more:,}{' more' if direct else ''}" if more else ""
     text = f"Directly coupled to {found} at q < {SUPPORTED_Q}{rest}."
-    if (table.dependence_q < SUPPORTED_Q).mean() <= 0.5 or not _ranked(table).any():
+    if (table.dependence_q < SUPPORTED_Q).mean() <= 0.5 or table.percentile.isna().all():
         return text
     supported = table[table.dependence_q < SUPPORTED_Q]
     best = supported.nlargest(TOP_PAIRS, ["percentile", "dependence"]).residue.tolist()
     text += f" As most residues depend on it, go by their percentiles. Highest: {listing(best)}."
-    pairs = result.site_pairs[_ranked(result.site_pairs)]
+    pairs = result.site_pairs.dropna(subset="percentile")
     for row in pairs[pairs.site_a == site].itertuples():
         text += f" Site {row.site_b} is at percentile {row.percentile:.0f} of like groups."
     return text
-
-
-def _ranked(table: pd.DataFrame) -> pd.Series:
-    """Which rows have a percentile. Those of earlier releases have none."""
-    return table.reindex(columns=["percentile"]).percentile.notna()
 
 
 def ligand_lines(result: Couplings) -> list[str]:
@@ -158,52 +142,17 @@ def methyl_agreement(result: Couplings) -> str:
     )
 
 
-def forecast(result: Couplings) -> str:
-    """What doubling the run would likely add, as a sentence after a space, or nothing."""
-    growth = result.summary.get("growth")
-    if not growth or not growth["now"]:
-        return ""
-    if not (gain := growth["doubled"] - growth["now"]):
-        return " Half the data would find as many direct pairs, so twice as much would add few."
-    return f" Twice the data would likely add about {counted(gain, 'direct pair')}."
-
-
-def adequacy(result: Couplings) -> Adequacy:
-    """Judge the sampling by the effective sample sizes and by whether its parts agree."""
-    samples = result.residues.effective_samples.dropna()
-    slow = int((samples < FEW_INDEPENDENT).sum())
-    detail = f"The median residue has {counted(round(samples.median()), 'independent sample')}"
-    detail += f"; {slow:,} of {len(samples):,} have fewer than {FEW_INDEPENDENT}." if slow else "."
-    agreement = result.agreement.dropna(subset=["direct_correlation", "direct_overlap"])
-    top, found = top_count(len(result.pairs)), int((result.pairs.direct_q < SUPPORTED_Q).sum())
-    if len(agreement):
-        worst = agreement.loc[agreement.direct_correlation.idxmin()]
-        shared = round(worst.direct_overlap * top)
-        detail += (
-            f" {worst.comparison.capitalize()}: direct scores correlate at "
-            f"{worst.direct_correlation:z.2f}, with {shared} of the top {top} in common."
-        )
-    detail += forecast(result)
-    if result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4:
-        return Adequacy("limited", "The data is thin: real couplings may be missed.", detail)
-    if {Note(text).kind for text in result.warnings} - {Concern.INPUT, Concern.SHARED}:
-        return Adequacy("limited", "Read the warnings before you rely on this result.", detail)
-    if not len(agreement):
-        return Adequacy("unknown", "Whether the ranking has settled was not checked.", detail)
-    if not found:
-        verdict = "The sampling shows no fault, but weaker couplings would need more data."
-        return Adequacy("unknown", verdict, detail)
-    # Chance levels differ between residues alike in every part, so a correlation is not enough.
-    if worst.direct_correlation < AGREEING or shared < min(found, top) / 2:
-        return Adequacy("limited", "The ranking has not settled: go by the q-values.", detail)
-    return Adequacy("good", "The data is enough to rank the stronger couplings.", detail)
+def strength_text(row: Any) -> str:
+    """Such as ``0.43 (0.31 to 0.52)``, or nothing where none was measured."""
+    text = f"{row.strength:.2f} ({row.strength_low:.2f} to {row.strength_high:.2f})"
+    return text if pd.notna(row.strength) else ""
 
 
 def pair_evidence(pair: Any, score: str) -> str:
-    """A row of `pairs` as its score, chance level, q-value and distance."""
-    parts = [f"{score} {getattr(pair, score):.3f}"]
+    """A row of `pairs` as its strength or else its score, its q-value and its distance."""
+    strength = strength_text(pair)
+    parts = [f"strength {strength}" if strength else f"{score} {getattr(pair, score):.3f}"]
     if pd.notna(q := getattr(pair, f"{score}_q")):
-        parts[0] += f" (chance {getattr(pair, f'{score}_null'):.3f})"
         parts.append(q_text(q))
     if pd.notna(pair.distance):
         parts.append(f"{pair.distance:.1f} Å")
@@ -234,7 +183,7 @@ def terminal_summary(result: Couplings, name: str) -> str:
     rest = [
         *ligand_lines(result),
         *sites,
-        f"{enough.verdict} {enough.detail}",
+        " ".join(enough[1:]),
         methyl_agreement(result),
     ]
     return indented("\n".join(lines), list(filter(None, rest)), result.warnings)

@@ -52,6 +52,12 @@ class View:
         return np.minimum((self.values - self.start) * (count / self.span), count - 1).astype(int)
 
     @property
+    def axis(self) -> dict[str, str | float]:
+        """As the page draws it."""
+        limits = {"start": round(self.start, 3), "span": round(self.span, 3)}
+        return {"name": self.symbol, "unit": self.unit, **limits}
+
+    @property
     def names(self) -> list[str]:
         """Each state, such as ``χ1 60°``."""
         digits = 0 if self.unit == "°" else 2
@@ -91,34 +97,40 @@ def _angle(variable: Variable, parent: str, degrees: Array) -> View:
     return View(symbol, variable.unit, start, period, values, centres, states.astype(np.int8))
 
 
-def _vector(unit: str, table: Array, weights: Array, function: Array | None) -> View:
-    """The deviation along the direction that follows `function` best, or that varies most.
+def _vector(unit: str, table: Array, weights: Array, function: Array | None) -> list[View]:
+    """The deviation along the direction that follows `function` best, or along each principal axis.
 
     Variables without a `unit` are unit vectors, whose deviation is a turn in radians.
     """
     symbol, unit, factor = ("shift", f" {unit}", 1.0) if unit else ("turn", "°", 180 / np.pi)
     table = table - weights @ table
     covariance = (table.T * weights) @ table
-    direction = np.linalg.eigh(covariance)[1][:, -1]
-    if function is not None and np.trace(covariance) > 0:
-        ridge = 1e-3 * np.trace(covariance) * np.eye(len(covariance))
+    axes = np.linalg.eigh(covariance)[1].T[::-1][:3]
+    directions = {f"{symbol} {number}": own for number, own in enumerate(axes, start=1)}
+    if function is not None:
+        ridge = (1e-3 * np.trace(covariance) + 1e-12) * np.eye(len(covariance))
         fitted = np.linalg.solve(covariance + ridge, (weights * function) @ table)
-        direction = fitted / np.linalg.norm(fitted) if fitted.any() else direction
-    values = factor * table @ direction
-    low, high = np.quantile(values, [0.001, 0.999]).tolist()
-    view = View(symbol, unit, low, max(high - low, 1e-3), values.clip(low, high), (), values, False)
-    return view.in_thirds(weights)
+        directions = {symbol: fitted / np.linalg.norm(fitted) if fitted.any() else axes[0]}
+    views = []
+    for name, direction in directions.items():
+        values = factor * table @ direction
+        low, high = np.quantile(values, [0.001, 0.999]).tolist()
+        view = View(
+            name, unit, low, max(high - low, 1e-3), values.clip(low, high), (), values, False
+        )
+        views.append(view.in_thirds(weights))
+    return views
 
 
 def residue_views(
     dihedrals: Dihedrals, label: str, table: Array, weights: Array, function: Array | None = None
 ) -> list[View]:
-    """A view of each angle, and one of each position or orientation, from (n, variables) values."""
+    """Those of each angle, position and orientation, from (n, variables) values."""
     views, parent, variables = [], dihedrals.parents[label], dihedrals.variables(label)
     for _, group in groupby(range(len(variables)), lambda i: variables[i].kind):
         columns = list(group)
         if variables[columns[0]].period:
             views += [_angle(variables[i], parent, table[:, i]) for i in columns]
         else:
-            views.append(_vector(variables[columns[0]].unit, table[:, columns], weights, function))
+            views += _vector(variables[columns[0]].unit, table[:, columns], weights, function)
     return views

@@ -169,7 +169,7 @@ def _of_fixed_backbone(source: Source, plan: Plan, draws: Sequence[Draws]) -> Di
         placed = [name for name in found.columns if name in wanted]
         values = values if source.angles != "none" else {}
         values |= dict(zip(placed, np.asarray(found.degrees).T[found.places(placed)], strict=True))
-        rest = {name: getattr(found, name) for name in ("observables", "periods", "warnings")}
+        rest = {name: getattr(found, name) for name in ("observables", "settings", "warnings")}
     return Dihedrals(
         np.stack(list(values.values())).T,
         tuple(values),

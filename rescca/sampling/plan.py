@@ -14,6 +14,7 @@ from rescca.sampling.repairs import complete, drop
 from rescca.sampling.rotamers.sites import linked, unbuildable
 from rescca.settings import Selection
 from rescca.support import InputError, check_limit, listing
+from rescca.variables import NOT_SELECTED
 
 MOST_NAMED = 12
 MOST_STARTS = 256
@@ -149,8 +150,7 @@ def _plan(
             notes[label] = "no side-chain angle"
         else:
             moving.append(index)
-            if label not in selected:
-                notes[label] = "not selected"
+    notes |= {labels[i]: NOT_SELECTED for i in free if labels[i] not in selected}
     if not any(labels[index] in selected for index in moving):
         reasons = ", ".join(sorted({notes[label] for label in selected})[:MOST_NAMED])
         raise InputError(

@@ -110,8 +110,7 @@ def _protein(config: Block, source: Path | None) -> Protein:
     if len(block("kappa")) == 1:
         config["kappa"] *= len(Analysis.kappa)
     pathways = {
-        key: Pathway(members(ends["from"]), members(ends["to"]))
-        for key, ends in block("network", "pathways").items()
+        key: Pathway(ends["from"], ends["to"]) for key, ends in block("network", "pathways").items()
     }
     bindings = block("ligands") if isinstance(block("ligands"), dict) else {}
     protein = _record(

@@ -24,11 +24,13 @@ class Findings:
 
     They are ``SCORE_p``, ``SCORE_q``, ``SCORE_null`` and ``transitions``. `growth` holds the direct
     pairs to expect of a quarter and a half of the run, those found, and those to expect of twice
-    it. If the null has failed, `withheld` says so, and all of these are empty.
+    it. If the null has failed, `withheld` says so, and all of these are empty. `holders` are those
+    of `with_members`.
     """
 
     columns: dict[str, Array]
     growth: dict[str, int]
+    holders: Array
     withheld: str = ""
 
 
@@ -45,24 +47,26 @@ def corrected_matrix(p: Array, near: Array, residues: int) -> tuple[Array, Array
     return np.minimum(both[0], both[0].T), np.minimum(both[1], both[1].T)
 
 
-def with_members(
-    p: Array, counts: Array, members: Sequence[Sequence[int]], residues: int
-) -> tuple[Array, Array]:
+def with_members(p: Array, members: Sequence[Sequence[int]], residues: int) -> tuple[Array, Array]:
     """For a site, twice the smaller of its own p-value and Bonferroni's for its best member pair.
 
     The site as a whole finds what is spread over its members, and dilutes what one of them holds.
-    The `counts` of transitions follow whichever holds the evidence.
+    Also returns, with the shape (2, units, units), the two units that hold each pair's evidence.
     """
-    p, counts = p.copy(), counts.copy()
+    p, holders = p.copy(), np.indices(p.shape, np.int16)
     for site in range(residues, len(p)):
         for other in range(site):
             block = np.ix_(members[site], members[other])
             pairs = np.nan_to_num(p[block], nan=1.0)
             best = pairs.size * pairs.min()
             if 2 * best < SUPPORTED_Q and best < p[site, other]:
-                counts[site, other] = counts[other, site] = counts[block].flat[pairs.argmin()]
+                a, b = divmod(int(pairs.argmin()), len(members[other]))
+                holders[:, site, other] = holders[:, other, site] = (
+                    members[site][a],
+                    members[other][b],
+                )
             p[site, other] = p[other, site] = np.minimum(2 * np.minimum(p[site, other], best), 1)
-    return p, counts
+    return p, holders
 
 
 def chance_level(scores: Array, expected: Array, unlinked: Array) -> Array:
@@ -73,10 +77,10 @@ def chance_level(scores: Array, expected: Array, unlinked: Array) -> Array:
     usable = unlinked & (expected > 0) & np.isfinite(scores)
     scores, expected = np.where(usable, scores, 0), np.minimum(expected, 1)
     prior = PRIOR_PAIRS * expected.mean(axis=1) + 1e-12
-    factor = np.ones(len(scores))
+    factor, known = np.ones(len(scores)), usable * expected
+    totals = scores.sum(axis=1) + prior
     for _ in range(20):
-        fitted = (usable * expected) @ factor
-        factor = np.sqrt(factor * (scores.sum(axis=1) + prior) / (fitted + prior))
+        factor = np.sqrt(factor * totals / (known @ factor + prior))
     return np.minimum(expected * np.outer(factor, factor), 1)
 
 
@@ -120,9 +124,8 @@ def judge_pairs(
     why = failure(p["direct"][:residues, :residues], distances[:residues, :residues])
     if why := IN_TURN if tests.periodic else why:
         names = [f"{name}_{part}" for name in p for part in ("p", "q", "null")]
-        return Findings(
-            dict.fromkeys([*names, "transitions"], np.full(near.shape, np.nan)), {}, why
-        )
+        empty = dict.fromkeys([*names, "transitions"], np.full(near.shape, np.nan))
+        return Findings(empty, {}, np.empty(0), why)
     notable = (p["dependence"] < SUPPORTED_Q) | (scores["dependence"] > STRIKING)
     examined = np.argwhere(np.triu(notable & np.isfinite(p["dependence"])))
     counts = np.full(near.shape, np.nan)
@@ -130,13 +133,12 @@ def judge_pairs(
     few, members = counts < FEWEST_TRANSITIONS, [unit.members for unit in components.units]
     columns, expected = {}, tests.chance() / np.sqrt(share)
     for name in ("direct", "dependence"):
-        own, columns["transitions"] = with_members(
-            np.where(few, 1, p[name]), counts, members, residues
-        )
+        own, holders = with_members(np.where(few, 1, p[name]), members, residues)
         columns[f"{name}_p"], columns[f"{name}_q"] = corrected_matrix(own, near, residues)
         unlinked = corrected_matrix(p[name], near, residues)[1] >= UNLINKED_Q
         damped = expected / (1 + gamma * (name == "direct"))
         columns[f"{name}_null"] = chance_level(
             scores[name], damped, unlinked & ~components.overlapping
         )
-    return Findings(columns, _growth(tests, columns["direct_q"], near, seed))
+    columns["transitions"] = counts[*holders]
+    return Findings(columns, _growth(tests, columns["direct_q"], near, seed), holders)

@@ -67,6 +67,7 @@ class Tests:
     ) -> None:
         p, bounds = stream.probabilities, stream.dihedrals.replica_bounds
         self.components, self.frames, self._threads = components, len(p), threads
+        self.stream = stream
         self._sample = sample = Sample.of(p, bounds)
         self._timeline = Timeline(sample.p, sample.bounds)
         self._series = np.empty((components.real, len(sample.frames)), np.float32)

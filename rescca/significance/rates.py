@@ -29,6 +29,15 @@ IN_TURN = Concern.WITHHELD.note(
 )
 
 
+def favour(favoured: Array) -> Array:
+    """Weights of mean 1 for some tests, of which the `favoured` share `FAVOUR` beside the rest."""
+    return (
+        1 - FAVOUR + FAVOUR * favoured / favoured.mean()
+        if favoured.any()
+        else np.ones(len(favoured))
+    )
+
+
 def corrected(p: Array, favoured: Array | None = None) -> tuple[Array, Array]:
     """The p-values to report, and their q-values. NaN is no test, and gets 1 for both.
 
@@ -38,9 +47,7 @@ def corrected(p: Array, favoured: Array | None = None) -> tuple[Array, Array]:
     """
     q, tested = np.ones(len(p)), np.flatnonzero(np.isfinite(p))
     p = np.maximum(np.nan_to_num(p, nan=1.0), SMALLEST_Q / max(len(tested), 1))
-    scaled = p[tested]
-    if favoured is not None and (own := favoured[tested]).any():
-        scaled /= 1 - FAVOUR + FAVOUR * own / own.mean()
+    scaled = p[tested] / (1 if favoured is None else favour(favoured[tested]))
     order = np.argsort(scaled)
     ranked = scaled[order] * len(order) / np.arange(1, len(order) + 1)
     q[tested[order]] = np.minimum.accumulate(ranked[::-1])[::-1]

@@ -45,9 +45,9 @@ class Sample(NamedTuple):
     bounds: Array
 
     @classmethod
-    def of(cls, probabilities: Array, bounds: Array) -> Self:
+    def of(cls, probabilities: Array, bounds: Array, most: int = LEVEL_FRAMES) -> Self:
         """For frames with positive weights of sum 1. Those of the bins have a mean of 1."""
-        width = -(-len(probabilities) // LEVEL_FRAMES)
+        width = -(-len(probabilities) // most)
         starts = np.concatenate([np.arange(a, b, width) for a, b in pairwise(bounds)])
         p, counts = np.add.reduceat(probabilities, starts), np.diff(starts, append=bounds[-1])
         draws = np.cumsum(p) - p * (np.arange(len(p)) * GOLDEN % 1)

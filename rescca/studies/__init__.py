@@ -7,8 +7,10 @@ from rescca.studies.comparisons.distributions import BIN_DEGREES, CENTRES
 from rescca.studies.comparisons.panel import Variants, between_variants
 from rescca.studies.domains.partition import Bodies, find_domains, with_couplings
 from rescca.studies.network import (
+    REDRAWS,
     CouplingNetwork,
     community_table,
+    edge_weights,
     find_network,
     pathway_table,
     with_sites,

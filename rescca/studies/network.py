@@ -13,16 +13,25 @@ import pandas as pd
 
 from rescca.protein import Residue, find_members
 from rescca.settings import Network, Pathway
+from rescca.significance import STRENGTHS
 from rescca.support import listing
 from rescca.variables import kinds_among
 
 # Betweenness visits every edge from every residue. Past this many visits it samples the residues.
 MOST_VISITS = 5_000_000
 
-# Each pathway's best route is found again this many times, with the scores redrawn.
+# Each pathway's best route is found again this many times, with the weights redrawn.
 REDRAWS = 1000
 
-_EDGE_COLUMNS = ("direct", "direct_q", "dependence", "distance", "direct_se", "direct_null")
+_EDGE_COLUMNS = (
+    *STRENGTHS,
+    "direct",
+    "direct_q",
+    "dependence",
+    "distance",
+    "direct_se",
+    "direct_null",
+)
 _PATHWAY_COLUMNS = [
     *("pathway", "rank", "start", "end", "steps"),
     *("strength", "weakest_direct", "largest_q", "residues", "note", "shares"),
@@ -32,20 +41,21 @@ _START, _END = 0, 1
 
 @dataclass(frozen=True)
 class Route:
-    """Residues in order, with the direct score and the q-value of each step between them.
+    """Residues in order, with the weight, direct score and q-value of each step between them.
 
     `shares` holds each step's `route_shares`.
     """
 
     residues: tuple[str, ...]
+    weights: tuple[float, ...]
     scores: tuple[float, ...]
     q: tuple[float, ...]
     shares: tuple[float, ...]
 
     @property
     def strength(self) -> float:
-        """The product of the scores."""
-        return prod(self.scores)
+        """The product of the weights."""
+        return prod(self.weights)
 
 
 @dataclass(frozen=True)
@@ -78,13 +88,18 @@ class CouplingNetwork:
     pathways: dict[str, Connection]
 
 
+def edge_weights(pairs: pd.DataFrame) -> pd.Series:
+    """Each row's strength, and at least 0.01; or for a result that has none, its direct score."""
+    return pairs.strength.clip(lower=0.01).fillna(pairs.direct)
+
+
 def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.Graph:
     """The pairs with a direct q-value below `q`.
 
-    An edge has the `weight` s, its direct score, and the `length` −ln s, so that the shortest
-    route has the largest product of scores.
+    An edge has the `weight` s, its `edge_weights`, and the `length` −ln s, so that the shortest
+    route has the largest product of strengths.
     """
-    edges = pairs[(pairs.direct_q < q) & (pairs.direct > 0)]
+    edges = pairs[(pairs.direct_q < q) & (pairs.direct > 0)].assign(weight=edge_weights)
     joined = {*edges.residue_a, *edges.residue_b}
     graph = nx.Graph()
     for label in filter(joined.__contains__, labels):
@@ -93,8 +108,8 @@ def coupling_graph(pairs: pd.DataFrame, labels: Sequence[str], q: float) -> nx.G
     for edge in edges.itertuples():
         values = {column: getattr(edge, column, np.nan) for column in _EDGE_COLUMNS}
         known = {column: float(value) for column, value in values.items() if pd.notna(value)}
-        length = max(-log(edge.direct), 1e-9)
-        graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.direct, length=length, **known)
+        length = max(-log(edge.weight), 1e-9)
+        graph.add_edge(edge.residue_a, edge.residue_b, weight=edge.weight, length=length, **known)
     return graph
 
 
@@ -122,7 +137,7 @@ def betweenness(graph: nx.Graph) -> dict[str, float]:
 
 
 def hub_table(graph: nx.Graph, communities: Sequence[Sequence[str]]) -> pd.DataFrame:
-    """Each residue's partners, summed direct score, and share of the best routes through it."""
+    """Each residue's partners, summed weight, and share of the best routes through it."""
     between = betweenness(graph)
     number = {label: n for n, group in enumerate(communities, start=1) for label in group}
     table = pd.DataFrame(
@@ -135,7 +150,7 @@ def hub_table(graph: nx.Graph, communities: Sequence[Sequence[str]]) -> pd.DataF
 def best_routes(
     graph: nx.Graph, start: Collection[str], end: Collection[str], count: int
 ) -> tuple[Route, ...]:
-    """Up to `count` routes between two disjoint sets, with the largest products of scores.
+    """Up to `count` routes between two disjoint sets, with the largest products of weights.
 
     A route holds one residue of each set: it never just extends a shorter one along a set.
     """
@@ -154,7 +169,10 @@ def best_routes(
     routes, shares = [], route_shares(graph, start, end)
     for path in islice(nx.shortest_simple_paths(directed, _START, _END, "weight"), count):
         steps = [
-            (graph[a][b]["direct"], graph[a][b]["direct_q"], shares.get(frozenset((a, b)), 0))
+            (
+                *map(graph[a][b].get, ("weight", "direct", "direct_q")),
+                shares.get(frozenset((a, b)), 0),
+            )
             for a, b in pairwise(path[1:-1])
         ]
         routes.append(Route(tuple(path[1:-1]), *zip(*steps, strict=True)))
@@ -166,18 +184,19 @@ def route_shares(
 ) -> dict[frozenset[str], float]:
     """For each edge, the share of a parametric bootstrap in which the best route takes it.
 
-    Each score is redrawn from a normal distribution with its standard error, and an edge that
-    falls to its level of chance is left out. So a step without rivals can have a low share too.
+    Each weight is redrawn from a normal distribution whose deviation is a quarter of its interval,
+    and an edge that falls to 0 is left out. So a step without rivals can have a low share too.
     """
     from scipy.sparse import csgraph, csr_array
 
     nodes, edges = pd.Index(list(graph)), nx.to_pandas_edgelist(graph)
-    edges = edges.reindex(columns=["source", "target", *_EDGE_COLUMNS]).fillna(0)
+    edges = edges.reindex(columns=["source", "target", "weight", *_EDGE_COLUMNS])
+    errors = ((edges.strength_high - edges.strength_low) / 4).fillna(edges.direct_se).fillna(0)
     ends = nodes.get_indexer(edges.source), nodes.get_indexer(edges.target)
     sources, targets = (np.flatnonzero(nodes.isin(list(side))) for side in (start, end))
     taken, rng = Counter[frozenset[str]](), np.random.default_rng(0)
-    for scores in rng.normal(edges.direct, edges.direct_se, (REDRAWS, len(edges))):
-        kept = scores > edges.direct_null.to_numpy()
+    for scores in rng.normal(edges.weight, errors, (REDRAWS, len(edges))):
+        kept = scores > 0
         lengths = np.maximum(-np.log(scores[kept]), 1e-9)
         matrix = csr_array((lengths, (ends[0][kept], ends[1][kept])), (len(nodes),) * 2)
         far, before, _ = csgraph.dijkstra(matrix, False, sources, True, min_only=True)

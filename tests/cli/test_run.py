@@ -1,10 +1,13 @@
 """The command that `rescca run` gives Snakemake, and what it says when that stops."""
 
+import sys
+
 import pytest
 
 from rescca.cli import _parser, main
 from rescca.cli import run as module
 from rescca.project import read_project
+from rescca.support import PROGRESS
 
 
 @pytest.fixture
@@ -51,3 +54,11 @@ def test_a_read_only_folder_is_named(config, tmp_path):
 def test_one_of_each_is_singular(config, capsys):
     assert main(["dihedrals", "a.csv", "-o", "b.csv"]) == 0
     assert "1 conformation, 2 angles" in capsys.readouterr().out
+
+
+def test_a_terminal_gets_one_live_line(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    script = f"print({PROGRESS!r} + 'first'); print('chatter'); print({PROGRESS!r} + 'second')"
+    with (tmp_path / "mark").open("w") as mark:
+        module._relay([sys.executable, "-c", script], tmp_path / "log", mark, False)
+    assert capsys.readouterr().err.split("\r\033[K") == ["", "first", "second", ""]

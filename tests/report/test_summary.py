@@ -1,12 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 import rescca
 from benchmarks import synthetic
 from benchmarks.discoveries import real
+from rescca.report.adequacy import adequacy, disjoint_parts
+from rescca.report.files.observable import observable_summary
 from rescca.report.pair_details import Explainer
-from rescca.report.summary import adequacy, terminal_summary
+from rescca.report.summary import terminal_summary
+from tests.molecules import TRP_CAGE
 from tests.report import planted
 from tests.report.planted import labels_at
 
@@ -66,5 +70,35 @@ def test_the_angles_that_carry_a_coupling_are_the_ones_shown():
 
 
 def test_proline_has_its_two_puckers():
-    names = Explainer(rescca.analyze(real("trp-cage"), shifts=0)).own_states("A:PRO:12")[1]
-    assert {name.split("\n")[0] for name in names} == {"χ1 −26°", "χ1 26°"}
+    names = Explainer(rescca.analyze(real("trp-cage"), shifts=0)).views("A:PRO:12")[0].names
+    assert names == ["χ1 −26°", "χ1 26°"]
+
+
+def test_thin_data_and_noise_cannot_flatter_the_curve(result):
+    rng = np.random.default_rng(0)
+    for thin in (real("trp-cage").cut(slice(0, None, 400)), synthetic.independent(30, 2000, rng)):
+        found = rescca.analyze(thin)
+        assert disjoint_parts(found).agreement.max() < 0.5 and adequacy(found).level != "good"
+    assert disjoint_parts(result).frames.max() <= planted.FRAMES / 2
+    assert disjoint_parts(result).agreement.iloc[-1] > 0.8
+
+
+def test_a_pair_is_explained_by_what_carries_it():
+    found = rescca.analyze(real("trp-cage", positions="ca").cut(slice(500)), shifts=0)
+    explain = Explainer(found).explain
+    shown = explain("A:TYR:3", "A:ILE:4", "positions")
+    assert all("shift" in name for name in (*shown["rows"], *shown["columns"]))
+    assert np.sum(shown["density"]) == pytest.approx(1, abs=0.01)
+    shown = explain("A:TYR:3", "A:ILE:4", "angles-position")
+    assert "χ" in shown["rows"][0] and "shift" in shown["columns"][0]
+
+
+def test_an_observable_says_what_it_is_and_only_skill_follows_it():
+    files = TRP_CAGE / "trp-cage.xtc", TRP_CAGE / "trp-cage.pdb"
+    cage = rescca.load(
+        *files, select={"residues": [9, 16]}, observables={"gap": {"distance": [9, 16]}}
+    )
+    found = rescca.explain(cage, "gap")
+    assert (found.residues.q < 0.05).all() and found.residues.r2.min() < 0
+    text = " ".join(observable_summary(found, "gap").split())
+    assert "heavy atoms of 9 and 16, in Å" in text and "1 of 2 residues follows" in text

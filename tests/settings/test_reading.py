@@ -90,7 +90,7 @@ def test_sites_lend_their_names_to_selections(read, tmp_path):
     """)
     assert (protein.source.positions, protein.source.ligands) == ("ca", ("BEN",))
     assert protein.sites == {"pocket": ("189-195", "BEN"), "loop": ("70",)}
-    assert protein.network.pathways == {"gate": Pathway(("189-195", "BEN"), ("70", "5"))}
+    assert protein.network.pathways == {"gate": Pathway(("pocket",), ("loop", "5"))}
     assert dict(protein.source.measures) == protein.observables
     assert protein.observables == {
         "gap": Measure("distance", (("1", "2"), ("70",))),

@@ -125,7 +125,9 @@ def test_couplings_count_across_the_interface_alone(dimer):
         ("A:ILE:3", "A:VAL:5", 4.0, 0.5, 0.01),
         ("A:ILE:3", "A:BEN:99", 4.0, 0.5, 0.01),
     ]
-    pairs = pd.DataFrame(rows, columns=["residue_a", "residue_b", "distance", "direct", "direct_q"])
+    pairs = pd.DataFrame(
+        rows, columns=["residue_a", "residue_b", "distance", "strength", "direct_q"]
+    )
     (row,) = with_couplings(find_domains(rescca.load(dimer)), pairs).pairs.itertuples()
     assert (row.contacts, row.couplings, row.coupling) == (3, 2, 0.5)
     assert row.strongest.startswith("B:THR:7–A:PHE:4")

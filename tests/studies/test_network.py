@@ -32,7 +32,7 @@ def network_of(result, **pathways):
 def pair_table(scores, q=0.001):
     rows = [(label(a), label(b), score) for (a, b), score in scores.items()]
     table = pd.DataFrame(rows, columns=["residue_a", "residue_b", "direct"])
-    return table.assign(direct_q=q, dependence=table.direct, distance=np.nan)
+    return table.assign(direct_q=q, strength=table.direct, dependence=table.direct, distance=np.nan)
 
 
 def potts(couplings, residues, rng):
@@ -147,7 +147,13 @@ def test_an_unknown_residue_names_its_pathway(tables):
 def test_rival_routes_share_the_bootstrap_as_the_normal_distribution_says():
     graph = nx.Graph()
     for a, b, score, error in [(0, 1, 0.5, 0), (1, 3, 0.55, 0.05), (0, 2, 0.5, 0), (2, 3, 0.5, 0)]:
-        graph.add_edge(str(a), str(b), direct=score, direct_se=error, direct_null=0.1)
+        graph.add_edge(
+            str(a),
+            str(b),
+            weight=score,
+            strength_low=score - 2 * error,
+            strength_high=score + 2 * error,
+        )
     shares = route_shares(graph, ["0"], ["3"])
     assert shares[frozenset("13")] == pytest.approx(0.841, abs=0.06)
     assert shares[frozenset("01")] + shares[frozenset("02")] == pytest.approx(1)

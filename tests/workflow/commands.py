@@ -35,6 +35,6 @@ def assert_same_numbers(folder, result):
     expected = result.pairs.set_index(keys).loc[written.index]
     assert len(written) == len(result.pairs)
     assert list(written) == list(expected)
-    assert written.direct.is_monotonic_decreasing
+    assert written.query("evidence == 'direct'").strength.is_monotonic_decreasing
     numbers = expected.select_dtypes("number").astype(float)
     np.testing.assert_allclose(written[list(numbers)], numbers, rtol=1e-3, atol=1e-4)

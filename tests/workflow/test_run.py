@@ -160,6 +160,14 @@ def test_a_deleted_result_is_made_again(home, results, name, rule):
     assert "basis" not in rules
 
 
+def test_the_index_forgets_a_result_that_was_deleted(home, results):
+    (home / ARGUMENTS[0]).write_text(CONFIG)
+    index = results.with_name("index.html")
+    index.write_text(index.read_text("utf-8") + "gone/report.html", "utf-8")
+    run(*ARGUMENTS, cwd=home)
+    assert "gone/" not in (text := index.read_text("utf-8")) and "packed/report.html" in text
+
+
 def test_results_that_the_config_no_longer_asks_for_are_named(home, results):
     (home / ARGUMENTS[0]).write_text(CONFIG)
     protein = read_protein(home / ARGUMENTS[0])

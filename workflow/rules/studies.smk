@@ -12,7 +12,7 @@ def scan_settings(protein, wildcards):
     key, own = entry(wildcards, "scan")
     edits = protein.sampling and (protein.sampling.drop, protein.sampling.mutate)
     files = stamped_source(protein, wildcards), stamp(*filter(None, [own.measured]))
-    return key, own, protein.sites[key], protein.domains, edits, files
+    return protein.name, key, own, protein.sites[key], protein.domains, edits, files
 
 
 use rule extract as scan with:
@@ -44,7 +44,7 @@ use rule observable as states with:
     log:
         out("logs/states.log"),
     params:
-        trigger(lambda protein, _: protein.states),
+        trigger(lambda protein, _: (protein.states, protein.name)),
 
 
 use rule states as domains with:
@@ -55,7 +55,7 @@ use rule states as domains with:
     log:
         out("logs/domains.log"),
     params:
-        trigger(lambda protein, _: protein.domains),
+        trigger(lambda protein, _: (protein.domains, protein.name)),
 
 
 use rule observable as panel with:

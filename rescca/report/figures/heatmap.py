@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm
+from matplotlib.ticker import MaxNLocator
 
 from rescca.report import palette
-from rescca.report.figures.style import figure_files, footnote, mark_sites, residue_axis
+from rescca.report.figures.style import extent, figure_files, footnote, mark_sites, residue_axis
 from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES, pair_matrix
 from rescca.report.pair_details import Explainer
 from rescca.significance import SUPPORTED_Q
@@ -31,11 +32,17 @@ def _scale(ramp: Sequence[str], norm: Normalize) -> dict[str, Any]:
     return {"cmap": LinearSegmentedColormap.from_list("rescca", ramp), "norm": norm}
 
 
-def _colour_bar(axes: Axes, left: float, scale: dict[str, Any], name: str) -> Colorbar:
-    place = axes.inset_axes((left, 0.15, 0.025, 0.55))
-    bar = axes.figure.colorbar(ScalarMappable(**scale), cax=place)
+def _colour_bar(axes: Axes, number: int, scale: dict[str, Any], name: str) -> Colorbar:
+    """The first or second to the right of the axes. Its width and its name's room are in points."""
+    width, height = extent(axes)
+    room = min(4.5 * len("Not significant") / height, 0.55) if name else 0
+    box = 1 + (16 + 11 * number) / width, 0.12, 8 / width, min(0.86 - room, 0.6 if name else 1)
+    place = axes.inset_axes(box)
+    bar = axes.figure.colorbar(
+        ScalarMappable(**scale), cax=place, ticks=MaxNLocator(max(int(box[3] * height / 25), 1))
+    )
     bar.ax.tick_params(length=2, width=0.6, labelsize=7)
-    place.text(0.6, 1.02, name, rotation=90, ha="center", size=7, transform=place.transAxes)
+    place.text(0.6, 1.04, name, rotation=90, ha="center", size=7, transform=place.transAxes)
     return bar
 
 
@@ -45,8 +52,9 @@ def _draw_supported(axes: Axes, values: Array, supported: Array, scale: dict[str
     axes.imshow(np.where(supported, values, np.nan), **scale, interpolation="none")
     rows, columns = np.nonzero(np.tril(supported, -1))
     if not len(rows):
-        message = "No pair is significant"
-        axes.text(0.3, 0.2, message, ha="center", color=palette.MUTED, transform=axes.transAxes)
+        axes.text(
+            0.05, 0.05, "No pair is\nsignificant", color=palette.MUTED, transform=axes.transAxes
+        )
     elif size > LARGEST_WITH_CELLS:
         order = np.argsort(np.abs(values[rows, columns]))
         rows, columns = rows[order], columns[order]
@@ -87,20 +95,22 @@ def draw_heatmap(
     if supported is None:
         scale = _scale(palette.DIVERGING if diverging else palette.SEQUENTIAL, norm)
         axes.imshow(values, **scale, interpolation="none")
-        bar = _colour_bar(axes, 1.06, scale, "")
+        bar = _colour_bar(axes, 0, scale, "")
     else:
-        scale = _scale(palette.DIVERGING if diverging else palette.SUPPORTED, norm)
+        scale = _scale(palette.SUPPORTED_DIVERGING if diverging else palette.SUPPORTED, norm)
         muted = _scale(palette.UNSUPPORTED_DIVERGING if diverging else palette.UNSUPPORTED, norm)
         upper = np.where(np.tri(size, dtype=bool), np.nan, values)
         axes.imshow(upper, **muted, interpolation="none")
         _draw_supported(axes, values, supported, scale)
-        _colour_bar(axes, 1.06, muted, "Not significant").set_ticks([])
-        bar = _colour_bar(axes, 1.095, scale, f"q < {SUPPORTED_Q}")
+        _colour_bar(axes, 0, muted, "Not significant").set_ticks([])
+        bar = _colour_bar(axes, 1, scale, f"q < {SUPPORTED_Q}")
     bar.set_label(colour_label)
     axes.axline((0, 0), slope=1, color=palette.BLANK, linewidth=0.6, zorder=0.5)
+    # The frame keeps clear of the outer rows, of which a ligand's is one.
+    margin = 0.5 + size / 150
+    axes.set(xlim=(-margin, size - 1 + margin), ylim=(size - 1 + margin, -margin))
     residue_axis(axes, labels, "x")
     residue_axis(axes, labels, "y")
-    axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5))
 
 
 def evidence_caption(supported: Array | None) -> str:
@@ -127,7 +137,7 @@ def draw_matrix(axes: Axes, result: Couplings, score: str) -> str:
     supported = None if signed else supported_pairs(result.pairs, f"{score}_q", labels)
     draw_heatmap(axes, matrix.to_numpy(), labels, supported, MATRIX_NAMES[score], diverging=signed)
     if marks := mark_sites(axes, labels, result.domain_members | result.site_members, "xy"):
-        place: Any = {"loc": "lower left", "bbox_to_anchor": (1.04, -0.1), "borderaxespad": 0}
+        place: Any = {"loc": "upper left", "bbox_to_anchor": (1.04, 0.08), "borderaxespad": 0}
         axes.legend(marks.values(), marks, handlelength=1, fontsize=7, **place)
     if signed:
         return "Linear correlation of displacements: orange is along, and blue against each other."
@@ -143,17 +153,24 @@ def draw_changes(axes: Axes, comparison: Differences) -> str:
     return evidence_caption(found)
 
 
-def draw_pair(axes: Axes, explainer: Explainer, labels: Sequence[str]) -> None:
-    """Draw the joint distribution of the two variables that carry most of a pair's dependence."""
-    x, y = (side.chosen[0] for side in explainer.sides(*labels))
+def draw_pair(axes: Axes, explainer: Explainer, labels: Sequence[str], carrier: str) -> None:
+    """Draw the joint distribution of the two variables that carry most of a pair's evidence."""
+    x, y = (side.chosen[0] for side in explainer.sides(labels[0], labels[1], carrier))
     edges = [np.linspace(view.start, view.start + view.span, 49) for view in (x, y)]
-    shares = np.histogram2d(x.bins(48), y.bins(48), [range(49)] * 2, weights=explainer.weights)[0]
-    mesh = axes.pcolormesh(*edges, 100 * shares.T, **_scale(palette.SEQUENTIAL, PowerNorm(0.5, 0)))
-    axes.figure.colorbar(mesh, ax=axes, label="Share of the ensemble (%)")
-    for axis, label, view in zip((axes.xaxis, axes.yaxis), labels, (x, y), strict=True):
+    shares = explainer.shares(x, y, 48)
+    scale = _scale(palette.SEQUENTIAL, PowerNorm(0.5, 0, 100 * shares.max()))
+    axes.pcolormesh(*edges, 100 * shares.T, **scale)
+    _colour_bar(axes, 0, scale, "").set_label("Share of the ensemble (%)")
+    for axis, label, view, length in zip(
+        (axes.xaxis, axes.yaxis), labels, (x, y), extent(axes), strict=True
+    ):
         axis.set_label_text(f"{label}, {view.symbol} ({view.unit.strip()})")
         if view.span >= 180:
-            axis.set_ticks(np.arange(view.start, view.start + view.span + 1, 60))
+            axis.set_ticks(
+                np.arange(
+                    view.start, view.start + view.span + 1, 60 if length > view.span / 2 else 180
+                )
+            )
 
 
 def write_heatmap(stem: Path, title: str, draw: Callable[[Axes], str]) -> None:

@@ -11,8 +11,9 @@ from matplotlib.transforms import ScaledTranslation
 
 from rescca.report import palette
 from rescca.report.figures.style import (
-    NAMED_RESIDUES,
+    NAME_ROOM,
     chain_spans,
+    extent,
     mark_sites,
     residue_axis,
     short_name,
@@ -47,10 +48,14 @@ def draw_residue_bars(
             heights = np.column_stack([values * chosen, 0 * values]).ravel()[:-1]
             handles[name] = axes.stairs(heights, edges, fill=True, color=colour, linewidth=0)
     top = max(values.max(), 0.05)
-    if len(labels) > NAMED_RESIDUES:
+    # A name stands upright above its bar, which takes about 35 points.
+    width, height = extent(axes)
+    if len(labels) * NAME_ROOM > width and height > 120:
         named: list[int] = []
         for i in np.argsort(-values)[:NAMED_BARS]:
-            if supported[i] and all(abs(i - other) > len(labels) / 55 for other in named):
+            if supported[i] and all(
+                abs(i - other) * width > NAME_ROOM * len(labels) for other in named
+            ):
                 named.append(i)
                 text, place = f" {short_name(labels[i])}", (i, max(values[i], 0))
                 axes.annotate(text, place, rotation=90, ha="center", va="bottom", fontsize=6.5)
@@ -64,7 +69,15 @@ def draw_residue_bars(
     clearance = 0.2 if len(chain_spans(labels)) > 1 else 0  # inches, for the chains' names
     lifted = axes.transAxes + ScaledTranslation(0, clearance, axes.figure.dpi_scale_trans)
     above: Any = {"bbox_to_anchor": (1, 1), "bbox_transform": lifted, "borderaxespad": 0}
-    axes.legend(handles.values(), handles, loc="lower right", ncols=4, handlelength=1.2, **above)
+    axes.legend(
+        handles.values(),
+        handles,
+        loc="lower right",
+        ncols=max(int(width / 75), 1),
+        handlelength=1.2,
+        columnspacing=1,
+        **above,
+    )
 
 
 def draw_profile(axes: Axes, result: Couplings, subject: str, score: str) -> None:

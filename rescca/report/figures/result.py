@@ -4,29 +4,29 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from rescca.checks import FEW_INDEPENDENT, top_count
+from rescca.checks import AGREEING, FEW_INDEPENDENT
 from rescca.report import palette
+from rescca.report.adequacy import adequacy, disjoint_parts
 from rescca.report.figures.heatmap import draw_matrix, write_heatmap
 from rescca.report.figures.residue_bars import draw_profile
-from rescca.report.figures.style import figure_files, footnote, residue_axis
+from rescca.report.figures.style import figure_files, residue_axis
 from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES
 from rescca.settings import Protein
 from rescca.studies import Couplings
-from rescca.support import counted, file_name
+from rescca.support import file_name
 
 
-def _draw_convergence(axes: Axes, result: Couplings, measure: str, label: str) -> None:
-    table = result.convergence
-    for score, style, colour in zip(SCORE_NAMES, ("o-", "s--"), palette.SCORES, strict=False):
-        values, title = table[f"{score}_{measure}"], SCORE_NAMES[score]
-        axes.plot(table.frames, values, style, color=colour, markersize=3, lw=1.2, label=title)
-    axes.set(xlabel="Conformations used", ylabel=label, xlim=(0, None))
+def _draw_agreement(axes: Axes, parts: pd.DataFrame) -> None:
+    axes.plot(parts.frames, parts.agreement, "o-", color=palette.BLUE, markersize=3, lw=1.2)
+    axes.axhline(AGREEING, color=palette.MUTED, linewidth=0.6, linestyle=":")
+    axes.set(xlabel="Conformations in each part", ylabel="Agreement of the scores")
+    axes.set(xlim=(0, 1.08 * parts.frames.max()), ylim=(min(parts.agreement.min(), 0) - 0.05, 1))
     axes.locator_params(axis="x", nbins=4, integer=True)
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_ylim(min(axes.get_ylim()[0], 0), 1.04)
-    axes.legend(loc="best")
+    axes.set_title(f"The start against the end: noise gives 0, and {AGREEING} is enough")
 
 
 def _draw_samples(axes: Axes, result: Couplings) -> None:
@@ -44,22 +44,13 @@ def _draw_samples(axes: Axes, result: Couplings) -> None:
 
 
 def write_sampling_plot(result: Couplings, name: str, folder: str | Path) -> None:
-    """Write ``sampling``: how the ranking settles, and each residue's effective sample size."""
-    stem, title = Path(folder, "sampling"), f"{name}: sampling"
-    if result.convergence.empty:
-        reason = "too few conformations" if result.settings["shifts"] else "shifts: 0"
-        with figure_files((6.8, 3.2), stem, title) as figure:
-            _draw_samples(figure.subplot_mosaic([["samples", "samples"]])["samples"], result)
-            footnote(figure, f"How the ranking settles was not measured ({reason}).")
-        return
-    top = counted(top_count(len(result.pairs)), "pair")
-    with figure_files((6.8, 5.4), stem, title) as figure:
-        panels = figure.subplot_mosaic([["scores", "ranking"], ["samples", "samples"]])
-        _draw_samples(panels["samples"], result)
-        _draw_convergence(panels["scores"], result, "correlation", "Correlation with final scores")
-        _draw_convergence(panels["ranking"], result, "overlap", f"Share of the final top {top}")
-        panels["scores"].set_title("How the scores settle")
-        panels["ranking"].set_title("How the ranking settles")
+    """Write ``sampling``: the verdict, how disjoint parts agree, and each residue's samples."""
+    parts, title = disjoint_parts(result), f"{name}: {adequacy(result).verdict}"
+    with figure_files((6.8, 5.4 if len(parts) else 3.2), Path(folder, "sampling"), title) as figure:
+        panels = figure.subplots(1 + bool(len(parts)), squeeze=False)[:, 0]
+        _draw_samples(panels[-1], result)
+        if len(parts):
+            _draw_agreement(panels[0], parts)
 
 
 def write_figures(result: Couplings, config: Protein, folder: Path) -> None:

@@ -29,9 +29,8 @@ Size = tuple[float, float]
 
 DPI = 300
 
-# Up to this many residues, each has a tick with its name. More share at most `MOST_TICKS`.
-NAMED_RESIDUES = 45
-MOST_TICKS = 16
+# In points: with this much room each residue has a tick with its name. A number needs so much.
+NAME_ROOM, NUMBER_ROOM = 7.5, 22
 
 _STYLE: Any = {
     "font.size": 8,
@@ -108,6 +107,11 @@ def styled(ax: Axes | None, size: Size = (6.8, 3.2)) -> Iterator[Axes]:
         yield ax
 
 
+def extent(axes: Axes) -> Array:
+    """The width and the height, in points, as they stand."""
+    return np.multiply(axes.get_position().size, axes.figure.bbox.size) * 72 / axes.figure.dpi
+
+
 def footnote(figure: Figure, text: str) -> None:
     """A grey line under the figure."""
     figure.supxlabel(text, fontsize=8, color=MUTED)
@@ -117,7 +121,7 @@ def name_points(axes: Axes, points: Array, names: Mapping[int, str]) -> None:
     """Name some of the (n, 2) points by their index, each on the side with the most room."""
     axes.autoscale_view()
     # In widths of a name, and lines of text.
-    scale = np.array(axes.bbox.size) * 72 / axes.figure.dpi / _NAME
+    scale = extent(axes) / _NAME
     places, sides = axes.transLimits.transform(points) * scale, np.array(_SIDES)
     written = [-scale]
     for i, name in names.items():
@@ -157,13 +161,13 @@ def short_name(label: str) -> str:
     return f"{residue.name} {residue.number}{residue.insertion}"
 
 
-def residue_ticks(labels: Sequence[str]) -> dict[int, str]:
-    """Evenly spaced tick texts by position, on as many round numbers as can be."""
-    if len(labels) <= NAMED_RESIDUES:
+def residue_ticks(labels: Sequence[str], length: float) -> dict[int, str]:
+    """Evenly spaced tick texts by position, on round numbers, for an axis of `length` points."""
+    if len(labels) * NAME_ROOM <= length:
         return dict(enumerate(map(short_name, labels)))
     residues = [Residue.parse(label) for label in labels]
-    gap = len(residues) / MOST_TICKS
-    step = next((s for s in (5, 10, 20, 25, 50, 100, 200, 500) if s >= gap), 1000)
+    gap = len(residues) * NUMBER_ROOM / length
+    step = next((s for s in (2, 5, 10, 20, 25, 50, 100, 200, 500) if s >= gap), 1000)
     first = max(range(step), key=lambda i: sum(r.number % step == 0 for r in residues[i::step]))
     return {i: f"{r.number}{r.insertion}" for i, r in list(enumerate(residues))[first::step]}
 
@@ -191,8 +195,9 @@ def mark_sites(
 
 def residue_axis(axes: Axes, labels: Sequence[str], which: Literal["x", "y"] = "x") -> None:
     """Number an axis whose positions 0, 1, … are residues, and mark and name the chains."""
-    ticks, chains = residue_ticks(labels), chain_spans(labels)
-    named, across = len(labels) <= NAMED_RESIDUES, which == "x"
+    length, across = extent(axes)[int(which == "y")], which == "x"
+    ticks, chains = residue_ticks(labels, length), chain_spans(labels)
+    named = len(labels) * NAME_ROOM <= length
     axis = axes.xaxis if across else axes.yaxis
     axis.set_ticks(list(ticks), list(ticks.values()), rotation=90 if named and across else 0)
     axis.set_tick_params(length=2, width=0.6, labelsize=7)
@@ -204,7 +209,7 @@ def residue_axis(axes: Axes, labels: Sequence[str], which: Literal["x", "y"] = "
     second = axes.secondary_xaxis("top") if across else axes.secondary_yaxis("right")
     second.set_ticks(
         [(start + stop - 1) / 2 for _, start, stop in chains],
-        [f"Chain {name}" if b - a > len(labels) / 8 else name for name, a, b in chains],
+        [f"Chain {name}" if (b - a) * length > 36 * len(labels) else name for name, a, b in chains],
         rotation=0 if across else 270,
         va="bottom" if across else "center",
     )

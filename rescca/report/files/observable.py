@@ -10,7 +10,7 @@ from rescca.report.files.tables import write_csv
 from rescca.report.summary import indented, residue_finding
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution
-from rescca.support import file_name, write_json
+from rescca.support import file_name, listing, write_json
 
 
 def _draw(explanation: Attribution, key: str, path: Path) -> None:
@@ -20,7 +20,9 @@ def _draw(explanation: Attribution, key: str, path: Path) -> None:
         "best": f"{best.residue} alone: R² = {best.r2:.2f}",
         "all": f"All residues together: R² = {explanation.r2:.2f}",
     }
-    with figure_files((6.8, 5.8), path, f"{key}: the residues that predict it") as figure:
+    with figure_files(
+        (6.8, 5.8), path, f"{key}, {explanation.summary['meaning']}: the residues that predict it"
+    ) as figure:
         panels = figure.subplot_mosaic([["bars", "bars"], list(titles)])
         draw_prediction(panels["bars"], explanation)
         alpha = min(max(300 / len(predictions), 0.1), 0.7)
@@ -55,10 +57,27 @@ def observable_finding(explanation: Attribution) -> str:
     residues = explanation.residues
     skilled = residues[~(residues.q >= SUPPORTED_Q) & (residues.r2 > 0)][:3].itertuples()
     best = ", ".join(f"{row.residue} (R² {row.r2:.2f})" for row in skilled) or "none has any skill"
-    return residue_finding(residues, "follows it", "follow it", f"Best alone: {best}")
+    faint = (residues.q < SUPPORTED_Q) & (residues.r2 <= 0)
+    own = residues.assign(q=residues.q.mask(faint, 1))
+    text = residue_finding(own, "follows it", "follow it", f"Best alone: {best}")
+    return (
+        text
+        + f" Linked, but too faintly to predict it: {listing(residues.residue[faint].tolist(), 4)}."
+        * bool(faint.any())
+    )
+
+
+def observable_meaning(explanation: Attribution) -> str:
+    """What it is, and how it varies."""
+    own = explanation.summary
+    return f"It is {own['meaning']}: {own['mean']:.3g} ± {own['deviation']:.3g}."
 
 
 def observable_summary(explanation: Attribution, key: str) -> str:
-    """Two lines and any warnings, without a final line break."""
+    """Three lines and any warnings, without a final line break."""
     heading = f"{key}: all residues together reach a held-out R² of {explanation.r2:.2f}."
-    return indented(heading, [observable_finding(explanation)], explanation.warnings)
+    return indented(
+        heading,
+        [observable_meaning(explanation), observable_finding(explanation)],
+        explanation.warnings,
+    )

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from rescca.ensemble import Dihedrals, kish_size
 from rescca.formats import all_files
-from rescca.report.summary import adequacy, findings
+from rescca.report.adequacy import adequacy
+from rescca.report.summary import findings
 from rescca.settings import Protein
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution, Couplings, Differences, frames_of
@@ -61,7 +62,9 @@ class Outputs(NamedTuple):
 def _stated(config: Protein, dihedrals: Dihedrals) -> dict[str, Any]:
     """The settings that decide a protein's ensemble, as far as they are known."""
     stated, size = asdict(config), {"kish_size": kish_size(dihedrals.probabilities)}
-    known = stated["source"] | {"sampling": stated["sampling"]} if config.source.ensemble else {}
+    known = asdict(dihedrals.settings) if dihedrals.settings else {}
+    if config.source.ensemble:
+        known = stated["source"] | {"sampling": stated["sampling"]}
     return known | {"weights": (dihedrals.weights.settings if dihedrals.weights else {}) | size}
 
 
@@ -71,23 +74,15 @@ def provenance(outputs: Outputs, inputs: Sequence[Mapping[str, Any]]) -> dict[st
     if result.record is not None:
         return result.record | {"name": config.name}
     stated = asdict(config)
-    asked = {
-        key: stated[key]
-        for key in (
-            "network",
-            "observables",
-            "compare",
-            "order_parameters",
-            "scan",
-            "states",
-            "domains",
-        )
-    }
+    keys = ("network", "observables", "compare", "order_parameters", "scan", "states", "domains")
+    asked = {key: stated[key] for key in keys}
     counts = {}
     for key, column in (("direct_pairs", "direct_q"), ("dependent_pairs", "dependence_q")):
         q = result.pairs[column]
         counts[key] = int((q < SUPPORTED_Q).sum()) if q.notna().any() else None
-    words = {"findings": findings(result).sentence, "adequacy": adequacy(result).verdict}
+    enough = adequacy(result)
+    words = {"findings": findings(result).sentence, "adequacy": enough.verdict}
+    words |= {"adequacy_level": enough.level, "advice": enough.advice}
     compared = {}
     for key, (other, dihedrals) in outputs.others.items():
         files = {other.path, *all_files(other)}

@@ -10,6 +10,7 @@ from rescca.report.files.provenance import FORMAT_VERSION
 from rescca.report.files.tables import read_csv, unguarded, write_csv
 from rescca.report.matrices import MATRIX_NAMES, SCORE_NAMES
 from rescca.settings import Analysis
+from rescca.significance import STRENGTHS
 from rescca.studies import Couplings
 from rescca.support import InputError, file_name, read_json
 
@@ -22,7 +23,15 @@ _TEXT = (
     *("angles", "reason", "comparison", "methyl", "rotamer"),
 )
 _COUNTS = ("transitions", "partners")
-_SUMMARY = ("conformations", "replicas", "residues", "kish_size", "effective_samples", "growth")
+_SUMMARY = (
+    "conformations",
+    "replicas",
+    "residues",
+    "kish_size",
+    "effective_samples",
+    "growth",
+    "places",
+)
 
 
 def write_tables(result: Couplings, folder: Path) -> None:
@@ -45,6 +54,10 @@ def _table(folder: Path, name: str) -> pd.DataFrame | None:
         return pd.read_csv(path, index_col=0).rename(index=unguarded, columns=unguarded)
     table = read_csv(path, _TEXT)
     table = table.fillna(dict.fromkeys(table.columns.intersection(_TEXT), ""))
+    if "evidence" in table:
+        # Earlier releases measured neither.
+        added = [*STRENGTHS, *["percentile"] * (name != "pairs")]
+        table = table.reindex(columns=table.columns.union(added, sort=False))
     return table.astype(dict.fromkeys(table.columns.intersection(_COUNTS), "Int64"))
 
 

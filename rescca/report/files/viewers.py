@@ -19,7 +19,7 @@ MOST_COMMUNITIES = 30
 _MODEL = "#100"
 
 
-_LEGEND = "Colour and B-factor: the sum of a residue's significant direct scores."
+_LEGEND = "Colour and B-factor: the summed strength of a residue's direct couplings."
 _FILES = ("coupling.cif", "coupling.pdb", "coupling.pml", "coupling.cxc", "README.txt")
 NO_COORDINATES = "There are no viewer scripts, because this result holds no coordinates.\n"
 
@@ -28,6 +28,7 @@ class Scene:
     """What both scripts show of a structure: `values` by label, from 0 up, as colours.
 
     `groups` are named selections, of which some have `colours`, and `edges` pairs with a weight.
+    With `sticks`, the side chains of the group ``coupled`` are shown.
 
     Attributes
     ----------
@@ -50,9 +51,10 @@ class Scene:
         groups: Mapping[str, Sequence[str]],
         colours: Mapping[str, str] | None = None,
         edges: Sequence[tuple[str, str, float]] = (),
+        sticks: bool = False,
     ) -> None:
         names = viewer_residues(structure.residues)
-        self.high = max(values.values(), default=1.0)
+        self.high, self.sticks = max(values.values(), default=1.0), sticks and bool(edges)
         model = as_gemmi(structure, names, values)
         self.structures = {f"{stem}.cif": mmcif_text(model)}
         if fits_pdb(structure, names):
@@ -180,8 +182,9 @@ def pymol_script(scene: Scene) -> str:
             "hide labels, couplings",
             "set dash_gap, 0, couplings",
             f"color {palette.ORANGE.replace('#', '0x')}, couplings",
-            f"show sticks, coupled and not name N+C+O and not elem {BEAD}",
         ]
+    if scene.sticks:
+        lines.append(f"show sticks, coupled and not name N+C+O and not elem {BEAD}")
     return "\n".join([*lines, "deselect", "orient rescca", ""])
 
 
@@ -202,7 +205,7 @@ def chimerax_script(scene: Scene) -> str:
         atoms = f"{_chimerax_selection(*trace)}@CA"
         lines += [f"cartoon hide {atoms}", f"show {atoms} atoms"]
         lines += [f"shape tube {atoms} radius 0.5 bandLength 10"] if trace[1:] else []
-    if scene.couplings:
+    if scene.sticks:
         lines.append("show coupled atoms")
     lines += [
         f"pbond {_chimerax_selection(a)}@{scene.anchors[a]} "
@@ -219,13 +222,15 @@ def write_viewers(
     """Write the structure and both scripts into ``viewers/``, or a note if there is none."""
     files = {"README.txt": NO_COORDINATES}
     if structure := structure_of(result):
-        edges = list(network.graph.edges(data="direct"))
+        edges = list(network.graph.edges(data="weight"))
         found = f"{counted(len(edges), 'direct coupling')} with q < {config.network.q:g}"
         if result.pairs.direct_q.isna().all():
             found = "no couplings, as significance was not tested"
         lines, groups = [f"{config.name}: {found}.", _LEGEND], _groups(network, result.site_members)
         sums = network.hubs.set_index("residue").coupling.to_dict()
-        files = Scene("coupling", structure, lines, sums, dict(groups), edges=edges).files()
+        # With positions, nearly every residue is coupled.
+        sticks = result.cross_correlation is None
+        files = Scene("coupling", structure, lines, sums, dict(groups), {}, edges, sticks).files()
     for file in _FILES:
         path = Path(folder, "viewers", file)
         if file in files:

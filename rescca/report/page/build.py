@@ -3,6 +3,7 @@
 Every value is escaped unless it is one of the package's files.
 """
 
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import chain
@@ -14,24 +15,32 @@ import jinja2
 from markupsafe import Markup
 
 from rescca.checks import top_count
+from rescca.protein import Residue, as_ranges
 from rescca.report import summary
+from rescca.report.adequacy import adequacy, disjoint_parts, sampling_warnings
 from rescca.report.coordinates import structure_of
 from rescca.report.files.provenance import Outputs
 from rescca.report.page.data import COLOURS, MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
-from rescca.report.page.methods import as_line, effective, variable_kinds
+from rescca.report.page.settings import as_line, effective, variable_kinds
 from rescca.report.palette import CATEGORICAL
 from rescca.report.sections.kinds import section_of
 from rescca.scores import SAMPLE_FRAMES
-from rescca.significance import FEWEST_TRANSITIONS, NEAR, SUPPORTED_Q
-from rescca.studies import find_network, with_sites
+from rescca.significance import FEWEST_TRANSITIONS, NEAR, SUPPORTED_Q, favour
+from rescca.studies import REDRAWS, find_network, with_sites
 from rescca.support import counted, read_json, write_text
+from rescca.variables import NOT_SELECTED
 
 _FOLDER = Path(__file__).parent
 
 
 def _asset(pattern: str) -> Markup:
     return Markup("".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob(pattern))))
+
+
+def _prose(text: Markup) -> Markup:
+    """One paragraph, without the spaces of a template's layout."""
+    return Markup(re.sub(r"(?<=\() | (?=[,.)](?!\d))", "", " ".join(text.split())))
 
 
 def _render(template: str, **values: Any) -> str:
@@ -45,6 +54,7 @@ def _render(template: str, **values: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {}
     environment.filters["thousands"] = "{:,.0f}".format
+    environment.filters["prose"] = _prose
     environment.globals |= {"asset": _asset, "version": version("rescca")}
     return environment.get_template(template).render(values)
 
@@ -82,6 +92,8 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
         own["subject"]: own["verdict"] for own in chain(comparisons, observables, *studies.values())
     }
     record["other_findings"] = [{"subject": k, "verdict": v} for k, v in verdicts.items()]
+    everyone = list(map(Residue.parse, result.residues.residue))
+    selected = ~result.residues.reason.str.contains(NOT_SELECTED).to_numpy()
     return _render(
         "report.html",
         data=page_data(result, graph) | extras,
@@ -90,7 +102,12 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
         provenance=record,
         network=graph,
         asked=network,
+        outputs=outputs,
+        selection="" if selected.all() else as_ranges(everyone, selected),
+        ranges=lambda labels: as_ranges(everyone, result.residues.residue.isin(labels).to_numpy()),
+        favour=favour,
         kinds=kinds,
+        references=[line.split(": ", 1) for line in _asset("references.txt").splitlines()],
         settings=effective(record["settings"], kinds, has_distances),
         effective=lambda settings: effective(settings, kinds, False),
         line=as_line,
@@ -99,7 +116,11 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
         methyls=summary.methyl_agreement(result),
         analysed=summary.analysed(result.summary),
         findings=summary.findings(result),
-        adequacy=summary.adequacy(result),
+        adequacy=adequacy(result),
+        sampling_warnings=sampling_warnings(result),
+        has_curve=len(disjoint_parts(result)) > 0,
+        strength_text=summary.strength_text,
+        has_strength=result.pairs.strength.notna().any(),
         q_text=summary.q_text,
         counted=counted,
         tested=result.pairs.direct_q.notna().any(),
@@ -114,6 +135,7 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
             "explained": MOST_EXPLAINED,
             "frames": SAMPLE_FRAMES,
             "transitions": FEWEST_TRANSITIONS,
+            "redraws": REDRAWS,
             "top": top_count(len(result.pairs)),
         },
     )
@@ -123,6 +145,8 @@ def write_index(results_folder: str | Path) -> None:
     """Write ``index.html``, which links the report of each result in the folder."""
     proteins = []
     for path in sorted(Path(results_folder).glob("*/provenance.json")):
+        if not path.with_name("report.html").exists():
+            continue
         record = {"other_findings": []} | read_json(path)
         link = f"{quote(path.parent.name, safe='')}/report.html"
         proteins.append(record | {"link": link, "analysed": summary.analysed(record["summary"])})

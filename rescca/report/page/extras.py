@@ -9,7 +9,7 @@ import pandas as pd
 from rescca.protein import parent_name
 from rescca.report.compact import pack_fixed, pack_json, pack_repeated, pack_table
 from rescca.report.files.comparison import comparison_findings, coverage
-from rescca.report.files.observable import observable_finding
+from rescca.report.files.observable import observable_finding, observable_meaning
 from rescca.report.page.data import MOST_DETAILED, MOST_PAIRS, pack_measure, pack_positions
 from rescca.report.views import angle_start, angle_symbol
 from rescca.significance import SUPPORTED_Q
@@ -40,7 +40,8 @@ def comparison_data(key: str, comparison: Differences, labels: Sequence[str]) ->
     """One comparison. `labels` are the analysed residues of its first state, in order."""
     paired, pairs = set(comparison.labels), comparison.pairs.head(MOST_PAIRS)
     labels = [label for label in labels if label in paired]
-    residues = _supported_first(comparison.residues).replace({"": None})
+    residues = comparison.residues.query("separation.notna() or status != 'matched'")
+    residues = _supported_first(residues).replace({"": None})
     detailed = np.arange(len(pairs)) < MOST_DETAILED
     first, second = (
         f"{name} ({counted(frames, 'conformation')})"
@@ -58,9 +59,6 @@ def comparison_data(key: str, comparison: Differences, labels: Sequence[str]) ->
         "names": comparison.names,
         "labels": labels,
         "residues": pack_table(residues.filter(_RESIDUE_COLUMNS)),
-        "settings": comparison.settings,
-        "visits": comparison.summary.get("visits"),
-        "tested": bool(residues.q.notna().any()),
         "pairs": pack_positions(pairs, labels)
         | {"difference": pack_measure(pairs.difference, 4), "q": pack_repeated(pairs.q)}
         | {s: pack_fixed(pairs[f"direct_{s}"].where(detailed), 3) for s in ("first", "second")},
@@ -71,11 +69,12 @@ def comparison_data(key: str, comparison: Differences, labels: Sequence[str]) ->
 def observable_data(key: str, explanation: Attribution) -> dict[str, Any]:
     """One observable."""
     residues = _supported_first(explanation.residues)
+    together = f"All residues together reach a held-out R² of {explanation.r2:.3f}."
     return {
         "key": key,
         "subject": f"Observable {key}",
         "verdict": observable_finding(explanation),
-        "detail": f"All residues together reach a held-out R² of {explanation.r2:.3f}.",
+        "detail": f"{observable_meaning(explanation)} {together}",
         "warnings": explanation.warnings,
         "residues": pack_table(residues[["residue", "r2", "q", "transitions"]]),
     }

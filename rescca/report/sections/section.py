@@ -81,8 +81,8 @@ class Section(NamedTuple):
         """For the terminal, without a final line break."""
         return indented(f"{self.subject}:", self.lines, self.warnings)
 
-    def write(self, folder: Path) -> None:
-        """Write the tables, the figures and the viewers' files."""
+    def write(self, folder: Path, name: str) -> None:
+        """Write the tables, the figures and the viewers' files, for the protein of this `name`."""
         for path in [
             path
             for own in ("README.txt", *self.optional)
@@ -92,7 +92,7 @@ class Section(NamedTuple):
         for stem, table in self.tables.items():
             write_csv(table, folder / f"{stem}.csv")
         for stem, own in self.figures.items():
-            with figure_files(own.size, folder / stem, own.title) as figure:
+            with figure_files(own.size, folder / stem, f"{name}. {own.title}") as figure:
                 own.draw(figure)
         files = {"README.txt": NO_COORDINATES}
         if self.structure:
@@ -105,8 +105,8 @@ class Section(NamedTuple):
             for group in (own for own in self.groups if own.snapshot is not None):
                 model = self.structure.at(self.structure.xyz[group.snapshot, None])
                 files |= Scene(group.word, model, [], self.values.to_dict(), {}).structures
-        for name, text in files.items():
-            write_text(folder / self.viewers / name, text)
+        for file, text in files.items():
+            write_text(folder / self.viewers / file, text)
 
     def shown_snapshots(self) -> range:
         """Those that the page needs."""

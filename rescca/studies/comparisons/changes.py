@@ -163,7 +163,7 @@ def at_one_chance(scores: Array, chance: Array) -> Array:
 def _tested(
     difference: Array, name: str, states: Sequence[State], found: Sequence[Tested]
 ) -> dict[str, Array]:
-    """The ``se``, ``p`` and ``q`` of the `difference` in one score.
+    """The ``se``, ``p`` and ``q`` of the `difference` in one score, and what the last rests on.
 
     The jackknife cannot see a motion that is slower than its blocks, but the level of chance does.
     A change is a finding only if the state with the higher score has that coupling at all. The
@@ -182,8 +182,10 @@ def _tested(
     vouched = np.where(difference > 0, q[1], q[0]) < SUPPORTED_Q
     return {
         "p": corrected(own)[0],
-        "q": corrected(np.where(vouched, own, 1), coupled)[1],
+        "q": corrected(np.where(vouched & np.isfinite(own), own, 1), coupled)[1],
         "se": np.sqrt(noise.variance),
+        "eligible": vouched & np.isfinite(own),
+        "favoured": coupled,
     }
 
 
@@ -204,7 +206,7 @@ def change_table(
         chance[:] = [[own.columns[f"{score}_null"] for score in SCORES] for own in found]
         level = at_one_chance(level, np.nan_to_num(chance))
     columns = {"residue_a": np.array(labels)[a], "residue_b": np.array(labels)[b]}
-    untested = dict.fromkeys(("p", "q", "se"), np.full(len(a), np.nan))
+    untested = dict.fromkeys(("p", "q", "se", "eligible", "favoured"), np.full(len(a), np.nan))
     for row, score in reversed(list(enumerate(SCORES))):
         prefix, difference = "" if score == "direct" else f"{score}_", level[1, row] - level[0, row]
         parts = _tested(difference, score, states, found) if tested else untested

@@ -144,6 +144,7 @@ def _compare(
         "windows": [len(state.windows) for state in states],
         "window_share": [1 / state.excess for state in states],
         "independent_frames": independent,
+        "interleaved": bool(split),
         "separation": separation.r2,
         "accuracy": separation.accuracy,
     }

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 
 from rescca.ensemble import SNAPSHOTS, Dihedrals, check_ensemble, kish_size
 from rescca.kernel import subsample
-from rescca.protein import Residue, Structure, superpose
+from rescca.protein import Residue, Structure, as_ranges, superpose
 from rescca.settings import Protein, Site
 from rescca.significance import NEAR, SUPPORTED_Q
 from rescca.studies.domains.bodies import distance_variance, rigid_bodies, rotation_range
@@ -62,23 +62,6 @@ class Bodies:
         return {f"domain{row.domain}": row.residues.split(", ") for row in self.table.itertuples()}
 
 
-def _ranges(residues: Sequence[Residue], chosen: Array) -> str:
-    """Such as ``A:1-31, A:65``. A range would take in insertion codes, so those stand alone."""
-    inserted = {(own.chain, own.number) for own in residues if own.insertion}
-
-    def run_of(i: int) -> object:
-        own = residues[i]
-        return (
-            own if (own.chain, own.number) in inserted else (own.chain, own.number - i, chosen[i])
-        )
-
-    runs = [list(run) for _, run in groupby(range(len(residues)), run_of)]
-    ends = [(residues[run[0]], residues[run[-1]]) for run in runs if chosen[run[0]]]
-    return ", ".join(
-        f"{a.chain}:{a.number}{a.insertion}" + f"-{b.number}" * (a != b) for a, b in ends
-    )
-
-
 def _hinges(residues: Sequence[Residue], domain: Array) -> dict[frozenset[int], Array]:
     """By pair of domains, a mask of where a chain passes from one to the other, with any linker."""
     runs = [
@@ -113,11 +96,13 @@ def domains_of(
         return float(np.sqrt(variance[np.ix_(members[a], members[b])].mean()))
 
     def describe(a: int, b: int) -> tuple[int, int, float, float, str]:
-        joints = _ranges(residues, hinges.get(frozenset((a, b)), nowhere))
+        joints = as_ranges(residues, hinges.get(frozenset((a, b)), nowhere))
         return a, b, rotation_range(turns[a], turns[b], weights), fluctuation(a, b), joints
 
     hinge = np.any([nowhere, *hinges.values()], axis=0)
-    rows = [(k, own.sum(), _ranges(residues, own), fluctuation(k, k)) for k, own in members.items()]
+    rows = [
+        (k, own.sum(), as_ranges(residues, own), fluctuation(k, k)) for k, own in members.items()
+    ]
     pairs = [describe(a, b) for a, b in combinations(members, 2)]
     return Bodies(
         pd.DataFrame({"residue": labels, "domain": domain, "hinge": hinge}),
@@ -192,15 +177,15 @@ def with_couplings(domains: Bodies, pairs: pd.DataFrame) -> Bodies:
     """The domains, whose `pairs` gain what an analysis's `pairs` hold across each interface.
 
     `contacts` counts the pairs of residues that are `NEAR`, and `couplings` those of them with a
-    supported direct score. `coupling` is the sum of these scores, and `strongest` names the first.
+    supported direct score. `coupling` sums their strengths, and `strongest` names the first.
     """
     near, domain = pairs[pairs.distance < NEAR], domains.residues.set_index("residue").domain
     sides = np.sort([near.residue_a.map(domain), near.residue_b.map(domain)], axis=0)
     rows = []
     for a, b in zip(domains.pairs["first"], domains.pairs.second, strict=True):
         across = near[(sides[0] == a) & (sides[1] == b)]
-        held = across[across.direct_q < SUPPORTED_Q].sort_values("direct", ascending=False)
+        held = across[across.direct_q < SUPPORTED_Q].sort_values("strength", ascending=False)
         names = [f"{row.residue_a}–{row.residue_b}" for row in held.itertuples()]
-        rows.append((len(across), len(held), held.direct.sum(), listing(names, 3)))
+        rows.append((len(across), len(held), held.strength.sum(), listing(names, 3)))
     found = pd.DataFrame(rows, columns=["contacts", "couplings", "coupling", "strongest"])
     return replace(domains, pairs=domains.pairs.join(found))

@@ -1,6 +1,7 @@
 """Which residues carry an observable: the held-out R² of each, and the evidence for it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from rescca.ensemble import Dihedrals, arrange, replica_of
 from rescca.kernel import subsample
 from rescca.scores import SAMPLE_FRAMES
-from rescca.settings import Analysis
+from rescca.settings import Analysis, Measure
 from rescca.significance import FEWEST_TRANSITIONS, following, switches
 from rescca.studies.observables.regression import (
     check_foldable,
@@ -35,6 +36,26 @@ class Attribution:
     warnings: list[str]
 
 
+def _measure(dihedrals: Dihedrals, key: str) -> Measure | None:
+    return dict(dihedrals.settings.measures).get(key) if dihedrals.settings else None
+
+
+def _meaning(dihedrals: Dihedrals, values: ArrayLike | str, source: str | None) -> str:
+    """What an observable is, in words."""
+    if not isinstance(values, str) or not (measure := _measure(dihedrals, values)):
+        if isinstance(values, str) and values == "energy" and dihedrals.energies is not None:
+            return "the sampler's energy, in kT"
+        return f"read from {Path(source).name}" if source else "a value given for each conformation"
+    parts = [", ".join(own) for own in measure.selections]
+    if measure.kind == "distance":
+        return f"the distance between the closest heavy atoms of {' and '.join(parts)}, in Å"
+    if measure.kind == "dihedral":
+        return f"the dihedral {'–'.join(parts)}, in degrees"
+    fit = f" after a fit on {', '.join(measure.fit)}" * bool(measure.fit)
+    start = measure.structure.name if measure.structure else "the first frame"
+    return f"the RMSD of {parts[0]} from {start}{fit}, in Å"
+
+
 def _observed(dihedrals: Dihedrals, key: str) -> Array:
     """One of the ensemble's observables. An angle's circle is cut where it is emptiest."""
     if key not in dihedrals.observables:
@@ -42,7 +63,7 @@ def _observed(dihedrals: Dihedrals, key: str) -> Array:
         remedy = known if dihedrals.observables else "Ask `rescca.load` for it with `observables`."
         raise InputError(dihedrals.source, f"no observable {key!r} was measured", remedy)
     values = np.asarray(dihedrals.observables[key], float)
-    if key not in dihedrals.periods:
+    if not (measure := _measure(dihedrals, key)) or measure.kind != "dihedral":
         return values
     counts, edges = np.histogram((values + 195) % 360 - 195, 12, (-195, 165))
     return np.where(values < edges[counts.argmin()] + 15, values + 360, values)
@@ -57,7 +78,7 @@ def attribute(
 ) -> Attribution:
     """See `rescca.explain`."""
     settings, warnings = low_rank(settings)
-    notes = check_foldable(dihedrals)
+    notes, meaning = check_foldable(dihedrals), _meaning(dihedrals, values, source)
     if isinstance(values, str):
         values, source = _observed(dihedrals, values), source or f"the observable {values!r}"
     y, mean, spread = standardised(values, dihedrals.probabilities, source)
@@ -86,6 +107,7 @@ def attribute(
         "conformations": dihedrals.n_frames,
         "replicas": dihedrals.sizes["replicas"],
         "effective_samples": fits.samples,
+        "meaning": meaning,
         "mean": mean,
         "deviation": spread,
         "transitions": own,

@@ -19,6 +19,7 @@ from rescca.checks import (
     locked_groups,
     locked_warning,
     of_kind,
+    over_chance,
     relaxation_warning,
     size_warnings,
     stuck_warning,
@@ -35,7 +36,7 @@ from rescca.scores import (
     kernel_cca,
     residue_gram,
 )
-from rescca.significance import NEAR, Tests, judge_pairs
+from rescca.significance import NEAR, Tests, judge_pairs, strength_columns
 from rescca.studies.nmr.methyls import order_table
 from rescca.studies.nmr.rotamers import rotamer_table
 from rescca.studies.pairs.controls import site_percentiles
@@ -125,8 +126,9 @@ def assess(
         if found.withheld:
             warnings, tests = [found.withheld, *warnings], None
         else:
-            groups = np.array(["far" if near.any() else "all", "near"], object)
-            matrices["q_group"] = groups[near.astype(int)]
+            groups = np.array(["far" if near.any() else "all", "near", "none"], object)
+            matrices["q_group"] = groups[np.where(np.isnan(tests.dependence), 2, near)]
+            matrices |= strength_columns(tests, found.columns, found.holders, problem.threads)
             summary["growth"] = found.growth
     drift = find_drift(problem, motions, matrices, tests, near)
     matrices["drift"], witnesses = drift.pairs, tests is not None and tests.witnesses
@@ -154,12 +156,17 @@ def assess(
     if not problem.model.placed and (tests or effective.median() >= FEW_INDEPENDENT):
         warnings += map(locked_warning, locked_groups(labels, scores, pairs))
 
+    parts = {
+        own.key: over_chance(parts[own.key], matrices, len(labels))
+        for own in subsets
+        if own.kind != "jackknife"
+    }
     squares = {name: getattr(scores, name) for name in (*SCORES, "cross_correlation")}
     return Couplings(
         **{name: pd.DataFrame(x, labels, labels) for name, x in squares.items() if x is not None},
         pairs=pairs,
         residues=residues,
-        convergence=convergence_table(dihedrals.n_frames, subsets, parts),
+        convergence=convergence_table(subsets, parts),
         agreement=agreement_table(problem.arranged.replicas, subsets, parts),
         settings=settings.recorded(
             regularization=problem.model.regularization, direct_regularization=gamma

@@ -8,7 +8,8 @@ import pandas as pd
 from rescca.checks import Motion
 from rescca.ensemble import Dihedrals
 from rescca.scores import CARRIERS, SCORES
-from rescca.significance import FEWEST_TRANSITIONS, SUPPORTED_Q, Blocks
+from rescca.significance import FEWEST_TRANSITIONS, STRENGTHS, SUPPORTED_Q, Blocks
+from rescca.studies.network import edge_weights
 from rescca.support import Array
 
 _LEADING = [
@@ -16,6 +17,7 @@ _LEADING = [
     *(f"{score}_{part}" for score in SCORES for part in "pq"),
     "distance",
     "evidence",
+    *STRENGTHS,
 ]
 COLUMNS = [
     *("residue_a", "residue_b", *_LEADING),
@@ -32,7 +34,7 @@ SITE_COLUMNS = [
 
 
 def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """With the `evidence` column, the first of these rules that holds, and strongest first."""
+    """With the `evidence` column, the first of these rules that holds, and findings first."""
     flags = table.reindex(columns=["stuck", "drift"], fill_value=False)
     table = table.reindex(columns=columns)
     rules = {
@@ -47,7 +49,8 @@ def _finished(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     table["evidence"] = np.select(list(rules.values()), list(rules), default="not significant")
     table["transitions"] = table.transitions.astype("Int64")
     table["q_group"] = table.q_group.astype(object).fillna("none").astype(str)
-    return table.sort_values("direct", ascending=False, kind="stable", ignore_index=True)
+    finding = table.evidence.map({"direct": 2, "dependent": 1}).fillna(0)
+    return table.iloc[np.lexsort((-table.direct, -table.strength, -finding))].reset_index(drop=True)
 
 
 def pair_table(
@@ -98,8 +101,8 @@ def residue_table(
 ) -> pd.DataFrame:
     """A row per residue, analysed or not."""
     labels = list(dict.fromkeys([*(dihedrals.residues or dihedrals.spans), *dihedrals.notes]))
-    supported = pairs[pairs.direct_q < SUPPORTED_Q]
-    ends = pd.concat([supported.set_index(side).direct for side in ("residue_a", "residue_b")])
+    supported = pairs.assign(strength=edge_weights)[pairs.direct_q < SUPPORTED_Q]
+    ends = pd.concat([supported.set_index(side).strength for side in ("residue_a", "residue_b")])
     inefficiency = np.array([motion.inefficiency for motion in motions.values()])
     populations = np.array([motion.populations for motion in motions.values()])
     measured = pd.DataFrame(

@@ -21,7 +21,7 @@ def test_files_hold_the_result(result, tmp_path):
         pd.testing.assert_frame_equal(matrix, getattr(result, name), rtol=0, atol=1e-9)
     pairs = pd.read_csv(tmp_path / "pairs.csv")
     assert pairs.columns.tolist() == result.pairs.columns.tolist()
-    assert pairs.direct.is_monotonic_decreasing
+    assert pairs.strength[pairs.direct_q < 0.05].is_monotonic_decreasing
     assert pairs.direct_p.min() == pytest.approx(1e-4 / len(pairs))
     np.testing.assert_allclose(pairs.direct_p, result.pairs.direct_p, rtol=1e-6)
 
@@ -66,11 +66,11 @@ def test_network_files_agree_with_the_pairs(result, tmp_path):
     assert graph.number_of_edges() == len(found)
     for pair in found.itertuples():
         edge = graph.edges[pair.residue_a, pair.residue_b]
-        assert (edge["weight"], edge["direct_q"]) == (pair.direct, pair.direct_q)
+        assert (edge["weight"], edge["direct_q"]) == (pair.strength, pair.direct_q)
 
     route = planted.labels_at(result, planted.ROUTE)
     pathways = pd.read_csv(tmp_path / "network/pathways.csv").groupby("pathway").first()
-    scores = [result.direct.loc[a, b] for a, b in nx.utils.pairwise(route)]
+    scores = [graph.edges[a, b]["strength"] for a, b in nx.utils.pairwise(route)]
     assert pathways.residues["gate"] == " > ".join(route)
     assert pathways.strength["gate"] == pytest.approx(np.prod(scores))
     assert pathways.note["closed"].startswith("No supported path")

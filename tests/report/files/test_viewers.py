@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import gemmi
@@ -134,14 +135,14 @@ def test_chimerax_script_names_the_route_and_the_couplings(result, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["pdb", "cif"])
-def test_b_factors_are_sums_of_significant_direct_scores(result, tmp_path, suffix):
+def test_b_factors_are_summed_strengths(result, tmp_path, suffix):
     write_network(result, Protein(name="example", network=Network()), tmp_path)
     found = result.pairs[result.pairs.direct_q < 0.05]
     model = gemmi.read_structure(str(tmp_path / "viewers" / f"coupling.{suffix}"))[0]
     assert model.count_atom_sites() == len(result.dihedrals.structure.atom_names)
     for site in model.all():
         label = f"{site.chain.name}:{site.residue.name}:{site.residue.seqid}"
-        own = found.direct[(found.residue_a == label) | (found.residue_b == label)]
+        own = found.strength[(found.residue_a == label) | (found.residue_b == label)]
         assert site.atom.b_iso == pytest.approx(own.sum(), abs=0.006)
 
 
@@ -169,3 +170,9 @@ def test_chimerax_gets_a_tube_for_each_trace(beads, result, tmp_path):
     for own, tubes in ((beads, 1), (result, 0)):
         write_network(own, Protein(name="example", network=Network()), tmp_path)
         assert (tmp_path / "viewers" / "coupling.cxc").read_text().count("shape tube") == tubes
+
+
+def test_side_chains_are_sticks_unless_positions_couple_every_residue(result, tmp_path):
+    for own, wanted in ((result, True), (replace(result, cross_correlation=result.direct), False)):
+        write_network(own, Protein(name="example"), tmp_path)
+        assert ("show sticks, coupled" in (tmp_path / "viewers/coupling.pml").read_text()) == wanted

@@ -19,6 +19,7 @@ from tests.report.page.reading import (
     click_at,
     named_pairs,
     rows_of,
+    saved,
     scroll_through,
     started,
 )
@@ -27,19 +28,24 @@ from tests.report.planted import FORMULA, MARKUP, QUOTES, labels_at
 
 def test_numbers_equal_those_of_the_csv_files(page, folder, pairs):
     shown = pd.DataFrame(rows_of(page, "#pair-table")).set_index([0, 1])
-    assert len(shown) == len(pairs)
-    shown = shown.loc[list(zip(pairs.residue_a, pairs.residue_b, strict=True))]
-    assert_shows(shown[2], pairs.direct)
-    assert_shows_q(shown[3], pairs.direct_q)
-    assert_shows(shown[4], pairs.distance, 1)
-    assert shown[5].tolist() == pairs.evidence.tolist()
+    assert shown.index.tolist() == list(zip(pairs.residue_a, pairs.residue_b, strict=True))
+    assert_shows(shown[2], pairs.strength, 2)
+    assert_shows(shown[3], pairs.direct)
+    assert_shows_q(shown[4], pairs.direct_q)
+    assert_shows(shown[5], pairs.distance, 1)
+    assert shown[6].tolist() == pairs.evidence.tolist()
 
     page.locator("#findings td a").first.click()
-    top = pairs[pairs.direct_q < 0.05].iloc[0]
+    top, stated = pairs.iloc[0], page.locator("#pair-facts p").first.inner_text()
+    assert_shows(
+        re.findall(r"\d\.\d\d", stated),
+        top[["strength", "strength_low", "strength_high"]].tolist(),
+        2,
+    )
     for row, score in enumerate(("direct", "dependence")):
         cells = page.locator("#pair-facts tbody tr").nth(row).locator("td").all_inner_texts()
-        parts = ("", "_low", "_high", "_null")
-        assert_shows([cells[1], *cells[2].split("–"), cells[3]], [top[score + p] for p in parts])
+        assert_shows(cells[1:3], [top[score], top[f"{score}_null"]])
+    assert "0.000" not in page.inner_text("#sites")
 
     hubs, shown = pd.read_csv(folder / "network/hubs.csv"), rows_of(page, "#hub-table")
     assert [row[0] for row in shown] == hubs.residue.tolist()
@@ -139,7 +145,7 @@ def test_filters_search_and_sorting(page, pairs):
     page.get_by_role("button", name="Reset").click()
     assert_left(pairs)
     page.locator("#pair-table th").get_by_text("Å").click()
-    assert_shows([row[4] for row in rows_of(page, "#pair-table")], sorted(pairs.distance)[::-1], 1)
+    assert_shows([row[5] for row in rows_of(page, "#pair-table")], sorted(pairs.distance)[::-1], 1)
 
 
 def test_one_shared_excursion_does_not_look_like_a_finding(page, result):
@@ -216,19 +222,15 @@ def test_without_shifts_nothing_is_called_significant(visit, untested, tmp_path)
     assert not re.findall(r".*(?:\bq\b|[Qq]-value).*", page.inner_text("main"))
 
 
-def test_any_pair_has_its_rotamers_and_the_page_says_how_to_get_the_rest(
-    visit, result, tmp_path, monkeypatch
-):
+def test_any_pair_has_its_rotamers_and_a_plot(visit, result, tmp_path, monkeypatch):
     for module in (page_data, page_module):
         monkeypatch.setattr(module, "MOST_EXPLAINED", 3)
     page = visit(result.report(tmp_path / "a.html"))
-    expect(page.locator("#unexplained")).to_be_hidden()
     click_at(page, "#pair-heatmap", 12, 3)
-    expect(page.locator("#unexplained")).to_be_visible()
-    expect(page.locator("#unexplained")).to_contain_text("3 strongest")
+    expect(page.locator("#pair-density .hm")).to_be_visible()
     expect(page.locator("#pair-functions")).to_be_hidden()
     first, second = labels_at(result, (3, 12))
-    expect(page.locator("#unexplained")).to_contain_text(f'result.plot_pair("{first}", "{second}")')
+    expect(page.locator("#pair-density .xtitle")).to_have_text(f"{second}, χ1")
     spans, degrees = result.dihedrals.spans, result.dihedrals.degrees
     wells = (degrees[:, spans[label].start] % 360 // 120 for label in (first, second))
     cells = page.locator("#pair-rotamers table").first.locator("td").all_inner_texts()
@@ -246,6 +248,8 @@ def test_comparisons_and_observables_show_their_files(visit, states, hostile):
         pd.read_csv(states / "compare" / FORMULA / "pairs.csv"),
         rows_of(page, "#change-table"),
     )
+    expect(page.locator("#change-table th").nth(3)).to_have_text(FORMULA)
+    assert f"direct in {FORMULA}" in pd.read_csv(saved(page, "#change-table", "CSV"))
     assert shown[0][:2] == labels_at(hostile, planted.ROUTE[:2])
     assert_shows([row[4] for row in shown], changes.difference)
     assert_shows_q([row[5] for row in shown], changes.q)
@@ -296,6 +300,8 @@ def test_the_index_links_each_report(visit, folder, states, tmp_path):
     entries = {"a #1?": folder, "b%20": states}
     for name, target in entries.items():
         (tmp_path / name).symlink_to(target)
+    (tmp_path / "deleted").mkdir()
+    (tmp_path / "deleted/provenance.json").symlink_to(folder / "provenance.json")
     write_index(tmp_path)
     page = visit(tmp_path / "index.html")
     expect(page.locator("h2")).to_have_text(["example", MARKUP + QUOTES])

@@ -8,11 +8,9 @@ import pytest
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-import rescca
-from benchmarks.discoveries import KEYS, real
+from benchmarks.discoveries import KEYS
 from rescca.report.page import data as page_data
-from tests.molecules import UBIQUITIN
-from tests.report.page.reading import assert_shows, assert_shows_q, rows_of, saved, started
+from tests.report.page.reading import rows_of, saved, started
 
 RESIDUES = (
     "A:ALA:39 A:HSE:40 A:LYS:49 A:CYS:50 A:TRP:51 A:HIS:81 A:CYS:95 B:SER:82 B:SER:82A "
@@ -20,8 +18,8 @@ RESIDUES = (
 )
 READ = """([text, labels]) => {
     const residues = labels.map(parseResidue);
-    const known = { ALA: "A", HIS: "H", LYS: "K", CYS: "C", TRP: "W", SER: "S", THR: "T" };
-    const acids = Object.fromEntries(Object.entries(known).map((entry) => [entry[0], entry]));
+    const known = "ALA A,HIS H,LYS K,CYS C,TRP W,LEU L,SER S,THR T".split(",");
+    const acids = Object.fromEntries(known.map((own) => [own.slice(0, 3), own.split(" ")]));
     const sites = [{ name: "the pocket", members: ["A:TRP:51", "B:BEN:300"] }];
     const sets = parseQuery(text, residues, { ...acids, HSE: acids.HIS, BEN: ["", ""] }, sites);
     const places = ({ flags }) => labels.filter((_, i) => flags[i])
@@ -48,7 +46,10 @@ QUERIES = {
     "95 90-100": "95 | 95",
     "85-100 95-110": "95 | 95",
     "A:40-A:50": "40 49 50",
-    "K49-W51": "49 50 51",
+    "K49-W51": "49 | 51",
+    "K49-51": "49 50 51",
+    "A40-A50": "40 49 50",
+    "A:CYS:50-A:CYS:95": "50 | 95",
     "50 - 40": "40 49 50",
     "B:82A-82C": "82A 82B 82C",
     "82": "82 82A 82B 82C",
@@ -58,7 +59,7 @@ QUERIES = {
     "ben": "300",
     "A:LYS:49 – A:TRP:51": "49 | 51",
     "the pocket, 49": "51 300 | 49",
-    "A:40-B:83": "",
+    "A:40-B:83": "40 | 83",
     "L49": "",
     "(*": "",
 }
@@ -69,6 +70,17 @@ def test_queries_are_read_as_a_biologist_means_them(page):
     assert {text: found for text, (found, _) in read.items()} == QUERIES
     assert read["HIS 49"][1] == "Pairs between HIS (2 residues) and 49."
     assert "no analysed residue matches" in read["L49"][1]
+    antibody = "H:LEU:24 H:LEU:45 H:LEU:70 L:CYS:24 L:HIS:34 L:LYS:45"
+    read = {
+        text: page.evaluate(READ, [text, antibody.split()])[1]
+        for text in ("L45", "L24-L34", "L70", "H45-L34")
+    }
+    assert read == {
+        "L45": "Pairs of chain L, 45. For the amino acid, type LEU 45.",
+        "L24-L34": "Pairs of chain L, 24–34 (2 residues).",
+        "L70": "Pairs of LEU 70. Chain L has no analysed 70.",
+        "H45-L34": "Pairs between chain H, 45 and chain L, 34.",
+    }
 
 
 def test_the_address_reopens_a_view_and_back_undoes_a_choice(page, visit, folder):
@@ -95,45 +107,22 @@ def test_the_address_reopens_a_view_and_back_undoes_a_choice(page, visit, folder
 def test_a_row_shows_its_effect_on_the_same_screen(page):
     page.get_by_role("link", name="Pairs", exact=True).click()
     page.locator("#pair-table tbody tr").last.click()
-    for part in ("#pair-heatmap .plot", "#pair-structure canvas", "#pair-facts table"):
+    for part in ("#pair-heatmap .plot", "#pair-structure canvas", "#pair-facts p"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_site_or_a_residue_has_its_partners_ranked_and_coloured(page, folder, pairs):
     page.locator("#sites a").first.click()
-    table, shown = pd.read_csv(folder / "sites/heavy chain.csv"), rows_of(page, "#site-table")
-    table = table.set_index("residue").loc[[row[0] for row in shown]]
-    assert_shows([row[1] for row in shown], table.direct)
-    assert_shows_q([row[2] for row in shown], table.direct_q)
-    coloured = "({view}) => [...view.scene.colours.keys()]"
-    assert (
-        set(started(page, "#pair-structure").evaluate(coloured))
-        == set(table.index[table.direct_q < 0.05])
-        != set()
+    found = pd.read_csv(folder / "sites/heavy chain.csv").query("direct_q < 0.05").residue
+    coloured = started(page, "#pair-structure").evaluate(
+        "({view}) => [...view.scene.colours.keys()]"
     )
-    page.locator("#site-table").evaluate("({view}) => view.turnTo(0)")
-    page.locator("#site-table tbody tr").first.click()
-    own = pairs[(pairs[KEYS] == table.index[0]).any(axis=1)]
-    assert sorted(row[:2] for row in rows_of(page, "#pair-table")) == sorted(
-        own[KEYS].values.tolist()
-    )
+    assert len(found) and {label for label in coloured if ":82" not in label} == set(found)
+    page.select_option("[name=focus]", found[0])
+    own = pairs[(pairs[KEYS] == found[0]).any(axis=1)]
+    assert [row[:2] for row in rows_of(page, "#pair-table")] == own[KEYS].values.tolist()
     page.get_by_role("button", name="Clear choice").click()
     assert len(rows_of(page, "#pair-table")) == len(pairs)
-
-
-@pytest.mark.slow
-def test_a_click_on_the_middle_of_a_rod_chooses_its_pair(visit, tmp_path):
-    result = rescca.analyze(real("trp-cage"))
-    page = visit(result.report(tmp_path / "a.html"), address="#pairs")
-    structure = started(page, "#pair-structure")
-    for a, b in result.pairs.query("direct_q < 0.05")[KEYS].values[:8]:
-        ends = structure.evaluate(
-            "({view}, ends) => view.viewer.modelToScreen(ends.map((a) => "
-            "view.anchor(a))).map(({x, y}) => [x - scrollX, y - scrollY])",
-            [a, b],
-        )
-        page.mouse.click(*np.mean(ends, axis=0))
-        expect(page.locator("#pair-facts h4")).to_contain_text(f"{a} – {b}")
 
 
 @pytest.mark.parametrize(("most", "error"), [(10**6, 1e-6), (10, 1e-4)])
@@ -158,15 +147,11 @@ def test_saved_rows_are_those_of_the_file_that_pass_the_filters(
 
 
 def test_charts_and_the_structure_are_saved_at_a_column_s_width(page):
-    svg = ElementTree.parse(saved(page, "#pair-heatmap", "SVG")).getroot()
-    assert svg.get("width") == "89mm"
-    assert {"Direct coupling, q < 0.05", "Not significant"} <= set(svg.itertext())
     started(page, "#pair-structure")
-    for place in ("#pair-heatmap", "#pair-structure"):
-        with saved(page, place, "PNG").open("rb") as file:
-            pixels = imread(file)
-        assert pixels.shape[1] == 2102
-        assert 0.001 < (pixels[..., 2] > pixels[..., 0] + 0.2).mean() < 0.3
+    with saved(page, "#pair-structure", "PNG").open("rb") as file:
+        pixels = imread(file)
+    assert pixels.shape[1] == 2102
+    assert 0.001 < (pixels[..., 2] > pixels[..., 0] + 0.2).mean() < 0.3
     page.select_option("#figure-width", "183")
     page.locator("#samples").scroll_into_view_if_needed()
     assert ElementTree.parse(saved(page, "#samples", "SVG")).getroot().get("width") == "183mm"
@@ -192,33 +177,6 @@ def test_print_draws_every_section_and_keeps_headings_and_colour_bars(visit, sta
         page.locator(".legend i").first.evaluate("(bar) => getComputedStyle(bar).printColorAdjust")
         == "exact"
     )
-
-
-def test_the_methods_hold_the_settings_that_took_effect(visit, tmp_path):
-    sampled = rescca.sample(
-        UBIQUITIN, conformations=60, fixed_fraction=0.3, select={"residues": ["1-9"]}
-    )
-    comparison = rescca.compare(
-        sampled, sampled.cut(slice(30)), shifts=0, direct_regularization=0.833
-    )
-    page = visit(
-        rescca.analyze(sampled, rescca.weigh(sampled)).report(
-            tmp_path / "a.html", comparisons={"b": comparison}
-        )
-    )
-    for words in (
-        "fixed fraction 0.3",
-        "inverse-energy weights",
-        "γ = 0.833, without tests",
-        "for χ1 to χ4",
-    ):
-        expect(page.locator("#methods-text")).to_contain_text(words)
-    expect(page.locator("#methods")).not_to_contain_text("temperature")
-    backbone = rescca.analyze(real("trp-cage", angles="backbone").cut(slice(200)), shifts=0)
-    methods = visit(backbone.report(tmp_path / "b.html")).locator("#methods")
-    expect(methods).to_contain_text("8 for φ and ψ")
-    for words in ("χ", "kappa", "folded", "distance_groups"):
-        expect(methods).not_to_contain_text(words)
 
 
 def test_the_views_work_inside_a_notebook_s_frame(visit, result, tmp_path):

@@ -24,6 +24,14 @@ function drawLegend(figure, title, ramp, low, high, muted) {
   figure.legend = { title, ramp, low, high };
 }
 
+/** Adds named colours, as [name, colour], to a figure's legend. */
+function drawKey(figure, entries) {
+  const entry = ([name, colour]) => element("span", { class: "key" }, element("i", { class: "swatch", style: `background: ${colour}` }), name);
+  figure.querySelectorAll(".legend .key").forEach((node) => node.remove());
+  figure.querySelector(".legend").append(...entries.map(entry));
+  figure.key = entries;
+}
+
 /** Plotly reads some tags and templates in its texts, so names pass through this. */
 const plainText = (text) => text.replace(/[&<>%]/g, (c) => `&#${c.charCodeAt(0)};`);
 
@@ -53,15 +61,32 @@ function drawChart(node, traces, layout) {
     dragmode: false,
   };
   const config = { displayModeBar: false, showSendToCloud: false, showTips: false, responsive: true, doubleClick: false };
-  const drawn = Plotly.react(node, traces, { ...shared, ...layout }, config);
+  const done = Plotly.react(node, traces, { ...shared, ...layout }, config);
   offerChart(node);
-  return drawn;
+  return done;
 }
 
 /** Empties a node, and frees the charts in it. */
 function clearCharts(node) {
   node.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
   node.replaceChildren();
+}
+
+/** A chart whose x are positions among `residues`. */
+function drawAlongSequence(node, residues, traces, layout) {
+  const xaxis = (pixels) => {
+    const { named, ticks } = residueTicks(residues, 0, residues.length, pixels - 70);
+    return axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 });
+  };
+  node.forPaper = (width) => ({ data: node.data, layout: { ...node.layout, xaxis: xaxis(width), height: 240 } });
+  const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
+  const legend = { orientation: "h", x: 0, y: annotations.length ? 1.08 : 1, yanchor: "bottom" };
+  drawChart(node, traces, { ...layout, xaxis: xaxis(node.clientWidth), shapes: [...shapes, ...(layout.shapes ?? [])], annotations, legend });
+}
+
+/** A dotted line across a chart. */
+function levelLine(y) {
+  return { type: "line", xref: "x domain", x0: 0, x1: 1, y0: y, y1: y, line: { color: data.colours.muted, width: 1, dash: "dot" } };
 }
 
 /** One point per residue along the sequence. `flagged` picks those to draw as diamonds, in the second of `colours`. */
@@ -76,19 +101,5 @@ function drawProfile(node, residues, values, { flagged, hover, yaxis, level, col
     points(false, { color: colours[0], size }),
     points(true, { color: colours[1], size: size + 2, symbol: "diamond" }),
   ];
-  const xaxis = (pixels) => {
-    const { named, ticks } = residueTicks(residues, 0, residues.length, pixels - 70);
-    return axis("Residue", { ...ticks, showgrid: false, tickangle: named ? -90 : 0 });
-  };
-  node.forPaper = (width) => ({ data: node.data, layout: { ...node.layout, xaxis: xaxis(width), height: 240 } });
-  const { shapes, annotations } = chainMarks(residues, "x", 0, residues.length);
-  const line = { color: data.colours.muted, width: 1, dash: "dot" };
-  drawChart(node, traces, {
-    xaxis: xaxis(node.clientWidth),
-    yaxis,
-    shapes: [...shapes, { type: "line", xref: "x domain", x0: 0, x1: 1, y0: level, y1: level, line }],
-    annotations,
-    margin: { l: 10, r: 10, t: 24, b: 10 },
-    showlegend: false,
-  });
+  drawAlongSequence(node, residues, traces, { yaxis, shapes: [levelLine(level)], showlegend: false });
 }

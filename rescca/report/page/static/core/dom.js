@@ -71,3 +71,25 @@ function largest(values, least = 0.01) {
   for (const value of values) if (Math.abs(value) > found) found = Math.abs(value);
   return found;
 }
+
+/** An element of a drawing. */
+function drawn(tag, attributes = {}, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat());
+  return node;
+}
+
+/** The `hint` says how to work the figure, and stays out of a saved one. */
+function setCaption(figure, text, hint = "") {
+  figure.querySelector("figcaption").replaceChildren(text, " ", element("span", { class: "hint" }, hint));
+}
+
+/** Shows a text beside the pointer, or hides it. */
+function showTip(figure, event, text) {
+  const tip = figure.querySelector(".tooltip");
+  const box = tip.parentNode.getBoundingClientRect();
+  Object.assign(tip, { hidden: !text, textContent: text || "" });
+  tip.style.left = `${Math.min(event.clientX - box.left + 12, box.width - tip.offsetWidth)}px`;
+  tip.style.top = `${event.clientY - box.top + 16}px`;
+}

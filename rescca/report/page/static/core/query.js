@@ -2,10 +2,11 @@
 "use strict";
 
 const PLACE = String.raw`(?:(.+?):)??(?:([a-z][a-z0-9]*?):?)?(-?\d+)([a-z]?)`;
-const [ONE_RESIDUE, RESIDUE_RANGE] = [`^${PLACE}$`, `^${PLACE}[-–]${PLACE}$`].map((text) => new RegExp(text));
+const [ONE_RESIDUE, TWO_RESIDUES] = [`^${PLACE}$`, `^(${PLACE})[-–](${PLACE})$`].map((text) => new RegExp(text));
 
 /**
- * The sets of `residues` that a text names, each with one of `flags` per residue and its `words`.
+ * The sets of `residues` that a text names, each with one of `flags` per residue, its `words`,
+ * and a `hint` where it could have meant something else.
  * A name or a chain joins the word after it if some residue fits both: "K 49" is one set.
  */
 function parseQuery(text, residues, aminoAcids, sites = []) {
@@ -17,6 +18,7 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
   const both = (one, other) => ({
     kind: other.kind,
     words: `${one.words}${one.kind === "chain" ? "," : ""} ${other.words}`,
+    hint: other.hint,
     flags: one.flags.map((flag, i) => flag && other.flags[i]),
   });
 
@@ -29,13 +31,32 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
     const first = word.length === 1 && residues.find(fits);
     return filled(term("name", (first && aminoAcids[first.name][0]) || word.toUpperCase(), fits));
   };
-  /** What stands before a number. Alone, it is a residue's name or else a chain. */
+  /** A number with what stands before it. A lone word there is a chain if it can be one of several. */
+  const readPlace = (text) => {
+    const [, chain, name, number, code] = text.match(ONE_RESIDUE);
+    const isChain = !chain && name && chainTerm(name) && (chains.length > 1 || text.includes(":"));
+    return { chain: isChain ? name : chain, name: isChain ? undefined : name, lone: !chain && name, place: [Number(number), code] };
+  };
   const narrowed = (found, chain, name) => {
-    const options = chain && name ? [[nameTerm(name), chainTerm(chain)]] : [[nameTerm(name ?? "")], [chainTerm(name ?? chain ?? "")]];
-    if (!name) return chain ? options[1][0] && both(options[1][0], found) : found;
-    const narrow = (terms) => terms.every(Boolean) && filled(terms.reduce((all, one) => both(one, all), found));
-    const isChain = !chain && chains.some((own) => same(own, name));
-    return (isChain && word.includes(":") ? options.reverse() : options).map(narrow).find(Boolean);
+    const terms = [name && (nameTerm(name) ?? null), chain && (chainTerm(chain) ?? null)].filter((own) => own !== undefined);
+    return terms.every(Boolean) ? filled(terms.reduce((all, one) => both(one, all), found)) : null;
+  };
+  const oneResidue = ({ chain, name, lone, place }) => {
+    const found = span(place, place);
+    if (!lone) return narrowed(found, chain, name);
+    const [inChain, named] = [narrowed(found, lone), narrowed(found, undefined, lone)];
+    const [first, other] = chain ? [inChain, named] : [named, inChain];
+    const differs = chain && named && !word.includes(":") && `${named.flags}` !== `${inChain?.flags}`;
+    const hint = differs && (inChain ? `For the amino acid, type ${named.words}.` : `Chain ${lone.toUpperCase()} has no analysed ${found.words}.`);
+    return (first ?? other) && { ...(first ?? other), hint };
+  };
+  /** The two ends of a word such as D9-R16. They are a pair unless the second adds only a number, or repeats the chain. */
+  const readEnds = (text) => {
+    const match = !siteTerm(text) && text.match(TWO_RESIDUES);
+    if (!match) return null;
+    const [first, last] = [match[1], match[6]].map(readPlace);
+    const isPair = last.name || (last.chain && (first.name || (first.chain ?? last.chain) !== last.chain));
+    return { first, last, pair: isPair && [match[1], match[6]] };
   };
   /** A range includes the insertions of its last number, unless that has a code itself. */
   const span = (from, to) => {
@@ -50,14 +71,9 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
     return term("place", words, (r) => order(r, low) >= 0 && order(r, [high[0], high[1] || "zz"]) <= 0);
   };
   const placeTerm = () => {
-    const [, chain, name, number, code, lastChain, lastName, lastNumber, lastCode] = word.match(RESIDUE_RANGE) ?? word.match(ONE_RESIDUE) ?? [];
-    if (number === undefined) return null;
-    const first = [Number(number), code];
-    if (lastNumber === undefined) return narrowed(span(first, first), chain, name);
-    // In a range, names only describe the ends, and both ends lie in one chain.
-    const chainOf = (own, lone) => own ?? (word.includes(`${lone}:`) && chainTerm(lone) ? lone : undefined);
-    const ends = new Set([chainOf(chain, name), chainOf(lastChain, lastName)].filter(Boolean));
-    return ends.size < 2 && narrowed(span(first, [Number(lastNumber), lastCode]), [...ends][0]);
+    const { first, last } = readEnds(word) ?? {};
+    if (first) return narrowed(span(first.place, last.place), first.chain ?? last.chain);
+    return ONE_RESIDUE.test(word) && oneResidue(readPlace(word));
   };
   const siteTerm = (name) => {
     const site = sites.find((own) => same(own.name, name));
@@ -85,7 +101,7 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
     let open = null;
     // "10 - 20" is a range, and "A:LYS:16 – A:ARG:20" a pair as the page writes it.
     const words = siteTerm(part) ? [part] : part.replace(/(^|\s)(\d+)\s+[-–]\s+(?=\d)/g, "$1$2-").split(/\s+(?:[-–]\s+)?/);
-    for (word of words.filter(Boolean)) {
+    for (word of words.filter(Boolean).flatMap((own) => readEnds(own)?.pair || own)) {
       const found = readWord();
       const joins = open && rank(open.kind) >= 0 && rank(open.kind) < rank(found.kind);
       const joined = joins && (filled(both(open, found)) ?? (open.name && filled(both(open.name, found))));
@@ -102,10 +118,11 @@ function pairIsNamed(sets, i, j) {
   return !sets.length || sets.some(({ flags }) => flags[i] || flags[j]);
 }
 
-/** How a query was read, as a sentence. */
-function describeQuery(sets) {
+/** How a query was read, as a sentence. With a `subject`, the sets are partners of that. */
+function describeQuery(sets, subject) {
   const size = (flags) => flags.filter(Boolean).length;
   const names = sets.map(({ words, flags }) => (size(flags) > 1 ? `${words} (${counted(size(flags), "residue")})` : words));
   if (!sets.length) return "";
-  return sets.length === 2 ? `Pairs between ${names.join(" and ")}.` : `Pairs of ${names.join(" or ")}.`;
+  const read = sets.length === 2 ? `Pairs between ${names.join(" and ")}.` : `Pairs of ${names.join(" or ")}.`;
+  return [subject ? `Partners of ${subject} among ${names.join(" or ")}.` : read, ...sets.map(({ hint }) => hint)].filter(Boolean).join(" ");
 }

@@ -44,7 +44,7 @@ function chainMarks(residues, which, first, stop) {
   const shapes = shown.slice(1).map(({ start }) => ({
     ...place,
     type: "line",
-    line: { color: data.colours.muted, width: 1 },
+    line: { color: data.colours.faint, width: 1 },
     [`${which}0`]: start - 0.5,
     [`${which}1`]: start - 0.5,
     [`${other}0`]: 0,

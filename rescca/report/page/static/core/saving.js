@@ -1,43 +1,12 @@
-// Taking things out of the page: charts, pictures, rows, and the page itself on paper.
+// Taking things out of the page: files, rows, and the page itself on paper.
 "use strict";
 
-const PIXELS_PER_MM = 96 / 25.4;
-const PICTURE_DPI = 600;
 const PAPER_PIXELS = 700;
-
-const figureMillimetres = () => Number(byId("figure-width").value);
-const picturePixels = () => Math.round((figureMillimetres() / 25.4) * PICTURE_DPI);
 
 function saveFile(name, content, type) {
   const href = URL.createObjectURL(new Blob([content], { type }));
   element("a", { href, download: `${data.name}-${name}`.replace(/[^\p{L}\p{N}._-]+/gu, "_") }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-function saveCanvas(name, canvas) {
-  canvas.toBlob((blob) => saveFile(`${name}.png`, blob, "image/png"));
-}
-
-/** `node.forPaper(width)` gives the chart to save, where that is not what the screen shows. */
-async function saveChart(node, format) {
-  const width = Math.round(figureMillimetres() * PIXELS_PER_MM);
-  const chart = node.forPaper?.(width) ?? { data: node.data, layout: { ...node.layout, height: Math.min(0.8 * width, 320) } };
-  const layout = { ...chart.layout, font: { family: "Arial, Helvetica, sans-serif", size: 10, color: data.colours.ink } };
-  const height = Math.round(layout.height);
-  const text = await Plotly.toImage({ data: chart.data, layout }, { format: "svg", width, height, imageDataOnly: true });
-  const svg = new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
-  const name = node.dataset.file ?? (node.id || node.closest("[id]").id);
-  const sized = (across, unit) => {
-    svg.setAttribute("width", across + unit);
-    svg.setAttribute("height", +((across * height) / width).toFixed(unit ? 2 : 0) + unit);
-    return new XMLSerializer().serializeToString(svg);
-  };
-  if (format === "svg") return saveFile(`${name}.svg`, sized(figureMillimetres(), "mm"), "image/svg+xml");
-  const image = element("img", { src: `data:image/svg+xml,${encodeURIComponent(sized(picturePixels(), ""))}` });
-  await image.decode();
-  const canvas = element("canvas", { width: image.width, height: image.height });
-  canvas.getContext("2d").drawImage(image, 0, 0);
-  saveCanvas(name, canvas);
 }
 
 /** A button for each format, from its name to what it does. */
@@ -66,7 +35,7 @@ function csvCell(value) {
 function saveRows(name, fields, rows) {
   const getters = Object.values(fields).map((field) => (typeof field === "function" ? field : (row) => field[row]));
   const lines = Array.from(rows, (row) => getters.map((get) => csvCell(get(row))).join());
-  saveFile(`${name}.csv`, `${[Object.keys(fields).join(), ...lines].join("\n")}\n`, "text/csv");
+  saveFile(`${name}.csv`, `${[Object.keys(fields).map(csvCell).join(), ...lines].join("\n")}\n`, "text/csv");
 }
 
 /** On paper the page keeps the layout that its charts were drawn for, scaled to fit. */

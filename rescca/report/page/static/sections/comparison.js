@@ -4,7 +4,7 @@
 function drawDistributions(node, { names, distributions }, label) {
   const entries = distributions.residues[label] ?? [];
   const angles = [...new Set(entries.map(([angle]) => angle))];
-  const charts = angles.map((angle) => node.appendChild(element("div", { class: "chart", "data-file": `${label}-${angle}` })));
+  const charts = angles.map((angle) => node.appendChild(element("div", { class: "chart", "data-file": `${label}-${angle}`, "data-title": `${angle} of ${label}` })));
   if (!angles.length) node.append(element("p", { class: "note" }, "This residue has no angles to show."));
   angles.forEach((angle, i) => {
     const [, start] = entries.find(([own]) => own === angle);
@@ -48,6 +48,8 @@ class ComparisonViews {
     const supported = (row) => isSupported(pairs.q[row]);
     const pick = (row) => this.pickPair(row);
     const signed = (value) => `${value > 0 ? "+" : ""}${fixed(value)}`;
+    const second = names[1] === names[0] ? `${names[1]} (second)` : names[1];
+    const { residue, other_residue, ...measures } = residues;
     const direction = `Orange is stronger in ${names[1]}, and blue in ${names[0]}.`;
 
     this.heatmap = new Heatmap(byId("change-heatmap"), labels.map(parseResidue), pairs, pick);
@@ -63,13 +65,20 @@ class ComparisonViews {
     this.pairTable = new Table(byId("change-table"), {
       noun: "pair",
       onPick: pick,
-      fields: { residue_a: (row) => labels[pairs.a[row]], residue_b: (row) => labels[pairs.b[row]], difference: pairs.difference, q: pairs.q },
+      fields: {
+        residue_a: (row) => labels[pairs.a[row]],
+        residue_b: (row) => labels[pairs.b[row]],
+        [`direct in ${names[0]}`]: pairs.first,
+        [`direct in ${second}`]: pairs.second,
+        difference: pairs.difference,
+        q: pairs.q,
+      },
       faint: (row) => tested && !supported(row),
       columns: [
         residueColumn("Residue", pairs.a, labels),
         residueColumn("Partner", pairs.b, labels),
-        numberColumn("From", pairs.first, 3, { wide: true, hint: names[0] }),
-        numberColumn("To", pairs.second, 3, { wide: true, hint: names[1] }),
+        numberColumn(names[0], pairs.first, 3, { wide: true }),
+        numberColumn(names[1], pairs.second, 3, { wide: true }),
         { title: "Change", values: pairs.difference, show: signed },
         tested && qColumn(pairs.q),
         { title: "Evidence", values: pairs.q, text: true, rising: true, wide: true, show: (q) => significanceTag(q, "changes") },
@@ -78,11 +87,11 @@ class ComparisonViews {
     this.residueTable = new Table(byId("separation-table"), {
       noun: "residue",
       onPick: (row) => this.pickResidue(residues.residue[row]),
-      fields: residues,
+      fields: { [`residue in ${names[0]}`]: residue, [`residue in ${second}`]: other_residue, ...measures },
       faint: (row) => tested && !isSupported(residues.q[row]),
       columns: [
         labelColumn(residues.residue),
-        { title: "Matched to", values: residues.other_residue, text: true, rising: true, wide: true },
+        { title: `In ${names[1]}`, values: residues.other_residue, text: true, rising: true, wide: true },
         numberColumn("Separation", residues.separation),
         residues.shift && numberColumn("Shift", residues.shift, 2, { wide: true, hint: "Between its mean positions, in Å" }),
         tested && qColumn(residues.q),
@@ -96,6 +105,7 @@ class ComparisonViews {
     if (this.structure) {
       const separations = new Map(differing.map((row) => [residues.residue[row], residues.separation[row]]));
       const colours = shadeResidues(this.structure.figure, "Separation", separations);
+      this.structure.figure.filters = `${names[0]} against ${second}.`;
       const rods = [...indices(pairs.q.length).filter(supported)].map((row) => this.rod(row));
       const caption = `Balls are residues that differ at q < ${data.supportedQ}. ${rods.length ? `Rods are couplings that change. ${direction}` : ""}`;
       this.structure.show(colours, rods, tested ? caption : "Significance was not tested. Choose a residue or a pair to see it.");
@@ -137,6 +147,7 @@ class ComparisonViews {
     const row = findPair(pairs, labels.indexOf(state.from), labels.indexOf(state.to));
     const label = [state.residue, ...residues.residue].find((own) => this.options.includes(own));
     const shown = row < 0 ? [label] : [state.from, state.to];
+    byId("change-reading").textContent = row < 0 && state.from ? `The link names the pair ${state.from} – ${state.to}, which this comparison does not hold.` : "";
     this.heatmap.select(row);
     this.pairTable.select(row);
     this.residueTable.select(row < 0 ? residues.residue.indexOf(label) : -1);

@@ -30,20 +30,22 @@ const evidenceTag = (verdict) => tag(verdict, EVIDENCE_KINDS[verdict]);
 
 function pairFacts(row, names) {
   const { pairs } = data;
-  const count = isMissing(pairs.direct_q[row]) ? 1 : 4;
+  const count = isMissing(pairs.direct_q[row]) ? 1 : 3;
   const heading = (text, i) => element("th", { class: i > 0 && "number" }, text);
   const line = (score) => {
-    const [low, high] = [pairs[`${score}_low`][row], pairs[`${score}_high`][row]];
-    const interval = isMissing(low) ? "–" : `${fixed(low)}–${fixed(high)}`;
-    const texts = [fixed(pairs[score][row]), interval, fixed(pairs[`${score}_null`][row]), qText(pairs[`${score}_q`][row])];
+    const texts = [fixed(pairs[score][row]), fixed(pairs[`${score}_null`][row]), qText(pairs[`${score}_q`][row])];
     return element("tr", {}, element("td", {}, data.scoreNames[score].split(" ")[0]), texts.slice(0, count).map((text) => element("td", { class: "number" }, text)));
   };
   const table = element(
     "table",
     {},
-    element("thead", {}, element("tr", {}, ["", "Score", "95% interval", "Chance", "q"].slice(0, count + 1).map(heading))),
+    element("thead", {}, element("tr", {}, ["", "Score", "Chance", "q"].slice(0, count + 1).map(heading))),
     element("tbody", {}, Object.keys(data.scoreNames).map(line)),
   );
+  const [strength, low, high] = ["", "_low", "_high"].map((part) => pairs[`strength${part}`][row]);
+  const limits = isMissing(low) ? "" : `, 95% interval ${fixed(low, 2)} to ${fixed(high, 2)}`;
+  const fast = isSupported(pairs.dependence_q[row]) && low === 0 ? " The test also hears their joint jumps, which show that they are coupled sooner than how much." : "";
+  const measured = !isMissing(strength) && element("p", {}, element("strong", {}, `Strength ${fixed(strength, 2)}`), `${limits}.${fast}`);
   const notes = [
     !isMissing(pairs.distance[row]) && `${fixed(pairs.distance[row], 1)} Å apart`,
     !isMissing(pairs.transitions[row]) && counted(pairs.transitions[row], "transition"),
@@ -52,8 +54,9 @@ function pairFacts(row, names) {
   const title = [names.join(" – "), " ", evidenceTag(pairs.verdicts[pairs.evidence[row]]), " "];
   return [
     element("h4", {}, title, element("span", { class: "note" }, notes.filter(Boolean).join(", "))),
+    measured,
     element("div", { class: "scroll" }, table),
-  ];
+  ].filter(Boolean);
 }
 
 function rotamerTable(caption, { rows, columns }, shares, high) {
@@ -76,33 +79,50 @@ function cellCorrelation({ observed, expected }, i, j) {
   return (observed[i][j] - expected[i][j]) / Math.sqrt(variance(observed[i]) * variance(observed.map((line) => line[j])));
 }
 
-/** The joint states of any pair, from the states that the page holds for each residue. */
-function jointStates(row) {
-  const { weights, codes, names } = data.states;
-  const ends = [data.pairs.a[row], data.pairs.b[row]];
-  const [first, second] = ends.map((i) => codes.subarray(i * weights.length, (i + 1) * weights.length));
-  const own = ends.map((i) => names[i].map(() => 0));
-  const joint = own[0].map(() => own[1].slice());
-  weights.forEach((weight, frame) => {
-    own[0][first[frame]] += weight;
-    own[1][second[frame]] += weight;
-    joint[first[frame]][second[frame]] += weight;
-  });
-  const kept = own.map((shares) => [...shares.keys()].filter((i) => shares[i] >= RAREST_STATE));
-  const grid = (share) => kept[0].map((i) => kept[1].map((j) => share(i, j)));
-  const [rows, columns] = kept.map((states, end) => states.map((i) => names[ends[end]][i]));
-  return { rows, columns, observed: grid((i, j) => joint[i][j]), expected: grid((i, j) => own[0][i] * own[1][j]) };
+/** A residue's variables with their `codes` in the page's sample; only those of a `kind`, if it has such. */
+function sampledVariables(position, kind) {
+  const { weights, codes, variables } = data.sample;
+  const first = variables.slice(0, position).flat().length;
+  const all = variables[position].map((own, i) => ({ ...own, codes: codes.subarray((first + i) * weights.length, (first + i + 1) * weights.length) }));
+  const kept = all.filter(({ angle }) => kind?.startsWith(angle ? "angle" : "position"));
+  return kept.length ? kept : all;
 }
 
-function rotamerPanel(explanation, names, dependence) {
+/** The share of the sample in each cell of a grid over two variables. `cell` takes a code. */
+function sampledShares([first, second], sizes, cell) {
+  const grid = Array.from({ length: sizes[0] }, () => new Array(sizes[1]).fill(0));
+  data.sample.weights.forEach((weight, frame) => (grid[cell(first.codes[frame])][cell(second.codes[frame])] += weight));
+  return grid;
+}
+
+/** For any pair: the joint states of the two `variables`, among its carriers, that tell most of each other. */
+function jointStates(row) {
+  const { pairs, sample } = data;
+  const kinds = pairs.carriers?.[pairs.carrier[row]].split("-") ?? [];
+  const [ours, theirs] = [sampledVariables(pairs.a[row], kinds[0]), sampledVariables(pairs.b[row], kinds.at(-1))];
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
+  const options = ours.flatMap((one) => theirs.map((other) => [one, other])).map((variables) => {
+    const joint = sampledShares(variables, variables.map(({ states }) => states.length), (code) => Math.floor(code / sample.bins));
+    const own = [joint.map(sum), joint[0].map((_, j) => sum(joint.map((line) => line[j])))];
+    const kept = own.map((shares) => [...shares.keys()].filter((i) => shares[i] >= RAREST_STATE));
+    const grid = (share) => kept[0].map((i) => kept[1].map((j) => share(i, j)));
+    const [rows, columns] = kept.map((states, end) => states.map((i) => variables[end].states[i]));
+    const information = sum(grid((i, j) => joint[i][j] && joint[i][j] * Math.log(joint[i][j] / own[0][i] / own[1][j])).flat());
+    const excess = information - ((rows.length - 1) * (columns.length - 1)) / (2 * sample.weights.length);
+    return { variables, excess, rows, columns, observed: grid((i, j) => joint[i][j]), expected: grid((i, j) => own[0][i] * own[1][j]) };
+  });
+  return nearest(options, ({ excess }) => -excess, Infinity);
+}
+
+function rotamerPanel(explanation, names, strength) {
   const { rows, columns, observed, expected } = explanation;
   const cells = observed.flatMap((line, i) => line.map((share, j) => ({ i, j, excess: share - expected[i][j] })));
   const { i, j, excess } = cells.reduce((best, cell) => (cell.excess > best.excess ? cell : best));
-  const minor = cellCorrelation(explanation, i, j) < dependence / 2;
-  const rest = minor ? " That is a small part of their dependence, most of which lies in finer motions." : "";
+  const minor = cellCorrelation(explanation, i, j) < strength / 2;
+  const rest = minor ? " That is a small part of their coupling, most of which lies in finer motions." : "";
   const sentence =
     excess < 0.005
-      ? "Their rotamers combine about as often as those of independent residues would; any coupling lies within the wells or in rare states."
+      ? "Their states combine about as often as those of independent residues would; any coupling lies within these states or in rare ones."
       : `${names[0]} near ${rows[i]} goes with ${names[1]} near ${columns[j]} in ${percent(observed[i][j])} ` +
         `of the ensemble; independent residues would give ${percent(expected[i][j])}.${rest}`;
   const high = largest([...observed.flat(), ...expected.flat()]);
@@ -136,8 +156,8 @@ function drawCurves(node, curves, chosen) {
   const span = Math.max(...curves.map((curve) => curve.start + curve.span)) - start;
   const { unit } = curves[0];
   drawChart(node, traces, {
-    xaxis: variableAxis({ name: unit === "°" ? "Angle" : "Shift along the direction that matters", start, span, unit }),
-    yaxis: axis("Canonical function", { zeroline: true, zerolinecolor: "#c3ccd5" }),
+    xaxis: variableAxis({ name: unit === "°" ? "Angle" : "Shift", start, span, unit }),
+    yaxis: axis("Value of the motion", { zeroline: true, zerolinecolor: "#c3ccd5" }),
     showlegend: true,
   });
 }
@@ -153,7 +173,7 @@ function drawMap(node, { curves, chosen, map }) {
     z: Array.from({ length: side }, (_, line) => map.slice(line * side, (line + 1) * side)),
     zmid: 0,
     colorscale: colourScale(data.colours.diverging),
-    colorbar: { thickness: 10, outlinewidth: 0, title: { text: "Canonical function", side: "right" } },
+    colorbar: { thickness: 10, outlinewidth: 0, title: { text: "Value of the motion", side: "right" } },
     hoverongaps: false,
     hovertemplate: "%{x}, %{y}: %{z}<extra></extra>",
   };
@@ -161,25 +181,39 @@ function drawMap(node, { curves, chosen, map }) {
   drawChart(node, [trace], { xaxis, yaxis, plot_bgcolor: data.colours.blank });
 }
 
+/** How often two `variables` take each two values: their `density`, or else that in the page's sample. */
+function drawDensity(node, { variables, density }, names) {
+  const { bins, weights } = data.sample;
+  const side = density?.length ?? (weights.length < 1000 ? bins / 2 : bins);
+  const z = density ?? sampledShares(variables, [side, side], (code) => Math.floor(((code % bins) * side) / bins));
+  const [y, x] = variables.map((own) => binCentres(own, side));
+  const colorbar = { thickness: 10, outlinewidth: 0, tickformat: ".1%", title: { text: "Share of the ensemble", side: "right" } };
+  const trace = { type: "heatmap", x, y, z, colorscale: colourScale(data.colours.sequential), colorbar, hovertemplate: "%{x}, %{y}: %{z:.1%}<extra></extra>" };
+  const [yaxis, xaxis] = variables.map((own, i) => variableAxis({ ...own, name: plainText(`${names[i]}, ${own.name}`) }));
+  node.dataset.title = names.join(" – ");
+  drawChart(node, [trace], { xaxis, yaxis });
+}
+
 /** Fills the panels for a row of the pairs, or for none (−1). */
 function explainPair(row) {
   const explanation = data.explanations[row];
   const names = row < 0 ? [] : pairLabels(row);
-  const states = explanation ?? (row >= 0 && data.states && jointStates(row));
-  const prompt = element("p", { class: "note" }, "Choose a pair to see its evidence, its rotamers and its motions.");
+  const states = explanation ?? (row >= 0 && data.sample && jointStates(row));
+  const prompt = element("p", { class: "note" }, "Choose a pair to see its evidence, its states and its motion.");
   byId("pair-facts").replaceChildren(...(row < 0 ? [prompt] : pairFacts(row, names)));
-  byId("pair-rotamers").replaceChildren(...(states ? rotamerPanel(states, names, data.pairs.dependence[row]) : []));
-  byId("unexplained").hidden = row < 0 || Boolean(explanation);
-  byId("unexplained").querySelector("code").textContent = `result.plot_pair(${names.map((name) => JSON.stringify(name)).join(", ")})`;
-  byId("pair-functions").hidden = !explanation;
+  byId("pair-rotamers").replaceChildren(...(states ? rotamerPanel(states, names, data.pairs.strength[row] || 0) : []));
+  byId("pair-density").hidden = !states?.variables;
+  byId("pair-terms").hidden = !states;
+  if (states?.variables) drawDensity(byId("pair-density").querySelector(".chart"), states, names);
+  byId("pair-functions").hidden = !explanation?.sides;
   const doubt = row >= 0 && DOUBTS[data.pairs.verdicts[data.pairs.evidence[row]]];
   byId("pair-question").textContent = doubt ? "Is this pair coupled?" : "Why is this pair coupled?";
   if (doubt) byId("pair-facts").append(element("p", { class: "verdict limited" }, doubt));
   byId("pair-functions").querySelectorAll(".side").forEach((node, i) => {
     clearCharts(node);
-    if (!explanation) return;
+    if (!explanation?.sides) return;
     const side = explanation.sides[i];
-    const chart = (kind) => node.appendChild(element("div", { class: "chart", "data-file": `${names[i]}-${kind}` }));
+    const chart = (kind) => node.appendChild(element("div", { class: "chart", "data-file": `${names[i]}-${kind}`, "data-title": `the motion of ${names[i]} that follows ${names[1 - i]}` }));
     const chosen = side.chosen.map((index) => side.curves[index]);
     node.append(element("h4", {}, names[i]));
     for (const unit of new Set([...chosen, ...side.curves].map((curve) => curve.unit))) {

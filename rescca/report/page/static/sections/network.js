@@ -4,6 +4,7 @@
 function showNetwork() {
   const { hubs, edges, colours } = data;
   const figure = byId("network-view");
+  const { q } = figure.parentNode.dataset;
   const choices = [...document.querySelectorAll("#network .choice")];
   const community = new Map(hubs.residue.map((label, i) => [label, hubs.community[i]]));
   const colourOf = (label) => colours.categorical[community.get(label) - 1] ?? colours.faint;
@@ -37,10 +38,9 @@ function showNetwork() {
   table.sortBy(table.columns[2]);
   for (const button of choices) button.onclick = () => pick(button.dataset.choice);
 
-  const many = Math.max(...hubs.community) > colours.categorical.length;
-  const coloured = many ? `of the ${colours.categorical.length} largest communities` : "community";
-  const caption = `Each ${coloured} has a colour, and all other couplings are grey. Violet marks your choice.`;
-  view.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), rods, caption);
+  const communities = Math.max(...hubs.community);
+  const key = colours.categorical.slice(0, communities).map((colour, i) => [`Community ${i + 1}`, colour]);
+  if (communities > key.length) key.push(["Smaller ones", colours.faint]);
 
   watch(["network"], () => {
     const chosen = choices.find((button) => button.dataset.choice === state.network);
@@ -54,6 +54,11 @@ function showNetwork() {
     const own = rods.filter(joins).map((rod) => ({ ...rod, colour: colours.chosen }));
     choices.forEach((button) => button.setAttribute("aria-pressed", button === chosen));
     table.select(hubs.residue.indexOf(hub));
+    const title = hub ? `Partners of ${hub}` : chosen?.dataset.title;
+    const caption = `Direct couplings with q < ${q}; thicker is stronger.`;
+    figure.querySelector("h3").textContent = title ?? "Communities";
+    drawKey(figure, title && data.structure ? [] : key);
+    view.show(new Map(hubs.residue.map((label) => [label, colourOf(label)])), title && data.structure ? [] : rods, title ? `Violet: ${route ? members.join(" → ") : title}. ${caption}` : `${caption} Those between communities are grey.`);
     view.select([...new Set([...members, ...own.flatMap(({ a, b }) => [a, b])])], own, own.length > 0);
   });
 }

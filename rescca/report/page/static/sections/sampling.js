@@ -1,23 +1,13 @@
-// The sampling checks: how the ranking settles, and how well each residue was sampled.
+// The sampling checks: how well parts of the run agree, and how well each residue was sampled.
 "use strict";
 
 function drawConvergence(node) {
-  const { convergence, colours } = data;
-  const measures = [["correlation", "correlation", "solid"], ["overlap", "top pairs shared", "dot"]];
-  const traces = Object.entries(data.scoreNames).flatMap(([score, title], i) =>
-    measures.map(([measure, words, dash]) => ({
-      x: convergence.frames,
-      y: convergence[`${score}_${measure}`],
-      name: `${title.split(" ")[0]}, ${words}`,
-      mode: "lines+markers",
-      line: { color: colours.scores[i], dash, width: 1.5 },
-      marker: { symbol: SYMBOLS[i], size: 6 },
-      hovertemplate: "%{x:,} conformations: %{y:.2f}<extra></extra>",
-    })),
-  );
-  drawChart(node, traces, {
-    xaxis: axis("Conformations used", { rangemode: "tozero" }),
-    yaxis: axis("Agreement with all", { rangemode: "tozero" }),
+  const { frames, agreement } = data.convergence;
+  const trace = { x: frames, y: agreement, mode: "lines+markers", line: { color: data.colours.blue }, hovertemplate: "%{x:,} conformations: %{y:.2f}<extra></extra>" };
+  drawChart(node, [trace], {
+    xaxis: axis("Conformations in each part", { rangemode: "tozero" }),
+    yaxis: axis("Agreement of the scores", { range: [Math.min(...agreement, 0) - 0.05, 1.03] }),
+    shapes: [levelLine(data.agreeing)],
   });
 }
 
@@ -38,12 +28,14 @@ function drawMethyls(figure) {
   const { residue, methyl, s2, measured } = data.methyls;
   const [along, against] = figure.querySelectorAll(".chart");
   const text = residue.map((label, i) => plainText(`${label} ${methyl[i]}`));
-  const x = residue.map((label) => Number(label.match(/-?\d+(?=\D*$)/)));
+  const sequence = [...new Set([...data.residueTable.residue, ...residue])];
+  const shown = sequence.slice(sequence.findIndex((label) => residue.includes(label)), sequence.findLastIndex((label) => residue.includes(label)) + 1);
+  const x = residue.map((label) => shown.indexOf(label));
   const points = (name, values, color, symbol) => ({ ...values, name, text, mode: "markers", marker: { color, symbol, size: 6 }, hovertemplate: "%{text}: %{y:.2f}<extra></extra>" });
   const scale = (title) => axis(title, { range: [-0.03, 1.03] });
   const { blue, orange, faint } = data.colours;
   const traces = [points("Ensemble", { x, y: s2 }, blue), measured && points("Measured", { x, y: measured }, orange, "diamond-open")];
-  drawChart(along, traces.filter(Boolean), { xaxis: axis("Residue number"), yaxis: scale("S²") });
+  drawAlongSequence(along, shown.map(parseResidue), traces.filter(Boolean), { yaxis: scale("S²") });
   if (!measured) return;
   const diagonal = { type: "line", x0: 0, y0: 0, x1: 1, y1: 1, line: { color: faint, width: 1 } };
   drawChart(against, [points("", { x: measured, y: s2 }, blue)], { xaxis: scale("Measured S²"), yaxis: scale("S² of the ensemble"), shapes: [diagonal] });
@@ -67,6 +59,7 @@ function showResidueTable() {
       { title: "Note", values: rows.reason, text: true, show: (text) => element("span", { class: "wraps" }, text) },
     ],
   });
+  table.sortBy({ values: rows.analysed });
   const residues = rows.residue.map(parseResidue);
   byId("residues").querySelector("input").oninput = ({ target }) => {
     const sets = parseQuery(target.value, residues, data.aminoAcids, data.sites);

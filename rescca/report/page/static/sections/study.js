@@ -18,10 +18,11 @@ function showStudy(kind) {
   const view = figure && new StructureView(figure, pick, data.studies[kind][0].models[0]);
   const card = (title, ...children) => element("div", { class: "card" }, element("h3", {}, title), ...children);
   let mark;
-  followMenu(kind, data.studies[kind], ({ pictures, tables, groups, models, legend, shades }) => {
+  followMenu(kind, data.studies[kind], ({ subject, pictures, tables, groups, models, legend, shades }) => {
     const images = Object.entries(pictures).map(([alt, svg]) => {
-      const buttons = saveButtons({ SVG: () => saveFile(`${alt}.svg`, Uint8Array.from(atob(svg), (c) => c.charCodeAt(0)), "image/svg+xml") });
-      return element("figure", { class: "card picture" }, element("img", { alt, src: `data:image/svg+xml;base64,${svg}` }), buttons);
+      const image = element("img", { alt, src: `data:image/svg+xml;base64,${svg}`, "data-title": "", "data-file": alt });
+      const save = (format) => saveFigure(image, format, parseDrawing(new TextDecoder().decode(Uint8Array.from(atob(svg), (c) => c.charCodeAt(0)))));
+      return element("figure", { class: "card picture" }, image, saveButtons({ SVG: () => save("svg"), PNG: () => save("png") }));
     });
     const buttons = groups.map(({ word, title, text, colour }) => {
       const swatch = colour && element("i", { class: "swatch", style: `background: ${colour}` });
@@ -44,9 +45,10 @@ function showStudy(kind) {
       view?.select(group?.labels ?? models[0].labels.filter((label) => label === state[key]));
     };
     if (view) {
-      const colours = shadeResidues(figure, legend, new Map(shades.filter(([label]) => !groups.some((own) => own.colour && own.labels.includes(label)))));
+      const colours = shadeResidues(figure, legend, new Map(shades.filter(([label]) => !groups.some((own) => own.colour && own.labels.includes(label)))), data.colours.structure);
       for (const { labels, colour } of groups) if (colour) labels.forEach((label) => colours.set(label, colour));
-      view.show(colours, [], "Choose a residue or a group to see its side chains, and again to clear it.");
+      drawKey(figure, groups.filter(({ colour }) => colour).map(({ title, colour }) => [title.split(/[,:]/)[0], colour]));
+      view.show(colours, [], `${subject}.`, "Choose a residue or a group to see its side chains, and again to clear it.");
     }
     mark();
   });

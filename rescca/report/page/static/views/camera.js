@@ -1,16 +1,38 @@
 // Geometry for the 3D view: what lies under the pointer, and where to look from.
 "use strict";
 
-const ROD_PIXELS = 7;
-const RESIDUE_PIXELS = 14;
+// In pixels: where no solid is hit, the nearest within the first counts; and failing a sheer one, within the second.
+const GRAZING = 3;
+const REACH = 8;
 
-/** How far a point is from the line between two others on the screen, away from its two ends. */
-function distanceToRod(point, start, end) {
-  const [dx, dy] = [end.x - start.x, end.y - start.y];
-  const along = ((point.x - start.x) * dx + (point.y - start.y) * dy) / (dx * dx + dy * dy || 1);
-  if (Math.abs(along - 0.5) > 0.35) return Infinity;
-  // Where rods cross, the one whose middle is nearer wins.
-  return Math.hypot(start.x + along * dx - point.x, start.y + along * dy - point.y) + 2 * Math.abs(along - 0.5);
+/** Points of the model in the viewer's pixels, with their height `z` in Å and the pixels an Å takes there. */
+function project(viewer, points) {
+  const box = viewer.container.getBoundingClientRect();
+  const focus = box.height / 2 / Math.tan((viewer.camera.fov * Math.PI) / 360);
+  return points.map((point) => {
+    const { x, y, z } = new $3Dmol.Vector3(point.x, point.y, point.z).applyMatrix4(viewer.modelGroup.matrixWorld);
+    const scale = focus / (viewer.camera.position.z - z);
+    return { x: box.width / 2 + scale * x, y: box.height / 2 - scale * y, z, scale };
+  });
+}
+
+/**
+ * The foremost of some solids at a pixel. Each is a `radius` about the line from `start` to `end`.
+ * One that is `sheer` lets all others show through.
+ */
+function foremost(viewer, solids, pixel) {
+  const [starts, ends] = ["start", "end"].map((end) => project(viewer, solids.map((solid) => solid[end])));
+  const hits = solids.map((solid, i) => {
+    const [start, dx, dy] = [starts[i], ends[i].x - starts[i].x, ends[i].y - starts[i].y];
+    const along = Math.min(Math.max(((pixel.x - start.x) * dx + (pixel.y - start.y) * dy) / (dx * dx + dy * dy || 1), 0), 1);
+    const apart = Math.hypot(start.x + along * dx - pixel.x, start.y + along * dy - pixel.y) / start.scale;
+    const z = start.z + along * (ends[i].z - start.z) + Math.sqrt(Math.max(solid.radius ** 2 - apart ** 2, 0));
+    return { solid, gap: (apart - solid.radius) * start.scale, z };
+  });
+  const front = (some) => nearest(some.filter(({ gap }) => gap < 0), ({ z }) => -z, Infinity);
+  const near = (some, most) => nearest(some, ({ gap }) => gap, most);
+  const opaque = hits.filter(({ solid }) => !solid.sheer);
+  return (front(opaque) ?? near(opaque, GRAZING) ?? front(hits) ?? near(hits, REACH))?.solid;
 }
 
 /** The item with the least `distance`, if that is below `most`. */

@@ -24,9 +24,9 @@ class Diagram {
     });
   }
 
-  show(colours, rods, caption) {
+  show(colours, rods, caption, hint) {
     this.scene = { colours, rods };
-    this.figure.querySelector("figcaption").textContent = caption;
+    setCaption(this.figure, caption, hint);
   }
 
   select(labels, rods = [], alone = false) {

@@ -16,7 +16,6 @@ class Heatmap {
   constructor(figure, residues, pairs, onPick) {
     Object.assign(this, { figure, residues, pairs, onPick });
     this.plot = figure.querySelector(".plot");
-    this.tooltip = figure.querySelector(".tooltip");
     this.view = { x: 0, y: 0, size: residues.length };
     this.selected = -1;
     figure.view = this;
@@ -28,12 +27,13 @@ class Heatmap {
 
   /**
    * `values` has one number per pair; `passes`, `supported` and `describe` take a row.
-   * Without `supported`, both triangles hold every value.
+   * Without `supported`, both triangles hold every value. `marked` flags residues to point out.
    */
   show(content) {
     this.content = content;
-    const { diverging, sequential, supported, unsupported, unsupported_diverging } = data.colours;
-    this.ramp = content.diverging ? diverging : content.supported ? supported : sequential;
+    const { diverging, sequential, supported, supported_diverging, unsupported, unsupported_diverging } = data.colours;
+    const ramps = content.supported ? [supported, supported_diverging] : [sequential, diverging];
+    this.ramp = ramps[content.diverging ? 1 : 0];
     this.muted = content.supported && (content.diverging ? unsupported_diverging : unsupported);
     this.high = largest(content.values);
     this.low = content.diverging ? -this.high : 0;
@@ -130,7 +130,7 @@ class Heatmap {
     };
     const dots = cellPixels < DOT_PIXELS ? this.dots : [];
     const [x, y] = [0, 1].map((end) => dots.map((row) => this.ends(row)[end]));
-    return [...layers, { type: "scatter", mode: "markers", x, y, marker }].map((trace) => ({ ...trace, hoverinfo: "skip" }));
+    return [...layers, { type: "scatter", mode: "markers", x, y, marker, cliponaxis: false }].map((trace) => ({ ...trace, hoverinfo: "skip" }));
   }
 
   shapes() {
@@ -159,6 +159,17 @@ class Heatmap {
     return marks.map((mark) => ({ ...mark, yref: "y domain", y0: 1, y1: 1 + 4 / pixels }));
   }
 
+  /** Bands across the matrix at the `marked` residues, wide enough to be seen. */
+  bands(pixels) {
+    const [runs, half] = [[], Math.max(0.5, (1.5 * this.view.size) / pixels)];
+    this.content.marked?.forEach((on, i, all) => on && (all[i - 1] ? (runs.at(-1)[1] = i) : runs.push([i, i])));
+    const look = { type: "rect", fillcolor: data.colours.orange, opacity: 0.25, layer: "below", line: { width: 0 } };
+    return runs.flatMap(([first, last]) => [
+      { ...look, x0: first - half, x1: last + half, yref: "y domain", y0: 0, y1: 1 },
+      { ...look, y0: first - half, y1: last + half, xref: "x domain", x0: 0, x1: 1 },
+    ]);
+  }
+
   /** The axes, for a frame of this size; and the square of `pixels` that the matrix gets in it. */
   frame(width, height) {
     const { x, y, size } = this.view;
@@ -171,12 +182,15 @@ class Heatmap {
       ...residueTicks(this.residues, first, first + size, named ? pixels : Math.min(pixels, 12.9 * size)),
       ...chainMarks(this.residues, which, first, first + size),
     }));
-    const style = { showgrid: false, automargin: false, fixedrange: false, mirror: true, ticks: "outside", ticklen: 3 };
+    const style = { showgrid: false, automargin: false, fixedrange: false, showline: false, linewidth: 0, ticks: "outside", ticklen: 5 };
+    // The border keeps clear of the outer rows, of which a ligand's is one.
+    const [low, high] = [-3 / pixels, 1 + 3 / pixels];
+    const border = { type: "rect", xref: "paper", yref: "paper", x0: low, x1: high, y0: low, y1: high, layer: "below", line: { color: "#c3ccd5", width: 1 } };
     const layout = {
       xaxis: axis("", { ...style, ...across.ticks, range: [x - 0.5, x + size - 0.5], tickangle: named ? -90 : 0 }),
       yaxis: axis("", { ...style, ...down.ticks, range: [y + size - 0.5, y - 0.5] }),
       margin: { l: left, r: width - left - pixels, t: TOP_PIXELS, b: height - TOP_PIXELS - pixels, autoexpand: false },
-      shapes: [...across.shapes, ...down.shapes, ...this.domainMarks(pixels)],
+      shapes: [border, ...across.shapes, ...down.shapes, ...this.domainMarks(pixels), ...this.bands(pixels)],
       annotations: [...across.annotations, ...down.annotations],
       showlegend: false,
       hovermode: false,
@@ -207,9 +221,8 @@ class Heatmap {
     // A finger scrolls the page until the reader has zoomed in.
     const dragmode = touch ? this.view.size < this.residues.length && "pan" : "zoom";
     drawChart(this.plot, this.traces(pixels / this.view.size), { ...layout, shapes: this.shapes(), dragmode });
-    const pooled = this.step > 1 ? ` Each cell stands for ${this.step ** 2} pairs until you zoom in.` : "";
-    this.figure.querySelector("figcaption").textContent =
-      `${this.content.caption}${pooled}${touch ? "" : " Drag to zoom."}`;
+    const pooled = this.step > 1 ? ` Each cell stands for ${this.step ** 2} pairs.` : "";
+    setCaption(this.figure, this.content.caption + pooled, touch ? "" : "Drag to zoom.");
     if (!this.listening) this.listen();
   }
 
@@ -233,21 +246,19 @@ class Heatmap {
 
   hover(event) {
     const row = event.pointerType === "mouse" && !event.buttons ? this.rowAt(event, false) : -1;
-    this.tooltip.hidden = row < 0;
-    if (row < 0) return;
-    const names = this.ends(row).map((position) => this.residues[position].label);
-    this.tooltip.textContent = `${names.join(" – ")}\n${this.content.describe(row)}`;
-    const box = this.plot.getBoundingClientRect();
-    this.tooltip.style.left = `${Math.min(event.clientX - box.left + 12, box.width - this.tooltip.offsetWidth)}px`;
-    this.tooltip.style.top = `${event.clientY - box.top + 16}px`;
+    const names = row >= 0 && this.ends(row).map((position) => this.residues[position].label);
+    showTip(this.figure, event, names && `${names.join(" – ")}\n${this.content.describe(row)}`);
   }
 
   listen() {
     this.listening = true;
     this.plot.onpointermove = (event) => this.hover(event);
-    this.plot.onpointerleave = () => (this.tooltip.hidden = true);
+    this.plot.onpointerleave = (event) => showTip(this.figure, event);
+    // A click's own place is rounded to whole pixels, which can span several cells.
+    let pressed;
+    this.plot.onpointerdown = (event) => (pressed = event);
     this.plot.onclick = (event) => {
-      const row = this.rowAt(event, true);
+      const row = this.rowAt(pressed ?? event, true);
       if (row >= 0) this.onPick(row);
     };
     this.plot.removeAllListeners("plotly_relayout");

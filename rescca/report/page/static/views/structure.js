@@ -2,11 +2,12 @@
 "use strict";
 
 const MOST_RODS = 300;
-const MOST_LABELS = 12;
+const MOST_LABELS = 24;
 
 // Low enough for rods in the core to show through.
 const CARTOON_OPACITY = 0.7;
 const DIMMED_OPACITY = 0.45;
+const LIGAND_RADIUS = 0.3;
 
 class StructureView {
   /** `onResidue` gets the label of a residue that was clicked. */
@@ -22,10 +23,10 @@ class StructureView {
    * `colours` maps labels to colours. A rod has the labels `a` and `b`, a `colour`, a `size` from
    * 0 to 1, and optionally `dashed` and `onPick`. Give the most important rods first.
    */
-  show(colours, rods, caption) {
+  show(colours, rods, caption, hint) {
     this.scene = { colours, rods: rods.slice(0, MOST_RODS) };
     const cut = rods.length > MOST_RODS ? ` The strongest ${MOST_RODS} of ${whole(rods.length)} are drawn.` : "";
-    this.figure.querySelector("figcaption").textContent = caption + cut;
+    setCaption(this.figure, caption + cut, hint);
     if (this.viewer) this.drawScene();
   }
 
@@ -35,9 +36,12 @@ class StructureView {
     this.selection = { labels, rods, alone };
     this.figure.querySelector("[data-view=selection]").disabled = !labels.length;
     if (!this.viewer) return;
-    if (!restyle) return this.drawSelection();
-    this.drawScene(false);
-    this.fit(alone);
+    if (restyle) this.drawScene(false);
+    const { clientWidth, clientHeight } = this.viewer.container;
+    const outside = ({ x, y }) => x < 0 || y < 0 || x > clientWidth || y > clientHeight;
+    if (restyle) this.fit(alone);
+    else if (project(this.viewer, this.selectedAtoms()).some(outside)) this.fit(this.close);
+    else this.drawSelection();
   }
 
   /** Shows another structure, from the same side. */
@@ -69,8 +73,11 @@ class StructureView {
     node.addEventListener("pointerdown", (event) => (pressed = event), true);
     node.addEventListener("pointerup", (event) => {
       const still = pressed && Math.hypot(event.pageX - pressed.pageX, event.pageY - pressed.pageY) < 4;
-      if (still && event.target.matches("canvas")) this.pick({ x: event.pageX, y: event.pageY });
+      if (still && event.target.matches("canvas")) this.under(pressed)?.onPick();
     }, true);
+    node.addEventListener("pointermove", (event) => showTip(this.figure, event, event.pointerType === "mouse" && !event.buttons && this.under(event)?.name));
+    node.addEventListener("pointerleave", (event) => showTip(this.figure, event));
+    this.viewer.setViewChangeCallback(() => this.nameSelection());
     this.figure.querySelector("[data-view=all]").onclick = () => this.fit();
     this.figure.querySelector("[data-view=selection]").onclick = () => this.fit(true);
     node.parentNode.append(saveButtons({ PNG: () => this.save() }));
@@ -78,42 +85,37 @@ class StructureView {
     this.fit(this.selection.alone);
   }
 
-  /** A rod takes a click before the ribbon in front of it does. */
-  pick(point) {
-    const onScreen = (labels) => this.viewer.modelToScreen(labels.map((label) => this.anchor(label)));
-    const drawn = [...this.selection.rods, ...this.shownRods()];
-    const rods = drawn.filter(({ a, b, onPick }) => onPick && this.atoms.has(a) && this.atoms.has(b));
-    const [starts, ends] = ["a", "b"].map((end) => onScreen(rods.map((rod) => rod[end])));
-    const rod = nearest(rods, (_, i) => distanceToRod(point, starts[i], ends[i]), ROD_PIXELS);
-    if (rod) return rod.onPick();
-    const labels = [...this.atoms.keys()];
-    const places = onScreen(labels);
-    const apart = (label, i) => Math.hypot(places[i].x - point.x, places[i].y - point.y) - 4 * this.scene.colours.has(label);
-    const label = nearest(labels, apart, RESIDUE_PIXELS);
-    if (label) this.onResidue(label);
+  /** What is drawn under the pointer, with its `name` and what a click on it does. */
+  under({ clientX, clientY }) {
+    const residue = (name, start, radius, end = start) => ({ name, start, end, radius, onPick: () => this.onResidue(name) });
+    const sticks = (model, atoms, radius) => {
+      const all = model.selectedAtoms({});
+      return atoms.flatMap((atom) => [atom, ...atom.bonds.map((i) => all[i])].map((end) => residue(atom.residueLabel, atom, atom.loose ? 0.9 : radius, end)));
+    };
+    const rods = [...this.selection.rods, ...this.shownRods()].filter(({ a, b, onPick }) => onPick && this.atoms.has(a) && this.atoms.has(b));
+    const carbons = this.model.selectedAtoms({ atom: "CA", hetflag: false });
+    const solids = [
+      ...rods.map((rod) => ({ name: `${rod.a} – ${rod.b}`, start: this.anchor(rod.a), end: this.anchor(rod.b), radius: this.radius(rod), onPick: rod.onPick })),
+      ...carbons.map((atom) => (atom.style.sphere ? residue(atom.residueLabel, atom, atom.style.sphere.radius) : null)).filter(Boolean),
+      ...carbons.map((atom) => ({ ...residue(atom.residueLabel, atom, 1.9), sheer: atom.style.cartoon.opacity < 1 })),
+      ...sticks(this.model, this.model.selectedAtoms({ hetflag: true }), LIGAND_RADIUS * this.girth),
+      ...sticks(this.sideChains, this.sideChains.selectedAtoms({}), 0.3),
+    ];
+    const box = this.viewer.container.getBoundingClientRect();
+    return foremost(this.viewer, solids, { x: clientX - box.left, y: clientY - box.top });
   }
 
-  /** The view as a large picture, over its colour bar. */
+  /** The view as a large picture. */
   save() {
     const { viewer } = this;
-    const node = this.figure.querySelector(".viewer");
-    const [width, { legend }] = [picturePixels(), this.figure];
-    const zoom = width / node.clientWidth;
-    const drawAt = (scale) => {
-      viewer.setWidth(node.clientWidth * scale).setHeight(node.clientHeight * scale);
-      this.drawSelection(true, scale);
-    };
-    const height = Math.round(node.clientHeight * zoom);
-    const unit = PICTURE_DPI / 72;
-    const canvas = element("canvas", { width, height: height + (legend ? Math.round(30 * unit) : 0) });
-    const pen = canvas.getContext("2d");
-    pen.fillStyle = "white";
-    pen.fillRect(0, 0, canvas.width, canvas.height);
-    drawAt(zoom / (node.querySelector("canvas").width / node.clientWidth));
-    pen.drawImage(node.querySelector("canvas"), 0, 0, width, height);
+    const { clientWidth, clientHeight } = viewer.container;
+    const screen = viewer.container.querySelector("canvas");
+    const drawAt = (scale) => viewer.setWidth(clientWidth * scale).setHeight(clientHeight * scale).render();
+    drawAt(picturePixels() / screen.width);
+    const picture = element("canvas", { width: screen.width, height: screen.height });
+    picture.getContext("2d").drawImage(screen, 0, 0);
     drawAt(1);
-    if (legend) paintLegend(pen, legend, width / 2, height, unit);
-    saveCanvas(this.figure.id, canvas);
+    saveFigure(this.figure, "png", this.figure.querySelector(".labels").cloneNode(true), picture);
   }
 
   /** The model's residues are those of `this.structure.labels`, in order, under other numbers. */
@@ -139,6 +141,7 @@ class StructureView {
     const { viewer, model } = this;
     const mine = chosen ? this.selectedAtoms() : [];
     const atoms = mine.length ? mine : model.selectedAtoms({});
+    this.close = mine.length > 0;
     viewer.zoomTo(mine.length ? { model, index: mine.map(({ index }) => index) } : { model });
     const anchors = this.selection.labels.map((label) => this.anchor(label)).filter(Boolean);
     const turn = mine.length && facing(anchors, { x: 0, y: 0, z: 0 });
@@ -167,10 +170,15 @@ class StructureView {
     return this.selection.labels.flatMap((label) => this.atoms.get(label) ?? []);
   }
 
-  addRod({ a, b, colour, size, dashed }, extra = 0) {
+  radius({ size }) {
+    return this.girth * (0.08 + 0.2 * Math.min(size, 1));
+  }
+
+  addRod(rod, extra = 0) {
+    const { a, b, colour, dashed } = rod;
     const [start, end] = [this.anchor(a), this.anchor(b)];
     if (!start || !end) return [];
-    const look = { color: colour, radius: this.girth * (0.1 + 0.25 * size + extra), dashed, dashLength: 0.7, gapLength: 0.6 };
+    const look = { color: colour, radius: this.radius(rod) + this.girth * extra, dashed, dashLength: 0.7, gapLength: 0.6 };
     return [this.viewer.addCylinder({ start, end, ...look })];
   }
 
@@ -184,9 +192,10 @@ class StructureView {
     this.model.setStyle({ traced: true }, { cartoon: trace });
     const coloured = (atom) => !alone && atom.atom === "CA" && this.scene.colours.has(atom.residueLabel);
     // A study's own structure has no rods to see through to, and its ribbon shows the colours.
-    const sphere = { colorfunc, radius: 0.65 * this.girth };
+    const sphere = { colorfunc, radius: 0.55 * this.girth };
     if (this.structure === data.structure) this.model.setStyle({ predicate: coloured }, { sphere }, true);
-    this.model.setStyle({ hetflag: true }, { stick: { radius: 0.2, colorscheme: "grayCarbon" } });
+    const colorscheme = { prop: "elem", map: { ...$3Dmol.elementColors.rasmol, C: data.colours.categorical[2] } };
+    this.model.setStyle({ hetflag: true }, { stick: { radius: LIGAND_RADIUS * this.girth, colorscheme } });
     this.model.setStyle({ hetflag: true, loose: true }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
     this.rods = this.shownRods().flatMap((rod) => this.addRod(rod));
@@ -194,7 +203,7 @@ class StructureView {
     this.drawSelection(render);
   }
 
-  drawSelection(render = true, scale = 1) {
+  drawSelection(render = true) {
     const { viewer, selection } = this;
     this.selectedRods.forEach((shape) => viewer.removeShape(shape));
     this.selectedRods = selection.rods.flatMap((rod) => this.addRod(rod, 0.1));
@@ -204,37 +213,26 @@ class StructureView {
     this.sideChains.addAtoms(this.selectedAtoms().filter(({ atom }) => !["N", "C", "O"].includes(atom)));
     const map = { ...$3Dmol.elementColors.rasmol, C: selection.alone ? data.colours.chosen : data.colours.categorical[1] };
     this.sideChains.setStyle({}, { stick: { radius: 0.3, colorscheme: { prop: "elem", map } } });
+    this.sideChains.setStyle({ hetflag: true }, { stick: { radius: 1.1 * LIGAND_RADIUS * this.girth, colorscheme: { prop: "elem", map } } });
     this.sideChains.setStyle({ loose: true }, { sphere: { radius: 0.9, color: map.C } });
-    viewer.removeAllLabels();
-    const named = selection.labels.length > MOST_LABELS ? [] : selection.labels.filter((label) => this.anchor(label));
-    const heights = named.map((label) => viewer.modelToScreen(this.anchor(label)).y);
-    named.forEach((label, i) => {
-      const upper = heights[i] <= heights.reduce((sum, y) => sum + y) / heights.length;
-      const look = { fontSize: 11 * scale, fontColor: "white", backgroundColor: data.colours.ink, backgroundOpacity: 0.85 };
-      const place = { alignment: upper ? "bottomCenter" : "topCenter", screenOffset: { x: 0, y: (upper ? 14 : -14) * scale } };
-      viewer.addLabel(label, { position: this.anchor(label), inFront: true, ...look, ...place }, undefined, true);
-    });
     if (render) viewer.render();
+  }
+
+  /** The labels lie over the view, and follow it. */
+  nameSelection() {
+    const { labels } = this.selection;
+    const named = labels.length > MOST_LABELS ? [] : labels.filter((label) => this.anchor(label));
+    const { clientWidth, clientHeight } = this.viewer.container;
+    const points = project(this.viewer, named.map((label) => this.anchor(label)));
+    this.figure.querySelector(".labels").replaceWith(drawLabels(points, named, clientWidth, clientHeight));
   }
 }
 
-/** A colour bar on a canvas, centred on `x` and below `top`. A `unit` is one point. */
-function paintLegend(pen, { title, ramp, low, high }, x, top, unit) {
-  const half = 50 * unit;
-  const gradient = pen.createLinearGradient(x - half, 0, x + half, 0);
-  colourScale(ramp).forEach((stop) => gradient.addColorStop(...stop));
-  pen.fillStyle = gradient;
-  pen.fillRect(x - half, top + 16 * unit, 2 * half, 7 * unit);
-  Object.assign(pen, { fillStyle: data.colours.ink, font: `${8 * unit}px Arial, sans-serif`, textAlign: "center" });
-  pen.fillText(title, x, top + 12 * unit);
-  [low, high].forEach((value, i) => pen.fillText(+value.toPrecision(2), x + (2 * i - 1) * (half + 12 * unit), top + 22.5 * unit));
-}
-
 /** Colours for a map of labels to values, from 0 up, and their legend. */
-function shadeResidues(figure, title, values) {
-  const [ramp, high] = [data.colours.structure, Math.max(0.01, ...values.values())];
+function shadeResidues(figure, title, values, ramp = data.colours.supported) {
+  const high = Math.max(0.01, ...values.values());
   figure.querySelector(".legend").replaceChildren();
-  figure.legend = null;
+  figure.legend = figure.key = null;
   if (values.size) drawLegend(figure, title, ramp, 0, high);
   return new Map([...values].map(([label, value]) => [label, colourAt(ramp, value / high)]));
 }
