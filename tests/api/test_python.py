@@ -107,7 +107,7 @@ def test_plots_hold_the_numbers_and_use_the_given_axes(result):
 def test_the_network_and_its_routes_are_those_of_the_pairs(result):
     graph, found = result.network(), result.pairs.query("direct_q < 0.05")
     assert {(a, b, w) for a, b, w in graph.edges(data="weight")} == set(
-        found[["residue_a", "residue_b", "direct"]].itertuples(index=False, name=None)
+        found[["residue_a", "residue_b", "strength"]].itertuples(index=False, name=None)
     )
     route = result.pathways("=NA", "cage").iloc[0]
     assert route.start in result.site_members["=NA"] and route.end in result.site_members["cage"]

@@ -140,7 +140,7 @@ def test_the_parts_of_one_run_are_not():
     wells = [*slow, *(synthetic.hopping(2000, 1, rng) for _ in range(6))]
     run = synthetic.table([synthetic.in_wells(own, rng) for own in wells], [50] * 40)
     result = rescca.analyze(run)
-    assert result.pairs.dependence[0] > 0.7
+    assert result.pairs.dependence.max() > 0.7
     assert not discoveries(result)
 
 

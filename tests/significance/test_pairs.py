@@ -167,7 +167,8 @@ def test_spliced_residues_of_a_real_run_are_independent():
 
 def test_the_distance_moves_q_values_and_no_p_value():
     run = real("trp-cage").cut(slice(1000))
-    pairs, plain = (rescca.analyze(run, distance_groups=on).pairs for on in (True, False))
+    results = (rescca.analyze(run, distance_groups=on) for on in (True, False))
+    pairs, plain = (own.pairs.set_index(["residue_a", "residue_b"]).sort_index() for own in results)
     pd.testing.assert_series_equal(pairs.direct_p, plain.direct_p)
     assert ((pairs.q_group == "near") == (pairs.distance < 6)).all()
     assert set(plain.q_group) == {"all"}

@@ -18,7 +18,7 @@ from rescca.settings import Protein
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution, Couplings, Differences, frames_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 PACKAGES = (
     *("rescca", "biopython", "gemmi", "matplotlib", "mdtraj", "networkx", "numba", "numpy"),

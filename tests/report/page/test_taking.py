@@ -107,7 +107,7 @@ def test_the_address_reopens_a_view_and_back_undoes_a_choice(page, visit, folder
 def test_a_row_shows_its_effect_on_the_same_screen(page):
     page.get_by_role("link", name="Pairs", exact=True).click()
     page.locator("#pair-table tbody tr").last.click()
-    for part in ("#pair-heatmap .plot", "#pair-structure canvas", "#pair-facts p"):
+    for part in ("#pair-heatmap .plot", "#pair-structure canvas", "#pair-facts strong"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
 
 
