@@ -5,6 +5,7 @@ from pathlib import Path
 import mdtraj
 import numpy as np
 
+import rescca
 from benchmarks.shared import OUTPUT, ROOT, shared_data
 from rescca.support.files import atomic
 
@@ -36,6 +37,16 @@ def angle_table(frames: int, residues: int = 146) -> Path:
         columns += [chr(ord("A") + copy) + name[1:] for name in names[:kept]]
     with atomic(path) as draft:
         np.savez(draft, degrees=np.hstack(blocks), columns=columns)
+    return path
+
+
+def moving_protein(frames: int, seed: int = 0) -> Path:
+    """Chain A of 5-HT1B, sampled on a flexible backbone. The topology has the suffix ``.pdb``."""
+    path = FOLDER / f"5ht1b-{frames}-{seed}.dcd"
+    if not path.exists():
+        settings = {"backbone": "flexible", "conformations": frames, "drop": ["chain B", "ligands"]}
+        sampled = rescca.sample(ROOT / "data/5ht1b-md/5ht1b.pdb", seed=seed, **settings)
+        sampled.write_trajectory(path.with_suffix(".pdb"), path)
     return path
 
 

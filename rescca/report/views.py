@@ -106,7 +106,7 @@ def _vector(unit: str, table: Array, weights: Array, function: Array | None) -> 
     table = table - weights @ table
     covariance = (table.T * weights) @ table
     axes = np.linalg.eigh(covariance)[1].T[::-1][:3]
-    directions = {f"{symbol} {number}": own for number, own in enumerate(axes, start=1)}
+    directions = {symbol + number: own for number, own in zip("₁₂₃", axes, strict=False)}
     if function is not None:
         ridge = (1e-3 * np.trace(covariance) + 1e-12) * np.eye(len(covariance))
         fitted = np.linalg.solve(covariance + ridge, (weights * function) @ table)

@@ -134,12 +134,13 @@ def strength_columns(
 ) -> dict[str, Array]:
     """The `STRENGTHS` of all units, from the `columns` and `holders` of their `Findings`.
 
-    Noise can only raise an estimate from 0, so each is scaled by 1 − 2p, and only a finding has a
-    lower limit above 0. A rigid residue has 0. So has a motion with too few transitions, whose
-    limits are 0 and 1.
+    Among many pairs, noise raises some estimates far above 0. So each is scaled by 1 − q², and
+    only a finding has a lower limit above 0. A rigid residue has 0. So has a motion with too few
+    transitions, whose limits are 0 and 1.
     """
     units, moving = tests.components.units, np.isfinite(tests.dependence)
-    finding = np.minimum(columns["dependence_q"], columns["direct_q"]) < SUPPORTED_Q
+    q = np.minimum(columns["dependence_q"], columns["direct_q"])
+    finding = q < SUPPORTED_Q
     found, held = np.zeros((3, *moving.shape)), np.zeros_like(moving)
     held[*holders[:, finding]] = held[*holders[::-1, finding]] = True
     for chosen, most in ((held, LEVEL_FRAMES), (~held, OTHER_FRAMES)):
@@ -147,7 +148,7 @@ def strength_columns(
         own = strengths(tests.stream, units, pairs, most, tests.witnesses, threads)
         found[:, a, b] = found[:, b, a] = own
     found = found[:, *holders]
-    found[0] *= np.maximum(1 - 2 * columns["dependence_p"], 0)
+    found[0] *= 1 - q**2
     found[1] = np.minimum(found[0], found[1]) * finding
     found[:, columns["transitions"] < FEWEST_TRANSITIONS] = [[0], [0], [1]]
     found[:, tests.components.overlapping] = np.nan

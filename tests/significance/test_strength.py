@@ -23,7 +23,7 @@ def test_slow_independent_pairs_score_high_and_have_no_strength():
         synthetic.independent(24, 2000, np.random.default_rng(1), slowest=100)
     ).pairs
     assert pairs.dependence.mean() > 0.15
-    assert pairs.strength.mean() < 0.04 and not pairs.strength_low.any()
+    assert pairs.strength.mean() < 0.01 and not pairs.strength_low.any()
 
 
 def test_a_fast_coupling_is_measured_beneath_slow_chance():

@@ -44,7 +44,7 @@ function pairFacts(row, names) {
   );
   const [strength, low, high] = ["", "_low", "_high"].map((part) => pairs[`strength${part}`][row]);
   const limits = isMissing(low) ? "" : `, 95% interval ${fixed(low, 2)} to ${fixed(high, 2)}`;
-  const fast = isSupported(pairs.dependence_q[row]) && low === 0 ? " The test also hears their joint jumps, which show that they are coupled sooner than how much." : "";
+  const fast = isSupported(pairs.dependence_q[row]) && low === 0 ? " The data shows that they are coupled, but hardly how strongly." : "";
   const measured = !isMissing(strength) && element("p", {}, element("strong", {}, `Strength ${fixed(strength, 2)}`), `${limits}.${fast}`);
   const notes = [
     !isMissing(pairs.distance[row]) && `${fixed(pairs.distance[row], 1)} Å apart`,

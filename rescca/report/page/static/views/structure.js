@@ -194,7 +194,7 @@ class StructureView {
     // A study's own structure has no rods to see through to, and its ribbon shows the colours.
     const sphere = { colorfunc, radius: 0.55 * this.girth };
     if (this.structure === data.structure) this.model.setStyle({ predicate: coloured }, { sphere }, true);
-    const colorscheme = { prop: "elem", map: { ...$3Dmol.elementColors.rasmol, C: data.colours.categorical[2] } };
+    const colorscheme = { prop: "elem", map: { ...$3Dmol.elementColors.rasmol, C: data.colours.ligand } };
     this.model.setStyle({ hetflag: true }, { stick: { radius: LIGAND_RADIUS * this.girth, colorscheme } });
     this.model.setStyle({ hetflag: true, loose: true }, { sphere: { radius: 0.8, color: data.colours.unsupported[1] } });
     this.viewer.removeAllShapes();
