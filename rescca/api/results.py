@@ -87,7 +87,7 @@ class Result(Couplings):
     residues
         A row per residue, with the reason for any that was left out.
     convergence
-        How the scores agree between the start and the end of the replicas, by the size of those.
+        How the scores agree between the start and the end of the ensemble, by the size of those.
     agreement
         How the scores agree between halves, and between replicas.
     settings

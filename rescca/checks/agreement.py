@@ -32,9 +32,14 @@ def over_chance(scores: Array, matrices: Mapping[str, Array], residues: int) -> 
         q, whole = (
             matrices.get(f"{name}_{x}", matrices[name] * np.nan)[pairs] for x in ("q", "null")
         )
-        unlinked, powers = ~(q < UNLINKED_Q), np.vander(np.nan_to_num(whole) ** 0.5, 3)
-        expected = powers @ np.linalg.lstsq(powers[unlinked], values[unlinked])[0]
-        level = chance_level(*map(squareform, (values, expected.clip(1e-3), unlinked)))[pairs]
+        unlinked, whole = ~(q < UNLINKED_Q), np.nan_to_num(whole) + 1e-6
+        known = whole.clip(
+            whole.min(initial=1, where=unlinked), whole.max(initial=0, where=unlinked)
+        )
+        powers = np.vander(known**0.5, 3)
+        fitted = powers @ np.linalg.lstsq(powers[unlinked], values[unlinked])[0]
+        expected = np.maximum(fitted * whole / (known + 1e-6), whole / 2)
+        level = chance_level(*map(squareform, (values, expected, unlinked)))[pairs]
         found.append(np.where(values > 0, values / (level + 1e-12), 1) ** 2)
     return np.array(found, np.float32)
 
@@ -64,7 +69,7 @@ def measures(first: Array, second: Array) -> list[float]:
 
 
 def convergence_table(subsets: Sequence[Subset], resampled: Mapping[str, Array]) -> pd.DataFrame:
-    """The agreement of the first `share` of each replica, of so many `frames`, with its last."""
+    """The agreement of the first `share` of the ensemble, of so many `frames`, with its last."""
     rows = [
         [
             sum(map(len, own.frames)),

@@ -18,7 +18,8 @@ from rescca.support import Array, ordered_map, track
 # More replicas than this are compared in as many groups.
 REPLICA_GROUPS = 8
 
-# These shares of each replica, at its start and at its end, are compared with each other.
+# These shares at either end of the replicas, laid end to end, are compared with each other. The two
+# ends of each replica would agree on whatever is too slow to change within it.
 SHARES = (1 / 8, 1 / 4, 1 / 2)
 
 # One pass over the frames serves as many subsets as have their moments fit in this.
@@ -55,12 +56,8 @@ def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
     """Every subset of an analysis."""
     bounds, probabilities, parts = dihedrals.replica_bounds, dihedrals.probabilities, []
     for i, share in enumerate(SHARES):
-        edges = [
-            (own, cuts(probabilities, own, (share, 1 - share), down=True))
-            for own in between(bounds)
-        ]
-        parts.append(Subset("start", i, tuple(range(own.start, cut[0]) for own, cut in edges)))
-        parts.append(Subset("end", i, tuple(range(cut[1], own.stop) for own, cut in edges)))
+        low, high = cuts(probabilities, range(bounds[-1]), (share, 1 - share), down=True)
+        parts += [Subset("start", i, (range(low),)), Subset("end", i, (range(high, bounds[-1]),))]
     groups = replica_groups(bounds, REPLICA_GROUPS)
     parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
     parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]

@@ -16,7 +16,7 @@ from rescca.ensemble.frames import between, replica_of, stretches
 from rescca.ensemble.views import Joined, Unread
 from rescca.ensemble.weights import Weights, normalise, uniform
 from rescca.protein import Structure, find_members, parent_name, rigid_core, superpose
-from rescca.settings import Frames, Source, keyword_settings, site_of
+from rescca.settings import Source, keyword_settings, site_of
 from rescca.support import Array, InputError, Note, counted
 from rescca.variables import (
     NOT_SELECTED,
@@ -200,8 +200,6 @@ class Dihedrals:
         return replace(
             view,
             degrees=np.asfortranarray(view.degrees),
-            settings=self.settings
-            and (self.settings if frames is None else replace(self.settings, frames=Frames())),
             notes=self.notes | dict.fromkeys(left_out, NOT_SELECTED),
             origins=tuple(filter(None, origins)) if all(origins) else (),
         )

@@ -5,6 +5,7 @@ from rescca.kernel.basis import (
     Basis,
     label_rng,
     leading_directions,
+    shrinkage,
     strong,
     subsample,
     whitener,

@@ -152,7 +152,8 @@ def _observed(job: Job, key: str) -> tuple[Dihedrals, str | None]:
 def _observable(job: Job) -> None:
     key = by_file_name(job.config.observables, None)[job.wildcards["key"]]
     dihedrals, table = _observed(job, key)
-    job.keep(found := attribute(dihedrals, key, table, job.config.analysis, job.threads))
+    model = restore(job.input["basis"][0])
+    job.keep(found := attribute(dihedrals, key, table, job.config.analysis, job.threads, model))
     write_observable(found, key, job.folder)
 
 

@@ -24,9 +24,14 @@ def agreement_of(parts: pd.DataFrame) -> pd.Series:
     return parts[["direct_correlation", "dependence_correlation"]].min(axis=1)
 
 
+def _chance_free(result: Couplings, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of agreement; without rows for earlier releases, which counted chance in."""
+    return table if "share" in result.convergence else table[:0]
+
+
 def disjoint_parts(result: Couplings) -> pd.DataFrame:
-    """The `frames` and `agreement` of its parts; none for earlier releases, where they overlap."""
-    table = result.convergence if "share" in result.convergence else result.convergence[:0]
+    """The `frames` and `agreement` of its parts."""
+    table = _chance_free(result, result.convergence)
     return table[["frames"]].assign(agreement=agreement_of(table)).dropna()
 
 
@@ -48,6 +53,8 @@ def _forecast(result: Couplings) -> str:
 
 def _more(result: Couplings) -> str:
     """How to get more data."""
+    if result.summary["kish_size"] < min(FEW_SAMPLES, result.summary["conformations"] / 2):
+        return "Weight the frames more gently, or sample the weighted ensemble itself"
     stored = (result.record or {}).get("settings", {}).get("sampling")
     if stored or (result.dihedrals and result.dihedrals.energies is not None):
         return "Raise `sampling.conformations`"
@@ -62,14 +69,15 @@ def adequacy(result: Couplings) -> Adequacy:
     slow = int((samples < FEW_INDEPENDENT).sum())
     reason = f"The median residue has {counted(round(samples.median()), 'independent sample')}"
     reason += f"; {slow:,} of {len(samples):,} have fewer than {FEW_INDEPENDENT}." if slow else "."
-    parts = result.agreement.assign(r=agreement_of).dropna(subset=["r", "direct_overlap"])
+    parts = _chance_free(result, result.agreement).assign(r=agreement_of)
+    parts = parts.dropna(subset=["r", "direct_overlap"])
     top, found = top_count(len(result.pairs)), int((result.pairs.direct_q < SUPPORTED_Q).sum())
     if len(parts):
         worst = parts.loc[parts.r.idxmin()]
         shared = round(worst.direct_overlap * top)
         reason += (
             f" {worst.comparison.capitalize()}: scores agree at {worst.r:z.2f}, where {AGREEING} "
-            f"is enough, and {shared} of the top {top} pairs are the same."
+            "is enough" + f", and {shared} of the top {top} pairs are the same" * (top > 1) + "."
         )
     if result.summary["kish_size"] < FEW_SAMPLES or slow >= len(samples) / 4:
         judged = "limited", "The data is thin: real couplings may be missed.", f"{more}."
@@ -79,7 +87,8 @@ def adequacy(result: Couplings) -> Adequacy:
         judged = "limited", verdict, "Each warning says what to do."
     elif not len(parts):
         verdict = "Whether the ranking has settled was not checked."
-        judged = "unknown", verdict, "Leave out `shifts: 0` to check it."
+        advice = "That needs three moving residues, `shifts` above 0, and a run of this release."
+        judged = "unknown", verdict, advice
     elif not found:
         verdict = "The sampling shows no fault, but no coupling is strong enough to be seen in it."
         judged = "unknown", verdict, f"{more} to find weaker ones."

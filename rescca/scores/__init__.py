@@ -1,6 +1,6 @@
 """Takes `Moments`; gives the strength of each pair's coupling: its dependence and direct score."""
 
-from rescca.scores.all_pairs import SCORES, Scores, score_pairs
+from rescca.scores.all_pairs import SCORES, Scores, automatic_ridge, score_pairs
 from rescca.scores.canonical import SAMPLE_FRAMES, Canonical, CanonicalSample
 from rescca.scores.dense import (
     DualSolution,

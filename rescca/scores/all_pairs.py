@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from rescca.kernel import Model, Moments, whitener
+from rescca.kernel import Model, Moments, shrinkage, whitener
 from rescca.scores.direct import direct_scores, free_motion
 from rescca.scores.pair_solvers import all_pairs, block_norms, transform_lower
 from rescca.scores.sites import SiteScores
@@ -57,6 +57,19 @@ def correlation_matrix(
     return matrix, transforms
 
 
+def feature_shares(moments: Moments, model: Model) -> Array:
+    """Shape (D,): f², the diagonal of the `correlation_matrix`, from each residue's own block."""
+    own = (np.linalg.eigvalsh(moments.covariance(block, block))[::-1] for block in model.blocks)
+    return shrinkage(np.concatenate(list(own)), model.regularization) ** 2
+
+
+def automatic_ridge(moments: Moments, model: Model) -> float:
+    """γ = trace(C)/nₖ."""
+    return max(
+        float(feature_shares(moments, model).sum() + model.dropped_trace) / moments.kish, 1e-9
+    )
+
+
 def dependence_scores(correlation: Array, offsets: Array, threads: int = 1) -> Array:
     """ρ(a, b) = σ_max(FₐᵀF_b), the first regularized kernel canonical correlation; (R, R)."""
     return all_pairs(lambda *rest: block_norms(correlation, *rest), offsets, threads)
@@ -72,14 +85,13 @@ def score_pairs(
 ) -> Scores:
     """Both scores of all pairs, and of `sites`, which list their members' indices.
 
-    The automatic γ is trace(C)/nₖ. With `overwrite`, the moments serve as workspace.
+    With `overwrite`, the moments serve as workspace.
     """
     # All products but the inversion are thin, and BLAS's threads would only slow them.
     with blas_threads(1) if threads > 1 else nullcontext():
         wholes = SiteScores(moments, model, sites) if sites else None
+        gamma = automatic_ridge(moments, model) if gamma == "auto" else gamma
         correlation, transforms = correlation_matrix(moments, model, overwrite)
-        if gamma == "auto":
-            gamma = max(float(np.trace(correlation) + model.dropped_trace) / moments.kish, 1e-9)
         dependence = dependence_scores(correlation, model.offsets, threads)
         freed = None
         if rigid := model.rigid():

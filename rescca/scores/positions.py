@@ -3,7 +3,7 @@
 import numpy as np
 
 from rescca.kernel import Model, Moments
-from rescca.scores.all_pairs import correlation_matrix, score_pairs
+from rescca.scores.all_pairs import feature_shares, score_pairs
 from rescca.support import Array
 
 # By 2 × the kind of a pair's first residue + that of its second.
@@ -51,7 +51,7 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
     present, count = np.flatnonzero([half.size for half in halves]), len(model.bases)
     apart = Model(tuple(halves[i] for i in present), model.regularization)
     scores = score_pairs(moments, apart, gamma, threads)
-    strength = correlation_matrix(moments, apart)[0].diagonal() ** 2
+    strength = feature_shares(moments, apart) ** 2
     size = np.sqrt(np.add.reduceat(strength, apart.offsets[:-1]) / moments.kish)
     chance, pairs = size + size[:, None], np.ix_(present, present)
     dependence, direct = np.full((2, 2 * count, 2 * count), np.nan)

@@ -135,21 +135,21 @@ def strength_columns(
     """The `STRENGTHS` of all units, from the `columns` and `holders` of their `Findings`.
 
     Among many pairs, noise raises some estimates far above 0. So each is scaled by 1 − q², and
-    only a finding has a lower limit above 0. A rigid residue has 0. So has a motion with too few
-    transitions, whose limits are 0 and 1.
+    only a finding has a lower limit above 0. Without motion, or with too few transitions, the
+    strength is 0 and the limits are 0 and 1.
     """
     units, moving = tests.components.units, np.isfinite(tests.dependence)
     q = np.minimum(columns["dependence_q"], columns["direct_q"])
     finding = q < SUPPORTED_Q
-    found, held = np.zeros((3, *moving.shape)), np.zeros_like(moving)
+    found, held = np.zeros((3, *moving.shape)), finding.copy()
     held[*holders[:, finding]] = held[*holders[::-1, finding]] = True
     for chosen, most in ((held, LEVEL_FRAMES), (~held, OTHER_FRAMES)):
         a, b = (pairs := np.argwhere(np.triu(chosen & moving, 1))).T
         own = strengths(tests.stream, units, pairs, most, tests.witnesses, threads)
         found[:, a, b] = found[:, b, a] = own
-    found = found[:, *holders]
+    found = np.where(found[0, *holders] > found[0], found[:, *holders], found)
     found[0] *= 1 - q**2
     found[1] = np.minimum(found[0], found[1]) * finding
-    found[:, columns["transitions"] < FEWEST_TRANSITIONS] = [[0], [0], [1]]
+    found[:, (columns["transitions"] < FEWEST_TRANSITIONS) | (found[2] < 1e-6)] = [[0], [0], [1]]
     found[:, tests.components.overlapping] = np.nan
     return dict(zip(STRENGTHS, found, strict=True))

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 import rescca
+from rescca.report.adequacy import adequacy
 from tests.workflow.commands import run
 
 HERE = Path(__file__).parent
@@ -56,6 +57,7 @@ def test_its_results_open_whole_without_work_or_inputs(release):
     assert result.sites.keys() == {path.stem for path in folder.glob("sites/*.csv")}
     assert result.warnings == provenance["warnings"]
     assert result.network(q=0.9).number_of_edges() == (result.pairs.direct_q < 0.9).sum()
+    assert adequacy(result).level != "good"
     again = rescca.read_result(result.save("again"))
     pd.testing.assert_frame_equal(again.pairs, result.pairs)
     assert f"rescca {release}" in Path("again/report.html").read_text("utf-8")

@@ -51,7 +51,7 @@ def test_a_comparison_names_the_test_that_ran(result, tmp_path, interleaved):
 
 def test_it_holds_what_took_effect_and_nothing_else(tmp_path):
     sampled = rescca.sample(
-        UBIQUITIN, conformations=60, fixed_fraction=0.3, select={"residues": ["1-9"]}
+        UBIQUITIN, conformations=60, fixed_fraction=0.3, seed=7, select={"residues": ["1-9"]}
     )
     found = rescca.compare(sampled, sampled.cut(slice(30)), shifts=0, direct_regularization=0.833)
     text = methods(
@@ -59,11 +59,16 @@ def test_it_holds_what_took_effect_and_nothing_else(tmp_path):
     )
     for words in (
         *("(selection: A:1-9)", "from 1ubi.pdb", "fraction 0.3", "inverse-energy", "tip (A:1-2)"),
-        *("γ = 0.833, without tests", "for χ1 to χ4", "each replica’s own slow course"),
+        *(
+            "γ = 0.833, without tests",
+            "the seed 7",
+            "for χ1 to χ4",
+            "each replica’s own slow course",
+        ),
     ):
         assert words in text
     assert "kT" not in text and "Welch" not in text
     backbone = real("trp-cage", angles="backbone", positions="ca").cut(slice(200))
     text = methods(rescca.analyze(backbone, shifts=0), tmp_path)
-    assert "8 for φ and ψ" in text and "Cα positions" in text
+    assert "8 for φ and ψ" in text and "Cα positions" in text and "stop: 200" in text
     assert not re.search("χ|180°|q-value|selection|Strength", text)

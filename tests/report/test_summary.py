@@ -76,7 +76,14 @@ def test_proline_has_its_two_puckers():
 
 def test_thin_data_and_noise_cannot_flatter_the_curve(result):
     rng = np.random.default_rng(0)
-    for thin in (real("trp-cage").cut(slice(0, None, 400)), synthetic.independent(30, 2000, rng)):
+    short = synthetic.table(
+        [synthetic.independent_residue([20] * 60, 300, rng) for _ in range(16)], [20] * 60
+    )
+    for thin in (
+        real("trp-cage").cut(slice(0, None, 400)),
+        synthetic.independent(30, 2000, rng),
+        short,
+    ):
         found = rescca.analyze(thin)
         assert disjoint_parts(found).agreement.max() < 0.5 and adequacy(found).level != "good"
     assert disjoint_parts(result).frames.max() <= planted.FRAMES / 2

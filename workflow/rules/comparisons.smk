@@ -43,6 +43,7 @@ rule observable:
         unpack(ensemble_inputs),
         lambda wildcards: user_files(tables_of(entry(wildcards, "observables")[1])),
         out("work/size.npz"),
+        basis=out("work/basis.npz"),
     output:
         described("observables/{key}.csv", "observable", "Observables", "table"),
         described("observables/{key}.png", "observable", "Observables", "figure"),

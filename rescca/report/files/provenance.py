@@ -14,7 +14,7 @@ from rescca.ensemble import Dihedrals, kish_size
 from rescca.formats import all_files
 from rescca.report.adequacy import adequacy
 from rescca.report.summary import findings
-from rescca.settings import Protein
+from rescca.settings import Frames, Protein
 from rescca.significance import SUPPORTED_Q
 from rescca.studies import Attribution, Couplings, Differences, frames_of
 
@@ -59,12 +59,22 @@ class Outputs(NamedTuple):
     studies: Sequence[Any] = ()
 
 
+def _frames(dihedrals: Dihedrals) -> dict[str, Any]:
+    """Those of each file that an ensemble holds, which may have been cut since it was read."""
+    ranges = ((own.kept, own.total) for own in dihedrals.origins)
+    kept = {(x.start, x.stop if x[-1] + x.step < total else None, x.step) for x, total in ranges}
+    return asdict(Frames(*kept.pop())) if len(kept) == 1 else {"chosen": "in Python"}
+
+
 def _stated(config: Protein, dihedrals: Dihedrals) -> dict[str, Any]:
     """The settings that decide a protein's ensemble, as far as they are known."""
     stated, size = asdict(config), {"kish_size": kish_size(dihedrals.probabilities)}
-    known = asdict(dihedrals.settings) if dihedrals.settings else {}
+    known = (
+        asdict(dihedrals.settings) | {"frames": _frames(dihedrals)} if dihedrals.settings else {}
+    )
     if config.source.ensemble:
-        known = stated["source"] | {"sampling": stated["sampling"]}
+        sampling = stated["sampling"] and stated["sampling"] | {"seed": config.analysis.seed}
+        known = stated["source"] | {"sampling": sampling}
     return known | {"weights": (dihedrals.weights.settings if dihedrals.weights else {}) | size}
 
 

@@ -35,7 +35,7 @@ def effective(settings: Mapping[str, Any], kinds: Collection[str], near: bool) -
     if settings.get("positions") == "none":
         unused.add("positions")
     usual = asdict(Frames())
-    kept["frames"] = {k: v for k, v in settings.get("frames", {}).items() if v != usual[k]}
+    kept["frames"] = {k: v for k, v in settings.get("frames", {}).items() if v != usual.get(k)}
     if sampling := settings.get("sampling"):
         other = UNUSED_BY_PROTOCOL[sampling["protocol"]]
         kept["sampling"] = {key: value for key, value in sampling.items() if key not in other}

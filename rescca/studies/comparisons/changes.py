@@ -6,6 +6,7 @@ as the shorter one. What chance still adds is then brought to one level in both.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ import pandas as pd
 
 from rescca.checks import jackknife_blocks, left_out, score_subsets
 from rescca.ensemble import Dihedrals, by_replica, cuts, kish_size, weight_of
-from rescca.kernel import Stream, chunks_of
+from rescca.kernel import Moments, Stream, chunks_of
 from rescca.protein import side_chain_distances
-from rescca.scores import SCORES, Scores, score_pairs
+from rescca.scores import SCORES, Scores, automatic_ridge, score_pairs
 from rescca.settings import Analysis
 from rescca.significance import (
     NEAR,
@@ -115,15 +116,18 @@ class State:
         residues = pd.Index(self.stream.dihedrals.spans).get_indexer(self.labels)
         return tuple(residues[end] for end in np.triu_indices(len(residues), 1))
 
-    def window_scores(self, window: int, settings: Analysis, threads: int) -> Scores:
+    def moments(self, window: int, threads: int) -> Moments:
         """Those of one window."""
         chunks = [chunk for run in self.windows[window] for chunk in chunks_of(run)]
-        moments, gamma = self.stream.moments(chunks, threads), settings.direct_regularization
-        return score_pairs(moments, self.stream.model, gamma, threads, overwrite=True)
+        return self.stream.moments(chunks, threads)
 
-    def scores(self, settings: Analysis, threads: int) -> Scores:
-        """The root mean square of each score over the windows."""
-        found = [self.window_scores(i, settings, threads) for i in range(len(self.windows))]
+    def scores(self, first: Moments, gamma: float, threads: int) -> Scores:
+        """The root mean square of each score over the windows. It uses up the `first`'s sums."""
+        others = (self.moments(i, threads) for i in range(1, len(self.windows)))
+        found = [
+            score_pairs(own, self.stream.model, gamma, threads, overwrite=True)
+            for own in chain([first], others)
+        ]
         means = {s: np.sqrt(np.mean([getattr(w, s) ** 2 for w in found], axis=0)) for s in SCORES}
         return replace(found[0], **means)
 
@@ -191,11 +195,18 @@ def _tested(
 
 def change_table(
     states: Sequence[State], settings: Analysis, threads: int
-) -> tuple[pd.DataFrame, str]:
-    """A row per pair; and why, if the q-values of either state are withheld."""
+) -> tuple[pd.DataFrame, Analysis, str]:
+    """A row per pair; the settings with the larger γ; and why, if q-values are withheld."""
     labels = states[0].labels
     a, b = np.triu_indices(len(labels), 1)
-    scores = {state: state.scores(settings, threads) for state in states}
+    moments, gamma = (
+        {own: own.moments(0, threads) for own in states},
+        settings.direct_regularization,
+    )
+    if gamma == "auto":
+        gamma = max(automatic_ridge(moments[own], own.stream.model) for own in states)
+    scores = {own: own.scores(moments.pop(own), gamma, threads) for own in states}
+    settings = replace(settings, direct_regularization=gamma)
     level = np.array([own.condensed(state.pairs) for state, own in scores.items()])
     chance, found, withheld = np.full_like(level, np.nan), [], ""
     if settings.shifts:
@@ -220,4 +231,4 @@ def change_table(
     columns["distance"] = side_chain_distances(states[0].stream.dihedrals.typical, labels)[a, b]
     support = np.where(columns["q"] < SUPPORTED_Q, 0, np.nan_to_num(columns["p"]))
     order = np.lexsort((-np.abs(columns["difference"]), support))
-    return pd.DataFrame(columns).iloc[order].reset_index(drop=True), withheld
+    return pd.DataFrame(columns).iloc[order].reset_index(drop=True), settings, withheld

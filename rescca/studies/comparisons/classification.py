@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike
 from rescca.ensemble import Dihedrals, arrange, normalise
 from rescca.settings import Analysis
 from rescca.studies.comparisons.correspondence import correspond, shared_columns
-from rescca.studies.observables.regression import Predictor, Regression, check_foldable, fit_all
+from rescca.studies.observables.regression import (
+    Predictor,
+    Regression,
+    check_foldable,
+    fine_model,
+    fit_all,
+)
 from rescca.support import Array, InputError
 
 LEVELS = np.arange(61) / 40
@@ -62,8 +68,9 @@ def fit_classifier(
     for own in (first, second):
         check_foldable(own)
     matching = correspond(arrange(first).dihedrals, arrange(second).dihedrals)
-    found = fit_all(matching.pooled, matching.labels, matching.folds, settings, threads)
-    fit, model = found.together, found.stream.model
+    model = fine_model(matching.pooled, settings, threads)
+    found = fit_all(matching.pooled, matching.labels, matching.folds, model, threads)
+    fit = found.together
     coefficients = fit.coefficients
     if loss == "hinge":
         frames, weights = matching.sample(settings.seed)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.checks import Motion, all_motions
-from rescca.ensemble import Arranged, Dihedrals, arrange, kish_size
+from rescca.ensemble import Arranged, Dihedrals, Weights, arrange, kish_size
 from rescca.kernel import Model, Stream, angle_folds, automatic_regularization
 from rescca.settings import Analysis
 from rescca.significance import corrected, shift_p_values
@@ -113,10 +113,7 @@ def _compare(
     both = 4 / (1 / samples[0] + 1 / samples[1])
 
     states = _states(matching, sides, motions, shared, settings, threads)
-    if settings.direct_regularization == "auto":
-        gamma = max(own.window_scores(0, settings, threads).direct_regularization for own in states)
-        settings = replace(settings, direct_regularization=gamma)
-    pairs, withheld = change_table(states, settings, threads)
+    pairs, settings, withheld = change_table(states, settings, threads)
 
     tested = replace(settings, shifts=0) if withheld else settings
     if split:
@@ -140,6 +137,10 @@ def _compare(
         "matched_by": matching.matched_by,
         "conformations": [side.dihedrals.n_frames for side in sides],
         "replicas": [len(side.replicas) for side in sides],
+        "weights": [
+            (own.weights or Weights(own.probabilities)).settings.get("scheme", "uniform")
+            for own in (side.dihedrals for side in sides)
+        ],
         "effective_samples": samples,
         "windows": [len(state.windows) for state in states],
         "window_share": [1 / state.excess for state in states],

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.ensemble import Dihedrals, arrange, replica_of
-from rescca.kernel import subsample
+from rescca.kernel import Model, fit_model, subsample
 from rescca.scores import SAMPLE_FRAMES
 from rescca.settings import Analysis, Measure
 from rescca.significance import FEWEST_TRANSITIONS, following, switches
@@ -75,8 +75,10 @@ def attribute(
     source: str | None,
     settings: Analysis,
     threads: int,
+    model: Model | None = None,
 ) -> Attribution:
-    """See `rescca.explain`."""
+    """See `rescca.explain`. Its `model` is that of the analysis, which is fitted unless given."""
+    model = None if settings.solver == "dense" else model
     settings, warnings = low_rank(settings)
     notes, meaning = check_foldable(dihedrals), _meaning(dihedrals, values, source)
     if isinstance(values, str):
@@ -84,7 +86,7 @@ def attribute(
     y, mean, spread = standardised(values, dihedrals.probabilities, source)
     arranged = arrange(dihedrals, y)
     kept, p, y = arranged.dihedrals, arranged.dihedrals.probabilities, y[arranged.frames]
-    fits = fit_all(kept, y, time_folds(p), settings, threads)
+    fits = fit_all(kept, y, time_folds(p), model or fit_model(kept, settings, threads), threads)
     together, r2 = fits.together, np.array([fit.r2 for fit in fits.singles])
     frames = subsample(p, SAMPLE_FRAMES, settings.seed)[0]
     joint, singles, transitions = fits.held_out(frames)

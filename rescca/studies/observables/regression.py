@@ -22,13 +22,19 @@ from rescca.ensemble import (
 from rescca.kernel import Model, Moments, Stream, chunks_of, fit_model
 from rescca.settings import Analysis
 from rescca.significance import switches
-from rescca.studies.observables.ridge import Validated, cross_validate, joint_moments, restricted
+from rescca.studies.observables.ridge import (
+    Validated,
+    cross_validate,
+    cross_validate_frames,
+    joint_moments,
+    restricted,
+)
 from rescca.support import Array, Concern, InputError, Note, ordered_map, parallel_list, track
 
 FOLDS = 5
 FEWEST_FRAMES = 2 * FOLDS
 
-# The λ for which bases are fitted by default: a regression can use faint eigenfunctions even in
+# The λ for which a predictor's bases are fitted by default: it can use faint eigenfunctions even in
 # a short run, since cross-validation decides how far to trust them.
 RESOLUTION = 1e-3
 
@@ -152,31 +158,47 @@ class Regression:
         samples: float,
         threads: int,
     ) -> None:
-        self.stream, self.values, self.folds = stream, values, folds
-        self.samples, self.threads = samples, threads
+        self.stream, self.values, self.samples, self.threads = stream, values, samples, threads
+        self.fold, p = np.zeros(len(values), np.int8), stream.probabilities
+        for number, runs in enumerate(folds):
+            for run in runs:
+                self.fold[run.start : run.stop] = number
+        if len(values) < stream.model.offsets[-1]:
+            features = stream.read(range(len(values)), threads)
+            self.together = cross_validate_frames(features, values, p, self.fold, samples)
+            rows = [np.flatnonzero(self.fold == number) for number in range(len(folds))]
+            self._moments = lambda block: [
+                joint_moments(features[block, x], values[x], p[x]) for x in rows
+            ]
+        else:
+            moments = self._fold_moments(folds)
+            self.together = cross_validate(moments, samples)
+            self._moments = lambda block: [restricted(fold, block) for fold in moments]
+
+    def _fold_moments(self, folds: Sequence[Sequence[range]]) -> list[Moments]:
+        stream, found = self.stream, []
 
         def run(frames: range) -> Moments:
             rows = slice(frames.start, frames.stop)
-            return joint_moments(stream.read(frames), values[rows], stream.probabilities[rows])
+            return joint_moments(stream.read(frames), self.values[rows], stream.probabilities[rows])
 
         chunks = [[chunk for run in fold for chunk in chunks_of(run)] for fold in folds]
         flat = [chunk for fold in chunks for chunk in fold]
-        parts = track(ordered_map(run, flat, threads, most=4), "regression", len(flat))
-        self.moments = []
+        parts = track(ordered_map(run, flat, self.threads, most=4), "regression", len(flat))
         for fold in chunks:
             total = Moments.zero(int(stream.model.offsets[-1]) + 1)
             for _, moments in zip(fold, parts, strict=False):
                 total += moments
             total.second = total.second.astype(stream.model.bases[0].projection.dtype, copy=False)
-            self.moments.append(total)
-        self.together = cross_validate(self.moments, samples)
+            found.append(total)
+        return found
 
     @cached_property
     def singles(self) -> list[Validated]:
         """The regression on each residue alone."""
 
         def fit(block: slice) -> Validated:
-            return cross_validate([restricted(fold, block) for fold in self.moments], self.samples)
+            return cross_validate(self._moments(block), self.samples)
 
         return parallel_list(fit, self.stream.model.blocks, self.threads)
 
@@ -185,10 +207,7 @@ class Regression:
 
         Returns those of all residues (n,) and of each (R, n), and the `switches` of each one's fit.
         """
-        fold, each = np.zeros(len(frames), dtype=np.intp), np.arange(len(frames))
-        for number, runs in enumerate(self.folds):
-            for run in runs:
-                fold[(frames >= run.start) & (frames < run.stop)] = number
+        fold, each = self.fold[frames], np.arange(len(frames))
         replica = replica_of(self.stream.dihedrals.replica_bounds, frames)
         together, singles, transitions = self.together.held_out[fold, -1], [], []
         features = (self.stream.residue(i, frames) for i in range(len(self.singles)))
@@ -203,11 +222,11 @@ def fit_all(
     dihedrals: Dihedrals,
     values: Array,
     folds: Sequence[Sequence[range]],
-    settings: Analysis,
+    model: Model,
     threads: int,
 ) -> Regression:
-    """The `Regression` on bases that are fitted for it."""
-    stream = Stream(dihedrals, fine_model(dihedrals, settings, threads))
+    """The `Regression` of one ensemble."""
+    stream = Stream(dihedrals, model)
     samples = effective_samples(dihedrals, all_motions(dihedrals, threads))
     return Regression(stream, values, folds, samples, threads)
 
@@ -221,7 +240,9 @@ def fit_observable(
     cores = common_cores([dihedrals], [[label] for label in dihedrals.parents])
     own = arrange(refitted(dihedrals, cores[0]), y)
     folds = time_folds(own.dihedrals.probabilities)
-    found = fit_all(own.dihedrals, y[own.frames], folds, settings, threads)
+    found = fit_all(
+        own.dihedrals, y[own.frames], folds, fine_model(own.dihedrals, settings, threads), threads
+    )
     fit, model = found.together, found.stream.model
     coefficients = fit.coefficients * spread
     coefficients[-1] += mean

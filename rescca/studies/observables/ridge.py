@@ -4,7 +4,7 @@ It minimises Σ pᵢ (f(xᵢ) − yᵢ)² + λ‖f‖², with Σ pᵢ = 1. This 
 from the λ of kernel CCA.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import iadd
 from typing import NamedTuple
@@ -93,24 +93,67 @@ def squared_error(moments: Moments, coefficients: Array) -> Array:
     return quadratic + 2 * intercept * (slopes @ moments.first) + intercept**2 * moments.weight
 
 
-def cross_validate(folds: Sequence[Moments], samples: float) -> Validated:
+def _validated(
+    fit: Callable[[int | None, Array], Array],
+    error: Callable[[int, Array], Array],
+    shares: Array,
+    spread: float,
+    samples: float,
+) -> Validated:
     """Fit under the `schedule`, with the constant that predicts held-out folds best.
 
     Each fold is scored with the constant that the other folds prefer, so that the choice does not
-    flatter R². `folds` holds `joint_moments`, and `samples` is their effective number in all.
+    flatter R². `fit` takes the fold to leave out and penalties, and `error` a fold and those fits.
+    The folds have these `shares` of the weight, Σ p (y − ȳ)² = `spread`, and `samples` in all.
     """
+    fits = [fit(i, schedule(samples * (1 - share), CONSTANTS)) for i, share in enumerate(shares)]
+    errors = np.array([error(i, own) for i, own in enumerate(fits)])
+    each, chosen = np.arange(len(shares)), (errors.sum(axis=0) - errors).argmin(axis=1)
+    penalty = schedule(samples, CONSTANTS[[errors.sum(axis=0).argmin()]])
+    r2 = min(1 - float(errors[each, chosen].sum() / spread), 1.0)
+    return Validated(r2, penalty.item(), fit(None, penalty)[0], np.array(fits)[each, chosen])
+
+
+def cross_validate(folds: Sequence[Moments], samples: float) -> Validated:
+    """From the `joint_moments` of the folds, and their effective number of `samples` in all."""
     total = reduce(iadd, folds, Moments.zero(len(folds[0].first)))  # In double precision.
-    fits = [
-        feature_ridge(total - fold, schedule(samples * (1 - fold.weight / total.weight), CONSTANTS))
-        for fold in folds
-    ]
-    errors = np.array([squared_error(fold, fit) for fold, fit in zip(folds, fits, strict=True)])
-    each, chosen = np.arange(len(folds)), (errors.sum(axis=0) - errors).argmin(axis=1)
-    spread = total.weight * total.covariance(slice(-1, None), slice(-1, None)).item()
-    penalty = float(schedule(samples, CONSTANTS[errors.sum(axis=0).argmin()]))
-    return Validated(
-        min(1 - float(errors[each, chosen].sum() / spread), 1.0),
-        penalty,
-        feature_ridge(total, [penalty])[0],
-        np.array(fits)[each, chosen],
+    return _validated(
+        lambda i, penalties: feature_ridge(total if i is None else total - folds[i], penalties),
+        lambda i, fits: squared_error(folds[i], fits),
+        np.array([fold.weight for fold in folds]) / total.weight,
+        total.weight * total.covariance(slice(-1, None), slice(-1, None)).item(),
+        samples,
     )
+
+
+def cross_validate_frames(
+    features: Array, y: Array, p: Array, fold: Array, samples: float
+) -> Validated:
+    """The same from (d, n) features, for n < d, and the (n,) values, weights and folds.
+
+    With w = √p, the slopes are G w α for α = (K̃ + λI)⁻¹ w (y − ȳ), and K̃ is only n × n.
+    """
+    gram = features.T @ features
+
+    def fit(left_out: int | None, penalties: Array) -> Array:
+        rows = np.flatnonzero(fold != left_out)
+        own, kernel = p[rows] / p[rows].sum(), gram[np.ix_(rows, rows)]
+        means, w = kernel @ own.astype(kernel.dtype), np.sqrt(own, dtype=kernel.dtype)
+        kernel -= means + (means - own @ means).astype(kernel.dtype)[:, None]
+        kernel *= w * w[:, None]
+        level, alpha = own @ y[rows], np.zeros((len(penalties), len(y)))
+        alpha[:, rows] = [w * _solved(kernel, w * (y[rows] - level), x) for x in penalties]
+        alpha[:, rows] -= alpha.sum(axis=1, keepdims=True) * own
+        return np.column_stack([alpha, level - alpha[:, rows] @ means])
+
+    def error(number: int, fits: Array) -> Array:
+        rows = fold == number
+        return (fits[:, :-1] @ gram[rows].T + fits[:, -1:] - y[rows]) ** 2 @ p[rows]
+
+    def on_features(fits: Array) -> Array:
+        slopes = fits[..., :-1].astype(features.dtype) @ features.T
+        return np.concatenate([slopes, fits[..., -1:]], axis=-1)
+
+    spread = p @ (y - np.average(y, weights=p)) ** 2
+    r2, penalty, *fits = _validated(fit, error, np.bincount(fold, p) / p.sum(), spread, samples)
+    return Validated(r2, penalty, *map(on_features, fits))

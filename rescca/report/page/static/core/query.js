@@ -56,7 +56,12 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
     if (!match) return null;
     const [first, last] = [match[1], match[6]].map(readPlace);
     const isPair = last.name || (last.chain && (first.name || (first.chain ?? last.chain) !== last.chain));
-    return { first, last, pair: isPair && [match[1], match[6]] };
+    // Both ends may also fit the amino acid whose letter the chain has.
+    const named = [first, last].map(({ lone, place }) => !text.includes(":") && lone && narrowed(span(place, place), undefined, lone));
+    const range = !isPair && narrowed(span(first.place, last.place), first.chain ?? last.chain);
+    if (!named.every(Boolean)) return { range, pair: isPair && [match[1], match[6]] };
+    const hint = `For the pair, type ${named.map(({ words }) => words.replace(" ", "")).join("-")}.`;
+    return { range: range && { ...range, hint }, pair: !range && [match[1], match[6]] };
   };
   /** A range includes the insertions of its last number, unless that has a code itself. */
   const span = (from, to) => {
@@ -71,8 +76,7 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
     return term("place", words, (r) => order(r, low) >= 0 && order(r, [high[0], high[1] || "zz"]) <= 0);
   };
   const placeTerm = () => {
-    const { first, last } = readEnds(word) ?? {};
-    if (first) return narrowed(span(first.place, last.place), first.chain ?? last.chain);
+    if (TWO_RESIDUES.test(word)) return readEnds(word)?.range;
     return ONE_RESIDUE.test(word) && oneResidue(readPlace(word));
   };
   const siteTerm = (name) => {
@@ -100,7 +104,8 @@ function parseQuery(text, residues, aminoAcids, sites = []) {
   for (const part of text.toLowerCase().split(/[,;]|\sand\s/).map((piece) => piece.trim())) {
     let open = null;
     // "10 - 20" is a range, and "A:LYS:16 – A:ARG:20" a pair as the page writes it.
-    const words = siteTerm(part) ? [part] : part.replace(/(^|\s)(\d+)\s+[-–]\s+(?=\d)/g, "$1$2-").split(/\s+(?:[-–]\s+)?/);
+    const tight = part.replace(/\b([a-z]{3}) (\d+[a-z]?)[-–]([a-z]{3}) (?=\d)/g, "$1$2-$3");
+    const words = siteTerm(part) ? [part] : tight.replace(/(^|\s)(\d+)\s+[-–]\s+(?=\d)/g, "$1$2-").split(/\s+(?:[-–]\s+)?/);
     for (word of words.filter(Boolean).flatMap((own) => readEnds(own)?.pair || own)) {
       const found = readWord();
       const joins = open && rank(open.kind) >= 0 && rank(open.kind) < rank(found.kind);
