@@ -67,7 +67,7 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
             page.wait_for_function(STRUCTURE_DRAWN)
 
         def choosing() -> None:
-            page.locator("#pair-table tbody tr").nth(3).dispatch_event("click")
+            page.evaluate("document.querySelectorAll('#pair-table tbody tr')[3].click()")
 
         def searching() -> None:
             page.fill("[name=search]", "A:42")

@@ -7,8 +7,9 @@ import sys
 
 import pandas as pd
 
+from benchmarks import report_size
 from benchmarks.shared import run_studies
-from benchmarks.speed.inputs import angle_table, tiled_trajectory
+from benchmarks.speed.inputs import angle_table, moving_protein, tiled_trajectory
 from benchmarks.speed.runner import measure
 from rescca.settings.definitions import Analysis
 
@@ -27,7 +28,7 @@ def ratio(what: str, top: dict, bottom: dict) -> None:
 def jobs(run: dict) -> None:
     print(
         f"{run['seconds']:.0f} s, {run['megabytes']:,.0f} MB, silent for up to "
-        f"{run['silence']:.0f} s"
+        f"{run['silence']:.0f} s, foretold to take {[round(x) for x in run['foretold']]} s"
     )
     print(
         pd.DataFrame(run["rules"]).T.to_string(float_format="{:.0f}".format, na_rep=""), flush=True
@@ -55,26 +56,60 @@ def trajectory() -> None:
     ratio("All angles ÷ CARDS", own, measure("peers", "cards", path))
 
 
-def tiny() -> None:
+def studies(frames: int = 2000) -> None:
+    """An observable and a comparison beside the analysis: 212 residues, angles and positions."""
+    paths = [moving_protein(frames, seed) for seed in (0, 1)]
+    analysis = measure("own", "study", "analyze", *paths)
+    for kind in ("explain", "compare"):
+        ratio(
+            f"{kind} ÷ analyze, {frames:,} frames", measure("own", "study", kind, *paths), analysis
+        )
+
+
+def page() -> None:
+    """Choosing a pair in the report of 1,020 residues, beside opening it."""
+    report_size.main()
+
+
+def tiny(frames: int = 200) -> None:
     """A run of 20 residues and 200 frames."""
-    runs = [measure.__wrapped__("own", "workflow", angle_table(200, 20), SHIFTS) for _ in range(3)]
+    path = angle_table(frames, 20)
+    runs = [measure.__wrapped__("own", "workflow", path, SHIFTS) for _ in range(3)]
     ratio(
-        "A tiny run ÷ the imports",
+        f"A tiny run of {frames:,} frames ÷ the imports",
         min(runs, key=lambda run: run["seconds"]),
         measure("own", "imports"),
     )
 
 
-def large() -> None:
-    """Whole runs of a million frames, and of 1,000 residues."""
-    for frames, residues in ((1_000_000, 146), (20_000, 1000)):
-        own, bare = (
-            measure("own", "workflow", angle_table(frames, residues), n) for n in (SHIFTS, 0)
-        )
-        ratio(f"With q-values ÷ scores alone, {frames:,} × {residues:,}", own, bare)
-        jobs(own)
-    runs = (measure("own", "workflow", angle_table(n, 146), SHIFTS) for n in (1_000_000, 100_000))
-    ratio("A million frames ÷ a tenth as many", *runs)
+def whole_runs(frames: int, residues: int) -> None:
+    own, bare = (measure("own", "workflow", angle_table(frames, residues), n) for n in (SHIFTS, 0))
+    ratio(f"With q-values ÷ scores alone, {frames:,} × {residues:,}", own, bare)
+    jobs(own)
+
+
+def long() -> None:
+    """Whole runs of a million frames."""
+    whole_runs(1_000_000, 146)
+
+
+def wide() -> None:
+    """Whole runs of 1,000 residues."""
+    whole_runs(20_000, 1000)
+
+
+def tenfold() -> None:
+    """Three of the ratios at ten times the frames."""
+    tiny(2000)
+    path = angle_table(500_000)
+    own, peer = measure("own", "library", path, SHIFTS), measure("peers", "weighted_mi", path)
+    ratio("With q-values ÷ weighted_mi, 500,000 frames", own, peer)
+    studies(20_000)
+
+
+def wide_tenfold() -> None:
+    """And the fourth."""
+    whole_runs(200_000, 1000)
 
 
 def others() -> None:
@@ -93,10 +128,9 @@ def others() -> None:
 
 def limit() -> None:
     """About the most residues that are accepted at the default settings, in 2,000 frames."""
-    for shifts in (0, SHIFTS):
-        print(f"shifts: {shifts}")
-        jobs(measure("own", "workflow", angle_table(2000, 2800), shifts))
+    jobs(measure("own", "workflow", angle_table(2000, 2800), SHIFTS))
 
 
-sys.argv[1:] = sys.argv[1:] or ["matrices", "trajectory", "tiny", "large"]
-run_studies(matrices, trajectory, tiny, large, others, limit)
+USUAL = studies, matrices, trajectory, tiny, wide, page
+sys.argv[1:] = sys.argv[1:] or [study.__name__ for study in USUAL]
+run_studies(*USUAL, long, tenfold, wide_tenfold, others, limit)

@@ -43,6 +43,15 @@ def trajectory(path: str, angles: str = "sidechain") -> dict:
     return {"seconds": best_seconds(lambda: rescca.analyze(rescca.load(path, topology, angles)))}
 
 
+def study(kind: str, path: str, other: str) -> dict:
+    """One call of `analyze`, `explain` or `compare`, with all angles and positions."""
+    asked = {"angles": "all", "positions": "ca", "observables": {"gap": {"distance": [60, 200]}}}
+    first, second = (rescca.load(x, Path(x).with_suffix(".pdb"), **asked) for x in (path, other))
+    rescca.analyze(first.cut(slice(200), ["40-50"]))
+    arguments = {"analyze": (), "explain": ("gap",), "compare": (second,)}[kind]
+    return {"seconds": best_seconds(lambda: getattr(rescca, kind)(first, *arguments))}
+
+
 def stages(path: str) -> dict:
     """The operations per second of the moments, and of a large matrix product."""
     _warm_up()
@@ -88,6 +97,14 @@ def workflow(path: str, shifts: str, *arguments: str) -> dict:
 
     Each rule gets the most memory that the process of one of its jobs held, and what it declared.
     """
+    foretold = []
+
+    def listen(lines, spoken: list[float]) -> None:
+        for line in lines:
+            spoken.append(time.perf_counter())
+            if minutes := re.search(rb"should take about (\d+)", line):
+                foretold.append(spoken[-1] - spoken[0] + 60 * int(minutes[1]))
+
     with TemporaryDirectory(dir=Path(path).parent) as folder:
         config = Path(folder) / "protein.yaml"
         config.write_text(json.dumps({"ensemble": path, "shifts": int(shifts)}))
@@ -96,8 +113,7 @@ def workflow(path: str, shifts: str, *arguments: str) -> dict:
         start, peak, rules = time.perf_counter(), 0.0, defaultdict(lambda: defaultdict(float))
         with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
             spoken = [start]
-            stamps = (time.perf_counter() for _ in run.stderr)
-            Thread(target=lambda: [spoken.append(stamp) for stamp in stamps]).start()
+            Thread(target=listen, args=(run.stderr, spoken)).start()
             while run.poll() is None:
                 total = 0.0
                 with suppress(psutil.Error):
@@ -119,8 +135,9 @@ def workflow(path: str, shifts: str, *arguments: str) -> dict:
     for name, (megabytes, minutes) in _declared(log).items():
         rules[name] |= {"declared MB": megabytes, "declared s": 60 * minutes}
     silence = float(np.diff([*spoken, start + seconds]).max())
-    return {"seconds": seconds, "megabytes": peak, "rules": rules, "silence": silence}
+    times = {"seconds": seconds, "silence": silence, "foretold": foretold}
+    return times | {"megabytes": peak, "rules": rules}
 
 
 if __name__ == "__main__":
-    serve(library, trajectory, stages, imports, workflow)
+    serve(library, trajectory, study, stages, imports, workflow)

@@ -54,14 +54,17 @@ def left_out(blocks: Blocks) -> list[Subset]:
 
 def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
     """Every subset of an analysis."""
-    bounds, probabilities, parts = dihedrals.replica_bounds, dihedrals.probabilities, []
-    for i, share in enumerate(SHARES):
-        low, high = cuts(probabilities, range(bounds[-1]), (share, 1 - share), down=True)
-        parts += [Subset("start", i, (range(low),)), Subset("end", i, (range(high, bounds[-1]),))]
+    bounds, probabilities = dihedrals.replica_bounds, dihedrals.probabilities
+    everything = range(dihedrals.n_frames)
+    starts, ends = (
+        cuts(probabilities, everything, x, down=True) for x in (SHARES, 1 - np.array(SHARES))
+    )
+    parts = [Subset("start", i, (everything[:cut],)) for i, cut in enumerate(starts)]
+    parts += [Subset("end", i, (everything[cut:],)) for i, cut in enumerate(ends)]
     groups = replica_groups(bounds, REPLICA_GROUPS)
     parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
     parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]
-    return [*left_out(jackknife_blocks(dihedrals)), *parts]
+    return [*parts, *left_out(jackknife_blocks(dihedrals))]
 
 
 def subset_moments(

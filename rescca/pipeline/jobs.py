@@ -1,5 +1,6 @@
 """What each rule does: it opens its files, calls the library, and stores or writes the outcome."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
@@ -109,11 +110,23 @@ def _dihedrals(job: Job) -> None:
 
 
 def _sample(job: Job) -> None:
-    sampled = sample_ensemble(job.config, job.threads)
-    write_sampled(sampled, job.folder, trajectory="header" not in job.output)
-    for header in job.output.get("header", ()):
-        footage = sampled.footage and replace(sampled.footage, read=None)
-        save_stored(replace(sampled, footage=footage), header.parent)
+    """Any trajectory waits beside the stored ensemble, for the rule that owns it."""
+    sampled, stored = sample_ensemble(job.config, job.threads), job.output["header"][0].parent
+    for path in stored.glob("sampled.*"):
+        path.unlink()
+    footage = sampled.footage and replace(sampled.footage, read=None)
+    write_sampled(sampled, job.folder, trajectory=False)
+    save_stored(replace(sampled, footage=footage), stored)
+    if job.config.sampling and job.config.sampling.trajectory:
+        write_sampled(sampled, stored, trajectory=True)
+
+
+def _sampled_trajectory(job: Job) -> None:
+    """If it was asked for later, the seed gives the same ensemble again."""
+    if len(waiting := list(job.input["ensemble"][0].parent.glob("sampled.*"))) < 2:
+        write_sampled(sample_ensemble(job.config, job.threads), job.folder, trajectory=True)
+    for path in waiting:
+        path.replace(job.folder / path.name)
 
 
 def _weights(job: Job) -> None:
@@ -135,11 +148,13 @@ def _stage(stage: Stage, job: Job) -> None:
     model = restore(job.input["basis"][0]) if "basis" in job.input else None
     problem = Problem(job.ensemble(), job.config, job.threads, model, slice(part, None, parts))
     needs = [own.name for own in stage.needs(problem.settings)]
+    start = time.monotonic()
     found = stage.run(problem, **{n: reduce(iadd, map(restore, job.input[n])) for n in needs})
     job.keep(replace(found, dihedrals=None, model=None) if isinstance(found, Couplings) else found)
     for path in job.output.get("size", ()):
-        store(size := Size.of(problem), path)
-        announce(size, job.threads)
+        store(Size.of(problem), path)
+    if stage.name == "moments" and parts == 1:
+        announce(problem, job.config, time.monotonic() - start)
 
 
 def _observed(job: Job, key: str) -> tuple[Dihedrals, str | None]:
@@ -243,7 +258,8 @@ class Task(NamedTuple):
 TASKS = {
     "extract": Task(_extract, "reading part {part} of replica {replica}, both counted from 0"),
     "dihedrals": Task(_dihedrals, "reading the frames"),
-    **dict.fromkeys(("sample", "sampled_trajectory"), Task(_sample, "sampling")),
+    "sample": Task(_sample, "sampling"),
+    "sampled_trajectory": Task(_sampled_trajectory, "writing the trajectory"),
     "weights": Task(_weights, "weighting conformations"),
     "checksums": Task(_checksums, "taking checksums"),
     "names": Task(_names, "checking the residues that the config names"),

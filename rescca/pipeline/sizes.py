@@ -4,19 +4,16 @@ The estimates assume a slow core, and leave room. ``docs/performance.md`` has me
 """
 
 from math import ceil
-from timeit import repeat
 from typing import NamedTuple, Self
-
-import numpy as np
 
 from rescca.checks import all_subsets
 from rescca.extraction import Extraction
 from rescca.formats import replica_files
 from rescca.kernel import CHUNK_FRAMES, KEPT_BYTES, MANY_FEATURES, WORKSPACE_BYTES
-from rescca.settings import Source
+from rescca.settings import Protein, Source
 from rescca.significance import DECOYS, LEVEL_FRAMES, MOST_DECOYS
 from rescca.studies import Problem
-from rescca.support import LOG, counted
+from rescca.support import LOG, QUIET_SECONDS, counted
 
 FLOPS_PER_CORE, BYTES_PER_SECOND = 2e10, 5e6
 
@@ -92,13 +89,32 @@ class Size(NamedTuple):
         return self.seconds("frames") + self.seconds("subsets")
 
 
-def announce(size: Size, threads: int) -> None:
-    """Log about how long a long analysis will take, from this machine's speed at a product."""
-    if size.total_seconds > SMALL_SECONDS:
-        matrix = np.ones((1024, 1024), np.float32)
-        speed = 2 * 1024**3 / min(repeat(lambda: matrix @ matrix[::-1], number=1, repeat=3))
-        minutes = counted(ceil(size.total_seconds * FLOPS_PER_CORE / speed / 60), "minute")
-        LOG.info("the analysis should take about %s on %s", minutes, counted(threads, "core"))
+def operations(problem: Problem, config: Protein) -> tuple[float, float]:
+    """Those of the moments, and of all that follows them, at the speed of a matrix product.
+
+    The factors are from profiles of 146 to 2,800 residues.
+    """
+    model, n, tested = (
+        problem.model,
+        float(problem.stream.dihedrals.n_frames),
+        bool(problem.settings.shifts),
+    )
+    r, d, lead = len(model.bases), float(model.offsets[-1]), float(model.leading().offsets[-1])
+    moments, solve = n * d * (d + 1000), d**3 * (1 + bool(model.placed))
+    tests = n * (lead + 1000) * (2 * lead + 3000) + 4 * min(n, LEVEL_FRAMES) * lead**2 + 4e6 * r**2
+    errors = 16 * lead**2 * (lead + 2500) + 3 * n * lead**2
+    ridge = moments + 12 * min(n, d) ** 3
+    analysis = solve + tested * (tests + errors)
+    others = len(config.observables) * (ridge + tested * tests / 2)
+    others += len(config.compare) * (ridge + 2 * (moments + analysis))
+    return moments, analysis + others + 4e6 * r**2
+
+
+def announce(problem: Problem, config: Protein, seconds: float) -> None:
+    """Log how long the rest of a long run will take, from the `seconds` that its moments took."""
+    done, left = operations(problem, config)
+    if seconds > QUIET_SECONDS and (rest := seconds * left / done) > SMALL_SECONDS:
+        LOG.info("the rest should take about %s", counted(round(rest / 60), "minute"))
 
 
 def minutes(seconds: float) -> int:

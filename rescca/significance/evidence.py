@@ -104,14 +104,19 @@ class Levels(Evidence):
         slow: bool = True,
     ) -> None:
         self.timeline, self.blocks = timeline, Blocks.of(timeline.p, timeline.bounds)
+        self._given, self._slow = series, slow
         series = components.with_decoys(series, timeline.bounds) if slow else series.copy()
         series = timeline.centre(series, slow)
         cosines, real = timeline.cosines(series), components.real
         power, rooted = timeline.power(cosines), timeline.rooted(series)
-        self.cosines, self.rooted = cosines[:real], rooted[:real]
+        self.cosines = cosines[:real]
         c, v = products(rooted, real), power @ power[:real].T
         super().__init__(components, c, v, components.shares)
-        self._fit_clock(self.own(self.rooted, components.references), carried)
+        self._fit_clock(self.own(rooted[:real], components.references), carried)
+
+    def rooted(self, rows: Array, weights: Array) -> Array:
+        """The `Timeline.rooted` levels of some combinations of components."""
+        return self.timeline.rooted(self.timeline.centre(weights @ self._given[rows], self._slow))
 
     def own(self, rooted: Array, columns: Array | slice) -> tuple[Array, Array]:
         """The `Blocks.scatter` of the products of some series with a few of them."""

@@ -5,6 +5,7 @@ little. Whatever is left out of the regression makes its partners look directly 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -32,7 +33,12 @@ def rotamers(dihedrals: Dihedrals, residue: int, frames: range | Array) -> Array
     """The number of the residue's rotamer in each of `frames`, which may repeat."""
     if not len(columns := _chi_columns(dihedrals, residue)):
         return np.zeros(len(frames), int)
-    rising, where = np.unique(frames, return_inverse=True)
+    rising: Any
+    where: Any
+    if isinstance(frames, range):
+        rising, where = slice(frames.start, frames.stop), slice(None)
+    else:
+        rising, where = np.unique(frames, return_inverse=True)
     degrees = dihedrals.degrees[rising, columns[0] : columns[-1] + 1]
     return (staggered_well(degrees) @ 3 ** np.arange(len(columns)))[where]
 

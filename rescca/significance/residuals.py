@@ -23,6 +23,9 @@ RIDGE = 1e-3
 # Go-betweens carry most of a pair's evidence if its statistic falls by this factor.
 MEDIATED = 2.0
 
+# Residuals are formed so many at a time, which keeps them in the cache.
+PANEL_ROWS = 256
+
 
 class Residual(NamedTuple):
     """Residuals are `weights` (k, m) · the components `used` (m,): a unit's own, then others."""
@@ -83,7 +86,7 @@ def _unsteadiness(levels: Levels, first: Residual, second: Residual, noise: Arra
 
     Residuals share the clock of their go-between, which no other pair can measure.
     """
-    both = np.concatenate([own.weights @ levels.rooted[own.used] for own in (first, second)])
+    both = np.concatenate([levels.rooted(*own) for own in (first, second)])
     return levels.own(both, slice(len(noise), None))[1][: len(noise)] / noise
 
 
@@ -107,11 +110,15 @@ def residual_squares(evidence: Evidence, partners: list[list[int]]) -> Array:
     if isinstance(evidence, Levels):
         for own in residuals:
             weights = np.concatenate([r.weights for r in own.values()])
-            rows = evidence.timeline.power(weights @ evidence.cosines[own[-1].used])
-            power.append(dict(zip(own, np.split(rows, len(own)), strict=True)))
-        rows = np.concatenate([own[-1] for own in power])
-        variance = rows @ rows.T
-    values = evidence.squares(regress @ np.ascontiguousarray((regress @ products).T), variance)
+            spectra = evidence.timeline.power(weights @ evidence.cosines[own[-1].used])
+            power.append(dict(zip(own, np.split(spectra, len(own)), strict=True)))
+        spectra = np.concatenate([own[-1] for own in power])
+        variance = spectra @ spectra.T
+    both = np.empty_like(products)
+    for start in range(0, real, PANEL_ROWS):
+        rows = slice(start, start + PANEL_ROWS)
+        both[:, rows] = regress @ np.ascontiguousarray((regress[rows] @ products).T)
+    values = evidence.squares(both, variance)
     blocks, w, u = components.blocks, evidence.weights, evidence.factors
     coincidence = np.broadcast_to(evidence.coincidence[: len(values)], values.shape)
     for a, b in {(min(a, b), max(a, b)) for a, own in enumerate(residuals) for b in own if b >= 0}:

@@ -18,8 +18,8 @@ from rescca.support import Array, parallel_list
 # Products are taken between so many units at a time, and courses are kept up to so many frames.
 TILE, KEPT_FRAMES = 24, 2**21
 
-# Findings are measured in `LEVEL_FRAMES`, and all other pairs in so many.
-OTHER_FRAMES = 2048
+# Findings are measured in `LEVEL_FRAMES`, and other pairs in so many, up to this q-value.
+OTHER_FRAMES, HOPELESS_Q = 2048, 0.9
 
 STRENGTHS = ("strength", "strength_low", "strength_high")
 
@@ -132,23 +132,26 @@ def strengths(
 def strength_columns(
     tests: Tests, columns: Mapping[str, Array], holders: Array, threads: int
 ) -> dict[str, Array]:
-    """The `STRENGTHS` of all units, from the `columns` and `holders` of their `Findings`.
+    """The `STRENGTHS` of all units, from their scores, and the columns and holders of `Findings`.
 
     Among many pairs, noise raises some estimates far above 0. So each is scaled by 1 − q², and
-    only a finding has a lower limit above 0. Without motion, or with too few transitions, the
-    strength is 0 and the limits are 0 and 1.
+    only a finding has a lower limit above 0. A pair without any evidence is not measured: its upper
+    limit is its dependence plus what chance could hide. Without motion, or with too few
+    transitions, the strength is 0 and the limits are 0 and 1.
     """
     units, moving = tests.components.units, np.isfinite(tests.dependence)
     q = np.minimum(columns["dependence_q"], columns["direct_q"])
     finding = q < SUPPORTED_Q
     found, held = np.zeros((3, *moving.shape)), finding.copy()
     held[*holders[:, finding]] = held[*holders[::-1, finding]] = True
-    for chosen, most in ((held, LEVEL_FRAMES), (~held, OTHER_FRAMES)):
+    for chosen, most in ((held, LEVEL_FRAMES), (~held & (q < HOPELESS_Q), OTHER_FRAMES)):
         a, b = (pairs := np.argwhere(np.triu(chosen & moving, 1))).T
         own = strengths(tests.stream, units, pairs, most, tests.witnesses, threads)
         found[:, a, b] = found[:, b, a] = own
     found = np.where(found[0, *holders] > found[0], found[:, *holders], found)
     found[0] *= 1 - q**2
+    hidden = np.minimum(columns["dependence"] + columns["dependence_null"], 1)
+    found[2] = np.where(moving & (q >= HOPELESS_Q), hidden, found[2])
     found[1] = np.minimum(found[0], found[1]) * finding
     found[:, (columns["transitions"] < FEWEST_TRANSITIONS) | (found[2] < 1e-6)] = [[0], [0], [1]]
     found[:, tests.components.overlapping] = np.nan

@@ -87,6 +87,7 @@ class Timeline:
     def __init__(self, p: Array, bounds: Array) -> None:
         self.p, self.bounds = p.astype(np.float32), bounds
         self.runs = [slice(run.start, run.stop) for run in between(bounds)]
+        self._fits: dict[tuple[int, bool], tuple[Array, Array]] = {}
         longest = int(np.diff(bounds).max())
         bands = np.zeros((len(p), BANDS * min(len(self.runs), RUN_GROUPS)))
         counts = np.zeros(bands.shape[1])
@@ -104,10 +105,13 @@ class Timeline:
     def centre(self, series: Array, slow: bool = True) -> Array:
         """Take each run's `slow` course, or only its mean, out of (rows, steps) series in place."""
         for run in self.runs:
-            courses = _courses(run.stop - run.start)[: None if slow else 1]
-            root = np.sqrt(self.p[run], dtype=float)
-            fit = (np.linalg.pinv(courses * root, 1e-6) * root[:, None]).astype(np.float32)
-            series[:, run] -= (series[:, run] @ fit) @ courses.astype(np.float32)
+            if (key := (run.start, slow)) not in self._fits:
+                courses = _courses(run.stop - run.start)[: None if slow else 1]
+                root = np.sqrt(self.p[run], dtype=float)
+                fit = np.linalg.pinv(courses * root, 1e-6) * root[:, None]
+                self._fits[key] = fit.astype(np.float32), courses.astype(np.float32)
+            fit, courses = self._fits[key]
+            series[:, run] -= (series[:, run] @ fit) @ courses
         return series
 
     def cosines(self, series: Array) -> Array:

@@ -18,4 +18,4 @@ from rescca.support.files import (
 from rescca.support.limits import LIMITS, LONGEST_LINE, check_limit
 from rescca.support.messages import Concern, InputError, Note, counted, listing
 from rescca.support.parallel import available_threads, blas_threads, ordered_map, parallel_list
-from rescca.support.progress import FAILURE, LOG, PROGRESS, track
+from rescca.support.progress import FAILURE, LOG, PROGRESS, QUIET_SECONDS, track

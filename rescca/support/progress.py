@@ -23,9 +23,10 @@ def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T
     relayed = LOG.isEnabledFor(logging.INFO)
     shown = not relayed and ("ipykernel" in sys.modules or sys.stderr.isatty())
     bar = tqdm(items, desc=what, total=total, delay=QUIET_SECONDS, leave=False, disable=not shown)
-    last = time.monotonic()
+    start = last = time.monotonic()
     for done, item in enumerate(bar, start=1):
         yield item
         if time.monotonic() - last > QUIET_SECONDS:
             last = time.monotonic()
-            LOG.info("%s: %s", what, f"{done} of {total}" if total else done)
+            left = total and (last - start) * (total - done) / done
+            LOG.info("%s: %s", what, f"{done} of {total}, {left:.0f} s to go" if total else done)

@@ -21,6 +21,7 @@ def extracted_parts(wildcards):
 
 def atoms_in(files):
     """About: a line of 80 bytes is an atom, and gzip leaves a fifth."""
+    files = [path for path in files if Path(path).name != HEADER]
     return bytes_of(files) * (5 if files[0].endswith(".gz") else 1) / 80
 
 
@@ -86,8 +87,11 @@ use rule extract as sample with:
         ),
 
 
-# The seed gives the same ensemble again, so asking for a trajectory reruns no analysis.
+# A rule of its own, so that asking for a trajectory later reruns no analysis.
 use rule sample as sampled_trajectory with:
+    input:
+        source_inputs,
+        ensemble=lambda wildcards: header_of(wildcards.protein),
     output:
         multiext(out("sampled"), ".pdb", ".dcd"),
     log:

@@ -178,4 +178,4 @@ def write_heatmap(stem: Path, title: str, draw: Callable[[Axes], str]) -> None:
     with figure_files((6.8, 6.2), stem) as figure:
         axes = figure.subplots()
         footnote(figure, draw(axes))
-        axes.set_title(textwrap.fill(title, 70), fontweight="bold", fontsize=10, pad=8)
+        axes.set_title(textwrap.fill(title, 70), fontsize=11, pad=8)

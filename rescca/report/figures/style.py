@@ -83,7 +83,8 @@ def figure_files(
     with house_style():
         figure = Figure(size, dpi=DPI)
         if title:
-            figure.suptitle(textwrap.fill(title, wrap), fontweight="bold", x=0.01, ha="left")
+            # A second face, such as bold, would add a third to the time that a PDF takes.
+            figure.suptitle(textwrap.fill(title, wrap), fontsize=11, x=0.01, ha="left")
         yield figure
         # Laid out once here, and not again for each format.
         ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.06, compress=True).execute(figure)

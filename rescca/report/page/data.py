@@ -24,6 +24,9 @@ MOST_PAIRS = 2_000_000
 MOST_DETAILED = 20_000
 MOST_EXPLAINED = 500
 
+# So many more pairs are explained than there are findings.
+OTHERS_EXPLAINED = 20
+
 # With more pairs than this, scores and distances lose their last digits.
 MOST_EXACT = 100_000
 
@@ -117,7 +120,8 @@ def page_data(result: Couplings, network: CouplingNetwork) -> dict[str, Any]:
     priority = pair_priority(result.pairs)
     kept = np.sort(priority[:MOST_PAIRS])
     pairs, priority = result.pairs.iloc[kept], np.searchsorted(kept, priority[:MOST_DETAILED])
-    explained = np.sort(priority[:MOST_EXPLAINED]).tolist() if result.dihedrals else []
+    wanted = min((pairs.dependence_q < SUPPORTED_Q).sum() + OTHERS_EXPLAINED, MOST_EXPLAINED)
+    explained = np.sort(priority[:wanted]).tolist() if result.dihedrals else []
     explainer: Any = explained and Explainer(result)
     asked = pairs.iloc[explained].set_axis(explained).filter(["residue_a", "residue_b", "carrier"])
     rows = track(asked.sort_values("residue_a").itertuples(), "Explaining pairs", len(asked))

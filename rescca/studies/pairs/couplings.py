@@ -128,7 +128,7 @@ def assess(
         else:
             groups = np.array(["far" if near.any() else "all", "near", "none"], object)
             matrices["q_group"] = groups[np.where(np.isnan(tests.dependence), 2, near)]
-            matrices |= strength_columns(tests, found.columns, found.holders, problem.threads)
+            matrices |= strength_columns(tests, matrices, found.holders, problem.threads)
             summary["growth"] = found.growth
     drift = find_drift(problem, motions, matrices, tests, near)
     matrices["drift"], witnesses = drift.pairs, tests is not None and tests.witnesses

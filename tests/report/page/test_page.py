@@ -168,6 +168,7 @@ def test_a_pair_is_explained_by_both_angles_that_act_together(page):
     )
     np.testing.assert_allclose(np.sort(observed), [0] * 4 + [25] * 4, atol=3)
     np.testing.assert_allclose(expected, 12.5, atol=2)
+    page.locator("#pair-functions").scroll_into_view_if_needed()
     expect(page.locator("#pair-functions .side").first.locator(".hm")).to_have_count(1)
     expect(page.locator("#pair-rotamers")).not_to_contain_text("small part")
 
@@ -227,6 +228,7 @@ def test_any_pair_has_its_rotamers_and_a_plot(visit, result, tmp_path, monkeypat
         monkeypatch.setattr(module, "MOST_EXPLAINED", 3)
     page = visit(result.report(tmp_path / "a.html"))
     click_at(page, "#pair-heatmap", 12, 3)
+    page.locator("#pair-density").scroll_into_view_if_needed()
     expect(page.locator("#pair-density .hm")).to_be_visible()
     expect(page.locator("#pair-functions")).to_be_hidden()
     first, second = labels_at(result, (3, 12))

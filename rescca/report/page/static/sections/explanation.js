@@ -204,21 +204,27 @@ function explainPair(row) {
   byId("pair-rotamers").replaceChildren(...(states ? rotamerPanel(states, names, data.pairs.strength[row] || 0) : []));
   byId("pair-density").hidden = !states?.variables;
   byId("pair-terms").hidden = !states;
-  if (states?.variables) drawDensity(byId("pair-density").querySelector(".chart"), states, names);
   byId("pair-functions").hidden = !explanation?.sides;
   const doubt = row >= 0 && DOUBTS[data.pairs.verdicts[data.pairs.evidence[row]]];
   byId("pair-question").textContent = doubt ? "Is this pair coupled?" : "Why is this pair coupled?";
   if (doubt) byId("pair-facts").append(element("p", { class: "verdict limited" }, doubt));
-  byId("pair-functions").querySelectorAll(".side").forEach((node, i) => {
+  // The plots often lie below the screen, and take longer than all the rest.
+  const figure = byId(states?.variables ? "pair-density" : "pair-functions");
+  const draw = () => (states.variables ? drawDensity(figure.querySelector(".chart"), states, names) : drawMotion(figure, explanation.sides, names));
+  figure.draw = draw;
+  if (states) whenVisible(figure, () => figure.draw === draw && draw());
+}
+
+function drawMotion(figure, sides, names) {
+  figure.querySelectorAll(".side").forEach((node, i) => {
     clearCharts(node);
-    if (!explanation?.sides) return;
-    const side = explanation.sides[i];
     const chart = (kind) => node.appendChild(element("div", { class: "chart", "data-file": `${names[i]}-${kind}`, "data-title": `the motion of ${names[i]} that follows ${names[1 - i]}` }));
-    const chosen = side.chosen.map((index) => side.curves[index]);
+    const { curves, chosen, map } = sides[i];
+    const carrying = chosen.map((index) => curves[index]);
     node.append(element("h4", {}, names[i]));
-    for (const unit of new Set([...chosen, ...side.curves].map((curve) => curve.unit))) {
-      drawCurves(chart("function"), side.curves.filter((curve) => curve.unit === unit), chosen);
+    for (const unit of new Set([...carrying, ...curves].map((curve) => curve.unit))) {
+      drawCurves(chart("function"), curves.filter((curve) => curve.unit === unit), carrying);
     }
-    if (side.map) drawMap(chart("map"), side);
+    if (map) drawMap(chart("map"), sides[i]);
   });
 }
