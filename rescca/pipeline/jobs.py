@@ -48,7 +48,7 @@ from rescca.studies import (
     with_couplings,
     within_ensemble,
 )
-from rescca.support import by_file_name, restore, store, write_text
+from rescca.support import LOG, by_file_name, restore, store, write_text
 
 
 class Job(NamedTuple):
@@ -124,6 +124,7 @@ def _sample(job: Job) -> None:
 def _sampled_trajectory(job: Job) -> None:
     """If it was asked for later, the seed gives the same ensemble again."""
     if len(waiting := list(job.input["ensemble"][0].parent.glob("sampled.*"))) < 2:
+        LOG.info("sampling again")
         write_sampled(sample_ensemble(job.config, job.threads), job.folder, trajectory=True)
     for path in waiting:
         path.replace(job.folder / path.name)

@@ -11,6 +11,7 @@ from rescca.settings.definitions import Analysis
 from rescca.studies.comparisons.classification import accuracy
 from rescca.studies.observables import ridge
 from rescca.studies.observables.bounds import smallest_penalty
+from rescca.studies.observables.ridge import cross_validate, cross_validate_frames, joint_moments
 
 # A small λ keeps even faint eigenfunctions, so that the features stand for the whole kernel.
 FINE = {"regularization": 1e-6}
@@ -123,3 +124,15 @@ def test_a_predictor_names_the_angle_that_it_lacks():
         regress(seen, target(seen, rng))(table([seen.degrees[:, 0]]))
     with pytest.raises(InputError, match="`loss` is 'log'"):
         classify(seen, seen, loss="log")
+
+
+def test_more_features_than_frames_give_the_fit_of_their_moments():
+    rng = np.random.default_rng(0)
+    features, p, fold = rng.normal(0.3, 0.2, (90, 60)), rng.dirichlet([3] * 60), np.arange(60) % 5
+    y = features[:3].sum(axis=0) + rng.normal(2, 0.1, 60)
+    folds = [
+        joint_moments(features[:, own], y[own], p[own]) for own in fold == np.arange(5)[:, None]
+    ]
+    found, expected = cross_validate_frames(features, y, p, fold, 60), cross_validate(folds, 60)
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
