@@ -8,7 +8,6 @@ import subprocess
 import sys
 from dataclasses import replace
 
-import mdtraj
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,15 +162,13 @@ def test_a_deleted_result_is_made_again(home, results, name, rule):
 
 def test_a_trajectory_is_sampled_once_and_again_if_it_is_asked_for_later(home, results):
     folder = results.with_name("packed")
-    first = mdtraj.load(folder / "sampled.dcd", top=folder / "sampled.pdb").xyz
+    first = (folder / "sampled.dcd").read_bytes()[300:]
     assert "sampling" not in (folder / "logs/sampled_trajectory.log").read_text()
     (folder / "sampled.dcd").unlink()
     (home / ARGUMENTS[0]).write_text(CONFIG)
     told = run(*ARGUMENTS, cwd=home).stderr
     assert "sampling again" in told and "kernels" not in told
-    assert np.array_equal(
-        mdtraj.load(folder / "sampled.dcd", top=folder / "sampled.pdb").xyz, first
-    )
+    assert (folder / "sampled.dcd").read_bytes()[300:] == first
 
 
 def test_the_index_forgets_a_result_that_was_deleted(home, results):

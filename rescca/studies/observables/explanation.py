@@ -9,12 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.ensemble import Dihedrals, arrange, replica_of
-from rescca.kernel import Model, fit_model, subsample
+from rescca.kernel import Model, subsample
 from rescca.scores import SAMPLE_FRAMES
 from rescca.settings import Analysis, Measure
 from rescca.significance import FEWEST_TRANSITIONS, following, switches
 from rescca.studies.observables.regression import (
+    RESOLUTION,
     check_foldable,
+    fine_model,
     fit_all,
     low_rank,
     standardised,
@@ -77,8 +79,11 @@ def attribute(
     threads: int,
     model: Model | None = None,
 ) -> Attribution:
-    """See `rescca.explain`. Its `model` is that of the analysis, which is fitted unless given."""
-    model = None if settings.solver == "dense" else model
+    """See `rescca.explain`. The analysis's `model` serves if it is the `fine_model`."""
+    wanted = RESOLUTION if settings.regularization == "auto" else settings.regularization
+    model = (
+        model if model and model.regularization == wanted and settings.solver != "dense" else None
+    )
     settings, warnings = low_rank(settings)
     notes, meaning = check_foldable(dihedrals), _meaning(dihedrals, values, source)
     if isinstance(values, str):
@@ -86,7 +91,7 @@ def attribute(
     y, mean, spread = standardised(values, dihedrals.probabilities, source)
     arranged = arrange(dihedrals, y)
     kept, p, y = arranged.dihedrals, arranged.dihedrals.probabilities, y[arranged.frames]
-    fits = fit_all(kept, y, time_folds(p), model or fit_model(kept, settings, threads), threads)
+    fits = fit_all(kept, y, time_folds(p), model or fine_model(kept, settings, threads), threads)
     together, r2 = fits.together, np.array([fit.r2 for fit in fits.singles])
     frames = subsample(p, SAMPLE_FRAMES, settings.seed)[0]
     joint, singles, transitions = fits.held_out(frames)

@@ -34,7 +34,7 @@ from rescca.support import Array, Concern, InputError, Note, ordered_map, parall
 FOLDS = 5
 FEWEST_FRAMES = 2 * FOLDS
 
-# The λ for which a predictor's bases are fitted by default: it can use faint eigenfunctions even in
+# The λ for which bases are fitted by default: a regression can use faint eigenfunctions even in
 # a short run, since cross-validation decides how far to trust them.
 RESOLUTION = 1e-3
 
