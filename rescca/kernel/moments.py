@@ -146,13 +146,9 @@ class Stream:
         return other
 
     def keep_features(self, threads: int = 1) -> None:
-        """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`.
-
-        Beside the products of `MANY_FEATURES`, computing them again costs next to nothing.
-        """
+        """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
         frames = self.dihedrals.n_frames
-        fit = self._size * frames * self._dtype.itemsize <= KEPT_BYTES
-        if self._kept is None and fit and self._size <= MANY_FEATURES:
+        if self._kept is None and self._size * frames * self._dtype.itemsize <= KEPT_BYTES:
             self._kept = self.read(range(frames), threads)
 
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:

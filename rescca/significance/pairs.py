@@ -126,9 +126,8 @@ class Tests:
         whole, residues = self._whole[: len(dependent)], self.components.residues
         ranking = (whole if scores is None else scores)[:, :residues]
         partners = choose_partners(self.components, ranking, dependent[:, :residues], self.frames)
-        steps, *others = parallel_list(
-            lambda own: residual_squares(own, partners), [self._steps, *self._states], self._threads
-        )
+        kinds = self._steps, *self._states
+        steps, *others = (residual_squares(own, partners, self._threads) for own in kinds)
         states = np.sum(others, axis=0)
         self._residual = steps + states
         p = np.maximum(self.dependence, self._null.p_values(self._residual))

@@ -12,7 +12,7 @@ from scipy import sparse
 from rescca.significance.components import Components
 from rescca.significance.evidence import Evidence, Levels
 from rescca.significance.superposition import freed, leverage
-from rescca.support import Array
+from rescca.support import Array, parallel_list
 
 # Partners are taken until they have this many components, or a fifth as many as there are frames.
 MOST_REGRESSORS = 72
@@ -90,7 +90,7 @@ def _unsteadiness(levels: Levels, first: Residual, second: Residual, noise: Arra
     return levels.own(both, slice(len(noise), None))[1][: len(noise)] / noise
 
 
-def residual_squares(evidence: Evidence, partners: list[list[int]]) -> Array:
+def residual_squares(evidence: Evidence, partners: list[list[int]], threads: int) -> Array:
     """The statistic between residuals, shape (units, units). Neither is regressed on the other.
 
     Positions are first `freed`, and only what exceeds their `leverage` in the fit counts. The
@@ -115,9 +115,12 @@ def residual_squares(evidence: Evidence, partners: list[list[int]]) -> Array:
         spectra = np.concatenate([own[-1] for own in power])
         variance = spectra @ spectra.T
     both = np.empty_like(products)
-    for start in range(0, real, PANEL_ROWS):
+
+    def fill(start: int) -> None:
         rows = slice(start, start + PANEL_ROWS)
         both[:, rows] = regress @ np.ascontiguousarray((regress[rows] @ products).T)
+
+    parallel_list(fill, range(0, real, PANEL_ROWS), threads)
     values = evidence.squares(both, variance)
     blocks, w, u = components.blocks, evidence.weights, evidence.factors
     coincidence = np.broadcast_to(evidence.coincidence[: len(values)], values.shape)

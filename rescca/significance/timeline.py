@@ -123,7 +123,8 @@ class Timeline:
 
     def power(self, cosines: Array) -> Array:
         """S, shape (rows, bands), such that S Sᵀ is the variance of `products` by chance."""
-        return np.maximum(np.square(cosines) @ self._bands, 0)
+        parts = np.array_split(cosines, len(cosines) // 256 + 1)
+        return np.maximum(np.concatenate([np.square(own) @ self._bands for own in parts]), 0)
 
     def rooted(self, series: Array) -> Array:
         """√p · series, in place, so that plain products of its rows are C = Σ p x y."""
@@ -133,5 +134,7 @@ class Timeline:
 
 def products(rooted: Array, columns: int) -> Array:
     """C between all rows of `Timeline.rooted` series and the first few."""
-    first = rooted[:columns]
-    return np.concatenate([first @ first.T, rooted[columns:] @ first.T])
+    first, out = rooted[:columns], np.empty((len(rooted), columns), rooted.dtype)
+    np.matmul(first, first.T, out[:columns])
+    np.matmul(rooted[columns:], first.T, out[columns:])
+    return out

@@ -103,10 +103,14 @@ class Problem:
     @cached_property
     def leading(self) -> Stream:
         """The features that the tests and the error bars use."""
-        stream = self.stream.narrowed(self.model.leading())
-        if self.settings.shifts and self.share.step in (None, 1):
-            stream.keep_features(self.threads)
-        return stream
+        return self.stream.narrowed(self.model.leading())
+
+    @property
+    def kept(self) -> Stream:
+        """The same, for a stage that reads all of their frames more than once."""
+        if self.share.step in (None, 1):
+            self.leading.keep_features(self.threads)
+        return self.leading
 
     @property
     def chunks(self) -> list[range]:

@@ -40,19 +40,19 @@ def solve(problem: Problem, moments: Moments) -> Scores:
 
 def subsets(problem: Problem) -> list[tuple[str, Array]]:
     """The scores of parts of the run, with their keys."""
-    stream, own = problem.leading, all_subsets(problem.stream.dihedrals)[problem.share]
+    stream, own = problem.kept, all_subsets(problem.stream.dihedrals)[problem.share]
     return list(score_subsets(own, stream, problem.settings, problem.threads).items())
 
 
 def components(problem: Problem) -> Components:
     """What is tested, and its decoys."""
     shifts, seed = problem.settings.shifts, problem.settings.seed
-    return fit_components(problem.leading, problem.members, shifts, seed, problem.threads)
+    return fit_components(problem.kept, problem.members, shifts, seed, problem.threads)
 
 
 def resample(problem: Problem, components: Components) -> Sums:
     """The products of the components with each other, and with their decoys."""
-    return accumulate(problem.leading, components, problem.chunks, problem.threads)
+    return accumulate(problem.kept, components, problem.chunks, problem.threads)
 
 
 def evidence(
