@@ -66,8 +66,11 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
             page.evaluate("document.getElementById('pair-structure').scrollIntoView()")
             page.wait_for_function(STRUCTURE_DRAWN)
 
-        def choosing() -> None:
-            page.evaluate("document.querySelectorAll('#pair-table tbody tr')[3].click()")
+        def choosing(row: int = 3) -> None:
+            page.evaluate(f"document.querySelectorAll('#pair-table tbody tr')[{row}].click()")
+
+        def choosing_again() -> None:
+            choosing(5)
 
         def searching() -> None:
             page.fill("[name=search]", "A:42")
@@ -76,7 +79,7 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
         page.set_default_timeout(120_000)
         page.wait_for_timeout(2000)
         seconds = {}
-        for step in (opening, structure, choosing, searching):
+        for step in (opening, structure, choosing, choosing_again, searching):
             start = clocks()
             step()
             page.evaluate(NEXT_FRAME)
@@ -94,7 +97,7 @@ def main() -> None:
     runs = [browser_seconds(path) for _ in range(REPEATS)]
     for step in runs[0]:
         wall, cpu = np.median([run[step] for run in runs], axis=0)
-        print(f"{step}: {wall:.1f} s, {cpu:.1f} CPU s (median of {REPEATS})")
+        print(f"{step}: {wall:.2f} s, {cpu:.1f} CPU s (median of {REPEATS})")
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def read_layout(path: Path) -> Layout:
     widths = (len(line.split(None if separator == " " else separator)) for _, line in body)
     check_limit("columns in a table", max(widths, default=0), path)
     if not (data := _numeric_rows(body, separator)):
-        raise InputError(path, "there is no row of numbers", "Give a row per conformation.")
+        raise InputError(path, "there is no row of numbers", "Put the values below the header.")
     width = mode(len(cells) for _, cells in data)
     line, names = _header(path, separator, width, body[-1][0]) or (0, [])
     if 0 < len(names) == width - 1 and _has_row_names(data, body[-1][1], separator):

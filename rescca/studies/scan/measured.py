@@ -43,6 +43,8 @@ def _effects(path: Path, column: str | None) -> tuple[str, list[tuple[int, dict[
         remedy = f"Set `column` to one of: {listing([names[i] for i in offered], 12)}."
         raise InputError(path, cause, remedy if offered else _FORM)
     rows = [(line, row) for line, row in rows if not is_missing(row[found[0]])]
+    if not rows:
+        raise InputError(path, f"the column {names[found[0]]} is empty", _FORM)
     cells = [(line, [row[found[0]]]) for line, row in rows]
     values = cell_numbers(path, cells, [names[found[0]]], layout.separator)[:, 0].tolist()
     return names[found[0]], [

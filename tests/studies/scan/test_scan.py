@@ -116,6 +116,7 @@ def test_measurements_are_read_as_people_write_them(plain, tmp_path):
         ("residue,effect\nI4,1\nV6,2\nT13,3\n", "3 residues differ"),
         ("position,mutation,effect\n4,I4A,1\n6,V6A,2\n", "2 residues differ"),
         ("residue,a,b\n3,1,2\n5,2,3\n", "one of: a, b"),
+        ("residue,effect\n3,\n5,\n", "effect is empty"),
     ):
         path.write_text(text)
         with pytest.raises(rescca.InputError, match=message):
