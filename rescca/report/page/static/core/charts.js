@@ -18,9 +18,9 @@ const colourScale = (ramp) => ramp.map((colour, i) => [i / (ramp.length - 1), co
 function drawLegend(figure, title, ramp, low, high, muted) {
   const bar = (colours) => element("i", { style: `background: linear-gradient(to right, ${colours.join()})` });
   const lines = (...parts) => element("span", { class: "lines" }, parts.map((part) => element("span", {}, part)));
-  const parts = [element("strong", {}, title), low ? low.toPrecision(2) : "0", muted ? lines(bar(ramp), bar(muted)) : bar(ramp), high.toPrecision(2)];
+  const parts = [low ? low.toPrecision(2) : "0", muted ? lines(bar(ramp), bar(muted)) : bar(ramp), high.toPrecision(2)];
   if (muted) parts.push(lines(`q < ${data.supportedQ}`, "not significant"));
-  figure.querySelector(".legend").replaceChildren(...parts);
+  figure.querySelector(".legend").replaceChildren(element("strong", {}, title), element("span", { class: "scale" }, parts));
   figure.legend = { title, ramp, low, high };
 }
 
