@@ -310,9 +310,8 @@ def _residue(result: Couplings, item: str | int) -> str:
 
 def _carrier(pairs: pd.DataFrame, first: str, second: str) -> str:
     """That of a pair, in this order."""
-    row = pairs[pairs.residue_a.isin([first, second]) & pairs.residue_b.isin([first, second])].iloc[
-        0
-    ]
+    ends = [first, second]
+    row = pairs[pairs.residue_a.isin(ends) & pairs.residue_b.isin(ends)].iloc[0]
     kinds = row.get("carrier", "none").split("-")
     return "-".join(kinds if row.residue_a == first else kinds[::-1])
 

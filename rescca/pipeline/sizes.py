@@ -94,11 +94,8 @@ def operations(problem: Problem, config: Protein) -> tuple[float, float]:
 
     The factors are from profiles of 146 to 2,800 residues.
     """
-    model, n, tested = (
-        problem.model,
-        float(problem.stream.dihedrals.n_frames),
-        bool(problem.settings.shifts),
-    )
+    model, tested = problem.model, bool(problem.settings.shifts)
+    n = float(problem.stream.dihedrals.n_frames)
     r, d, lead = len(model.bases), float(model.offsets[-1]), float(model.leading().offsets[-1])
     moments, solve = n * d * (d + 1000), d**3 * (1 + bool(model.placed))
     tests = n * (lead + 1000) * (2 * lead + 3000) + 4 * min(n, LEVEL_FRAMES) * lead**2 + 4e6 * r**2

@@ -25,6 +25,5 @@ BLUE, ORANGE = CATEGORICAL[0], CATEGORICAL[5]
 # What the reader has chosen in a network: no community has this colour.
 CHOSEN = "#6f1dd1"
 PARTNER, LIGAND = "#e8d9b5", "#6aa800"
-SCORES = (BLUE, ORANGE, CATEGORICAL[2])
 
 INK, MUTED, FAINT, BLANK = "#1c2733", "#5b6875", "#b6bfc8", "#eceef0"

@@ -55,10 +55,8 @@ class Frames(NamedTuple):
 
     def part_of(self, residue: int, kept: slice) -> Unit:
         """The components of some of a residue's features."""
-        features, p = (
-            self.stream.residue(residue, self.sample.frames),
-            self.sample.p / len(self.sample.p),
-        )
+        features = self.stream.residue(residue, self.sample.frames)
+        p = self.sample.p / len(self.sample.p)
         own = np.zeros(features.shape)
         own[kept] = features[kept] - features[kept] @ p[:, None]
         return fit_unit([residue], own, np.roll(own, -1, axis=1), p)
@@ -90,10 +88,7 @@ class Frames(NamedTuple):
 
     def course(self, values: Array, say: Array) -> Course:
         """From `functions`, less each replica's slow course, as in the test."""
-        timeline, (starts, lengths) = (
-            self.timeline,
-            (self.sample.bounds[:-1], np.diff(self.sample.bounds)),
-        )
+        timeline, starts = self.timeline, self.sample.bounds[:-1]
         within = timeline.centre(values.copy())
         power, levels = timeline.power(timeline.cosines(within)), within
         if self.witnesses:
@@ -102,7 +97,7 @@ class Frames(NamedTuple):
             power = np.column_stack(
                 [power, means**2 @ shares * np.linalg.norm(shares) / shares.sum()]
             )
-            levels = within + means.repeat(lengths, axis=1)
+            levels = within + means.repeat(np.diff(self.sample.bounds), axis=1)
         memory = np.vecdot(within[:, 1:], within[:, :-1]) / (np.vecdot(within, within) + 1e-12)
         steps = within - memory[:, None] * np.roll(within, 1, axis=1)
         steps[:, starts] = 0

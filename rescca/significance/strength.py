@@ -49,12 +49,8 @@ def held_out(
     for number, (a, b) in enumerate(pairs):
         i, j = slice(offsets[0][a], offsets[0][a + 1]), slice(offsets[1][b], offsets[1][b + 1])
         c, s = levels[:, i, j], steps[:, i, j]
-        all_c, all_s, u, v = (
-            c.sum(axis=0),
-            s.sum(axis=0),
-            np.empty(c.shape[1]),
-            np.empty(c.shape[2]),
-        )
+        all_c, all_s = c.sum(axis=0), s.sum(axis=0)
+        u, v = np.empty(c.shape[1]), np.empty(c.shape[2])
         noise, says = (chance[i, j] / frames.sum() + 1e-9), (say[0][i], say[1][j])
         for k in range(count):
             n = frames.sum() - frames[k]
@@ -83,10 +79,8 @@ def strengths(
     logarithmic scale.
     """
     frames = Frames.of(stream, most, witnesses)
-    blocks, found = (
-        [slice(own.start, own.stop) for own in frames.blocks.frames],
-        np.zeros((len(pairs), 3)),
-    )
+    blocks = [slice(own.start, own.stop) for own in frames.blocks.frames]
+    found = np.zeros((len(pairs), 3))
     weights = frames.blocks.weights * len(frames.sample.p)
     if weights.max() > (1 - 1e-6) * weights.sum():
         return np.full((3, len(pairs)), np.nan)

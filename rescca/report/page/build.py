@@ -20,7 +20,7 @@ from rescca.report import summary
 from rescca.report.adequacy import adequacy, disjoint_parts, sampling_warnings
 from rescca.report.coordinates import structure_of
 from rescca.report.files.provenance import Outputs
-from rescca.report.page.data import COLOURS, MOST_DETAILED, MOST_EXPLAINED, MOST_PAIRS, page_data
+from rescca.report.page.data import COLOURS, MOST_DETAILED, MOST_PAIRS, page_data
 from rescca.report.page.extras import comparison_data, observable_data
 from rescca.report.page.settings import as_line, effective, variable_kinds
 from rescca.report.palette import CATEGORICAL
@@ -132,7 +132,6 @@ def report_html(outputs: Outputs, record: dict[str, Any], compact: bool = False)
             "near": NEAR,
             "pairs": MOST_PAIRS,
             "detailed": MOST_DETAILED,
-            "explained": MOST_EXPLAINED,
             "frames": SAMPLE_FRAMES,
             "transitions": FEWEST_TRANSITIONS,
             "redraws": REDRAWS,

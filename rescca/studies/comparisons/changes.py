@@ -199,10 +199,8 @@ def change_table(
     """A row per pair; the settings with the larger γ; and why, if q-values are withheld."""
     labels = states[0].labels
     a, b = np.triu_indices(len(labels), 1)
-    moments, gamma = (
-        {own: own.moments(0, threads) for own in states},
-        settings.direct_regularization,
-    )
+    moments = {own: own.moments(0, threads) for own in states}
+    gamma = settings.direct_regularization
     if gamma == "auto":
         gamma = max(automatic_ridge(moments[own], own.stream.model) for own in states)
     scores = {own: own.scores(moments.pop(own), gamma, threads) for own in states}

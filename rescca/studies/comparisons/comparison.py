@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rescca.checks import Motion, all_motions
-from rescca.ensemble import Arranged, Dihedrals, Weights, arrange, kish_size
+from rescca.ensemble import Arranged, Dihedrals, arrange, kish_size
 from rescca.kernel import Model, Stream, angle_folds, automatic_regularization
 from rescca.settings import Analysis
 from rescca.significance import corrected, shift_p_values
@@ -138,7 +138,7 @@ def _compare(
         "conformations": [side.dihedrals.n_frames for side in sides],
         "replicas": [len(side.replicas) for side in sides],
         "weights": [
-            (own.weights or Weights(own.probabilities)).settings.get("scheme", "uniform")
+            own.weights.settings.get("scheme", "uniform") if own.weights else "uniform"
             for own in (side.dihedrals for side in sides)
         ],
         "effective_samples": samples,

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from rescca.report.page import build as page_module
 from rescca.report.page import data as page_data
 from rescca.report.page.build import write_index
 from rescca.support.files import file_name
@@ -224,8 +223,7 @@ def test_without_shifts_nothing_is_called_significant(visit, untested, tmp_path)
 
 
 def test_any_pair_has_its_rotamers_and_a_plot(visit, result, tmp_path, monkeypatch):
-    for module in (page_data, page_module):
-        monkeypatch.setattr(module, "MOST_EXPLAINED", 3)
+    monkeypatch.setattr(page_data, "MOST_EXPLAINED", 3)
     page = visit(result.report(tmp_path / "a.html"))
     click_at(page, "#pair-heatmap", 12, 3)
     page.locator("#pair-density").scroll_into_view_if_needed()
