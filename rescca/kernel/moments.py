@@ -127,23 +127,25 @@ def shifted_runs(bounds: Array, frames: range, turn: float) -> list[slice]:
 
 
 class Stream:
-    """The features of an ensemble's frames, recomputed on demand: they outsize the angles."""
+    """The features of an ensemble's frames, recomputed on demand: they outsize the angles.
 
-    def __init__(self, dihedrals: Dihedrals, model: Model) -> None:
+    A `wider` stream, whose first features are those of this `model`, lends its tables.
+    """
+
+    def __init__(self, dihedrals: Dihedrals, model: Model, wider: "Stream | None" = None) -> None:
         self.dihedrals, self.probabilities, self.model = dihedrals, dihedrals.probabilities, model
-        self._maps = [FeatureMap(basis) for basis in model.bases]
+        self._maps: list[FeatureMap] = [
+            FeatureMap(basis, wider._maps[i] if wider else None)
+            for i, basis in enumerate(model.bases)
+        ]
         self._size = int(model.offsets[-1])
         self._dtype = model.bases[0].projection.dtype
         self._spans = list(dihedrals.spans.values())
         self._kept: Array | None = None
 
-    def narrowed(self, model: Model) -> "Stream":
-        """The stream of a model that has the first features of this one's, on the same tables."""
-        other = Stream(self.dihedrals, model)
-        other._maps = [
-            FeatureMap(basis, wide) for basis, wide in zip(model.bases, self._maps, strict=True)
-        ]
-        return other
+    def leading(self) -> "Stream":
+        """That of the `Model.leading` features."""
+        return Stream(self.dihedrals, self.model.leading(), self)
 
     def keep_features(self, threads: int = 1) -> None:
         """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""

@@ -1,5 +1,6 @@
 """The one scheme of blocks in time, and the variances that are read from it."""
 
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -46,14 +47,14 @@ class Blocks(NamedTuple):
         """The frames of each block."""
         return between(self.edges)
 
-    def scatter(self, sums: Array) -> tuple[Array, Array]:
+    def scatter(self, sums: Array | list[Array]) -> tuple[Array, Array]:
         """Two estimates of the variance of C = Σ C_b, from its (B, ...) `sums`.
 
         With d_b = C_b − w_b C, in which a true mean cancels, the first is Σ d_b². The second adds
         2 Σ d_b d_(b−1), which holds what outlasts the edge of a block, and is noisier. Each is over
         its share for independent blocks.
         """
-        total, w = sums.sum(axis=0), self.weights
+        total, w = reduce(np.add, sums), self.weights
         squares, lagged, before = np.zeros((3, *total.shape), total.dtype)
         for own, weight in zip(sums, w.tolist(), strict=True):
             now = own - weight * total

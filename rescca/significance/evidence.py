@@ -12,7 +12,7 @@ from rescca.significance.components import Components
 from rescca.significance.null import squares
 from rescca.significance.steps import Sums
 from rescca.significance.superposition import quietest
-from rescca.significance.timeline import Timeline, products
+from rescca.significance.timeline import Spectra, Timeline, panels, products
 from rescca.support import Array
 
 # The means of N replicas give at most C²/V = N − 1, so fewer than this would only add noise.
@@ -34,7 +34,9 @@ class Evidence:
         `Components.rigid` on the scale of these products.
     """
 
-    def __init__(self, components: Components, c: Array, v: Array, weights: Array) -> None:
+    def __init__(
+        self, components: Components, c: Array, v: Array | Spectra, weights: Array
+    ) -> None:
         self.components, self.products, self.variance, self.weights = components, c, v, weights
         self.factors, self.rigid = np.zeros(components.real, np.float32), components.rigid
         self.coincidence = np.ones((len(components.owners), 1), np.float32)
@@ -56,12 +58,14 @@ class Evidence:
             self.factors[carried] = clock.clock_factors([whole], apart, components)[carried]
         return carried
 
-    def squares(self, products: Array, variance: Array | None = None) -> Array:
+    def squares(self, products: Array, variance: Array | Spectra | None = None) -> Array:
         """The statistic of the first rows or of all, shape (those, units), for some products."""
         components, units = self.components, len(self.components.units)
         out = np.zeros((len(components.owners) if products is self.products else units, units))
         variance = self.variance if variance is None else variance
-        squares(products, variance, self.factors, self.weights, components.row, out)
+        known = self.factors, self.weights, components.row, out
+        for rows in panels(len(products)):
+            squares(products[rows], variance[rows, : components.real], rows.start, *known)
         return out / self.coincidence[: len(out)]
 
     @cached_property
@@ -73,16 +77,17 @@ class Evidence:
     def quiet(self) -> Array:
         """Shape (units, units): the statistic in the `quietest` frame."""
         real = self.components.real
-        c, v = self.products[:real], self.variance[:real]
+        c, v = self.products[:real], self.variance[:real, self.components.references]
         return self.squares(quietest(c, v, self.rigid, self.components))
 
 
 class Steps(Evidence):
-    """Which residues jump together, from the `sums` of all frames."""
+    """Which residues jump together, from the `sums` of all frames, which are used up."""
 
     def __init__(self, components: Components, sums: Sums, blocks: Blocks) -> None:
         super().__init__(components, sums.products, sums.variance, components.shares)
         self.carried = self._fit_clock(blocks.scatter(sums.by_block))
+        del sums.by_block
         self.coincidence = clock.coincidence(sums.energies, self.factors, components)
         self.rigid = self.rigid / np.sqrt(
             1 - components.joined("memory")[: components.real, None] ** 2
@@ -107,12 +112,17 @@ class Levels(Evidence):
         self._given, self._slow = series, slow
         series = components.with_decoys(series, timeline.bounds) if slow else series.copy()
         series = timeline.centre(series, slow)
-        cosines, real = timeline.cosines(series), components.real
-        power, rooted = timeline.power(cosines), timeline.rooted(series)
-        self.cosines = cosines[:real]
-        c, v = products(rooted, real), power @ power[:real].T
-        super().__init__(components, c, v, components.shares)
+        self.spectra, real = Spectra(timeline.power(series)), components.real
+        rooted = timeline.rooted(series)
+        super().__init__(components, products(rooted, real), self.spectra, components.shares)
         self._fit_clock(self.own(rooted[:real], components.references), carried)
+
+    def cosines(self) -> Array:
+        """Shape (K, n): the `Timeline.cosines` of the levels."""
+        found, timeline = self._given.copy(), self.timeline
+        for rows in panels(len(found)):
+            found[rows] = timeline.cosines(timeline.centre(found[rows], self._slow))
+        return found
 
     def rooted(self, rows: Array, weights: Array) -> Array:
         """The `Timeline.rooted` levels of some combinations of components."""
@@ -121,7 +131,7 @@ class Levels(Evidence):
     def own(self, rooted: Array, columns: Array | slice) -> tuple[Array, Array]:
         """The `Blocks.scatter` of the products of some series with a few of them."""
         parts = clock.block_products(rooted, columns, self.blocks.edges)
-        return self.blocks.scatter(np.array(list(parts.values())))
+        return self.blocks.scatter(list(parts.values()))
 
 
 class Replicas(Evidence):
@@ -136,7 +146,7 @@ class Replicas(Evidence):
         series, p = components.with_decoys(means[:, order], np.array([0, len(p)])), p[order]
         series -= series @ p[:, None]
         spread = np.square(series) @ p
-        v = np.outer(spread, spread[:real]) * (p @ p / (1 - p @ p + 1e-9))
+        v = Spectra(spread[:, None] * np.sqrt(p @ p / (1 - p @ p + 1e-9)))
         weights = components.shares * np.minimum(spread, 1)
         super().__init__(components, products(series * np.sqrt(p), real), v, weights)
         self._fit_clock(

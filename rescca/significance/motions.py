@@ -90,7 +90,7 @@ class Frames(NamedTuple):
         """From `functions`, less each replica's slow course, as in the test."""
         timeline, starts = self.timeline, self.sample.bounds[:-1]
         within = timeline.centre(values.copy())
-        power, levels = timeline.power(timeline.cosines(within)), within
+        power, levels = timeline.power(within), within
         if self.witnesses:
             shares = np.add.reduceat(timeline.p, starts)
             means = np.add.reduceat(values * timeline.p, starts, axis=1) / shares

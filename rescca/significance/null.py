@@ -15,19 +15,22 @@ TAIL_VALUES = 30
 
 
 @compiled
-def squares(products: Array, variance: Array, u: Array, w: Array, row: Array, out: Array) -> None:
+def squares(
+    products: Array, variance: Array, first: int, u: Array, w: Array, row: Array, out: Array
+) -> None:
     """Add Σ wᵢ wⱼ Cᵢⱼ²/(Vᵢⱼ (1 + uᵢuⱼ)) to `out`, by the `row` of i and of j.
 
-    C and V have the shape (components of some rows, K). The decoys, past K, share no clock.
+    C and V have the shape (m, K), for i from `first` on. The decoys, past K, share no clock.
     """
-    size = products.shape[1]
+    size, last = products.shape[1], first + len(products) - 1
     terms = np.zeros(size, np.float32)
-    for i in range(len(products)):
+    for i in range(first, last + 1):
         own, weight = u[i] if i < size else np.float32(0), w[i]
+        c, v = products[i - first], variance[i - first]
         for j in range(size):
-            noise = variance[i, j] * (np.float32(1) + own * u[j]) + np.float32(1e-12)
-            terms[j] += weight * products[i, j] ** 2 / noise
-        if i + 1 == len(products) or row[i + 1] != row[i]:
+            noise = v[j] * (np.float32(1) + own * u[j]) + np.float32(1e-12)
+            terms[j] += weight * c[j] ** 2 / noise
+        if i == last or row[i + 1] != row[i]:
             for j in range(size):
                 out[row[i], row[j]] += terms[j] * w[j]
             terms[:] = 0

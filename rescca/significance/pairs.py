@@ -108,7 +108,8 @@ class Tests:
         if not np.allclose(equal := sample.counts / sample.counts.mean(), sample.p):
             plain = Timeline(equal, sample.bounds)
             change = products(plain.rooted(plain.centre(self._series.copy())), real)
-            moved = self._levels.squares(change - self._levels.products[:real]) > REWEIGHTED
+            change -= self._levels.products[:real]
+            moved = self._levels.squares(change) > REWEIGHTED
             alone = self._without_steps.p_values(statistic(self._states))
             p = np.where(moved, np.maximum(p, alone), p)
         return np.where(self.components.overlapping, np.nan, p)
@@ -140,28 +141,33 @@ class Tests:
         Where that is slow, and not `SHARED`, those of the motion that holds the evidence count.
         Failing that too, its `joint_quivers` do.
         """
-        components, real, timeline = self.components, self.components.real, self._timeline
+        components, levels, timeline = self.components, self._levels, self._timeline
         replica = replica_of(self._sample.bounds, np.arange(len(timeline.p)))
         say = np.sqrt(components.joined("strength"))
+        ones = np.ones((components.real, 1), np.float32)
 
-        def count(pairs: Array, series: Array, cross: Array, noise: Array) -> Array:
-            known = components.offsets, series, cross, noise, say, replica, self.witnesses
-            parts = np.array_split(pairs, self._threads)
-            found = parallel_list(lambda own: pair_transitions(own, *known), parts, self._threads)
+        def count(pairs: Array, series: Array, plain: bool = False) -> Array:
+            """By the `plain` covariance, or else by the levels over their noise."""
+            added, power = (
+                (timeline.slow_part(series), ones) if plain else (0 * ones, levels.spectra.power)
+            )
+            known = components.offsets, series, levels.products, added, power, say, replica
+            found = parallel_list(
+                lambda own: pair_transitions(own, *known, self.witnesses, not plain),
+                np.array_split(pairs, self._threads),
+                self._threads,
+            )
             return np.concatenate(found)
 
-        mean = self._series @ timeline.p[:, None] / len(timeline.p)
-        plain = products(timeline.rooted(self._series - mean), real)
-        counts, product, _ = count(pairs, self._series, plain, np.ones_like(plain)).T
+        counts, product, _ = count(pairs, self._series, plain=True).T
         few = counts < FEWEST_TRANSITIONS
-        evidence = self._levels.products, np.sqrt(self._levels.variance[:real])
-        faster = count(pairs[few], self._series, *evidence)
+        faster = count(pairs[few], self._series)
         if components.rigid.size and faster[:, 2].any():
             # Atoms far from the core share the error of its fit, which a fit on all takes out.
             scale = 1 / (np.diff(self._series, 2).std(axis=1, keepdims=True) + 1e-9)
             motions = np.linalg.pinv(components.rigid * scale) @ (self._series * scale)
             refitted = (self._series - components.rigid @ motions).astype(np.float32)
-            faster[:, 2] = np.minimum(faster[:, 2], count(pairs[few], refitted, *evidence)[:, 2])
+            faster[:, 2] = np.minimum(faster[:, 2], count(pairs[few], refitted)[:, 2])
         own = np.maximum(counts[few], faster[:, 0] * (product[few] < SHARED * len(timeline.p)))
         counts[few] = np.where(own < FEWEST_TRANSITIONS, np.maximum(own, faster[:, 2]), own)
         return counts.astype(int)
@@ -183,9 +189,9 @@ class Tests:
         components, timeline, sample = self.components, self._timeline, self._sample
         real, units = components.real, len(components.units)
         series = timeline.centre(self._series.copy(), slow=False)
-        power = timeline.power(timeline.cosines(series))
+        power = timeline.power(series)
         # What is forgotten from one bin to the next, the frames between them average out.
-        lasting = np.mean(series[:, 1:] * series[:, :-1], axis=1).clip(0, 1)
+        lasting = (np.vecdot(series[:, 1:], series[:, :-1]) / (len(sample.p) - 1)).clip(0, 1)
         power *= (lasting + (1 - lasting) / np.sqrt(sample.counts.mean()))[:, None]
         power *= components.joined("strength")[:real, None]
         member = components.row[:real] == np.arange(units)[:, None]

@@ -12,6 +12,7 @@ from scipy import sparse
 from rescca.significance.components import Components
 from rescca.significance.evidence import Evidence, Levels
 from rescca.significance.superposition import freed, leverage
+from rescca.significance.timeline import Spectra, panels
 from rescca.support import Array, parallel_list
 
 # Partners are taken until they have this many components, or a fifth as many as there are frames.
@@ -22,9 +23,6 @@ RIDGE = 1e-3
 
 # Go-betweens carry most of a pair's evidence if its statistic falls by this factor.
 MEDIATED = 2.0
-
-# Residuals are formed so many at a time, which keeps them in the cache.
-PANEL_ROWS = 256
 
 
 class Residual(NamedTuple):
@@ -90,6 +88,20 @@ def _unsteadiness(levels: Levels, first: Residual, second: Residual, noise: Arra
     return levels.own(both, slice(len(noise), None))[1][: len(noise)] / noise
 
 
+def _spectra(
+    levels: Levels, residuals: list[dict[int, Residual]], threads: int
+) -> list[dict[int, Array]]:
+    """The `Timeline.power` of each of the `residuals`."""
+    cosines = levels.cosines()
+
+    def power(own: dict[int, Residual]) -> dict[int, Array]:
+        weights = np.concatenate([r.weights for r in own.values()])
+        spectra = levels.timeline.banded(weights @ cosines[own[-1].used])
+        return dict(zip(own, np.split(spectra, len(own)), strict=True))
+
+    return parallel_list(power, residuals, threads)
+
+
 def residual_squares(evidence: Evidence, partners: list[list[int]], threads: int) -> Array:
     """The statistic between residuals, shape (units, units). Neither is regressed on the other.
 
@@ -97,7 +109,7 @@ def residual_squares(evidence: Evidence, partners: list[list[int]], threads: int
     residuals of the levels have spectra of their own; others keep the V of their components.
     """
     components, real = evidence.components, evidence.components.real
-    products, variance = evidence.products[:real], evidence.variance[:real]
+    products, variance = evidence.products[:real], evidence.variance
     if evidence.rigid.size:
         products = freed(products, evidence.rigid, components)
     residuals = [_residuals(products, components, a, own) for a, own in enumerate(partners)]
@@ -106,21 +118,15 @@ def residual_squares(evidence: Evidence, partners: list[list[int]], threads: int
     entries = np.concatenate([r.weights.ravel() for r in whole])
     columns = np.concatenate([np.tile(r.used, len(r.weights)) for r in whole])
     regress = sparse.csr_array((entries, columns, starts), products.shape)
-    power = []
-    if isinstance(evidence, Levels):
-        for own in residuals:
-            weights = np.concatenate([r.weights for r in own.values()])
-            spectra = evidence.timeline.power(weights @ evidence.cosines[own[-1].used])
-            power.append(dict(zip(own, np.split(spectra, len(own)), strict=True)))
-        spectra = np.concatenate([own[-1] for own in power])
-        variance = spectra @ spectra.T
+    power = _spectra(evidence, residuals, threads) if isinstance(evidence, Levels) else []
+    if power:
+        variance = Spectra(np.concatenate([own[-1] for own in power]))
     both = np.empty_like(products)
 
-    def fill(start: int) -> None:
-        rows = slice(start, start + PANEL_ROWS)
+    def fill(rows: slice) -> None:
         both[:, rows] = regress @ np.ascontiguousarray((regress[rows] @ products).T)
 
-    parallel_list(fill, range(0, real, PANEL_ROWS), threads)
+    parallel_list(fill, panels(real), threads)
     values = evidence.squares(both, variance)
     blocks, w, u = components.blocks, evidence.weights, evidence.factors
     coincidence = np.broadcast_to(evidence.coincidence[: len(values)], values.shape)

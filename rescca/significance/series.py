@@ -19,7 +19,7 @@ class _WithSeries(Stream):
     """A stream's leading features, and after its last residue one whose feature is `values`."""
 
     def __init__(self, stream: Stream, values: Array) -> None:
-        super().__init__(stream.dihedrals, stream.model.leading())
+        super().__init__(stream.dihedrals, stream.model.leading(), stream)
         self._values = values.astype(np.float32)
 
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:

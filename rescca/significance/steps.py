@@ -10,7 +10,7 @@ from rescca.kernel import Stream
 from rescca.significance.blocks import Blocks
 from rescca.significance.clock import block_products, energies
 from rescca.significance.components import Components
-from rescca.significance.timeline import Timeline, products
+from rescca.significance.timeline import Timeline, panels, products
 from rescca.support import Array, ordered_map, track
 
 # A step counts for no more than this times n^¼ standard deviations, so that no lone jump decides.
@@ -68,7 +68,7 @@ def accumulate(
         bounds = np.unique(np.clip(replicas - chunk.start, 0, len(chunk)))
         timeline = Timeline(stream.probabilities[chunk.start : chunk.stop] * frames, bounds)
         series = steps(components.read(stream, chunk), memory, bounds, frames)
-        power = timeline.power(timeline.cosines(timeline.centre(series)))
+        power = timeline.power(timeline.centre(series))
         rooted = timeline.rooted(series)
         parts = block_products(rooted[:real], references, edges - chunk.start)
         return products(rooted, real), power, energies(rooted, timeline.p, components), parts
@@ -83,7 +83,8 @@ def accumulate(
     found = ordered_map(run, chunks, threads, max(most // 4, 1))
     for own, power, energy, parts in track(found, "testing", len(chunks)):
         total.products += own
-        total.variance += power @ power[:real].T
+        for rows in panels(len(power)):
+            total.variance[rows] += power[rows] @ power[:real].T
         total.energies += energy
         for block, part in parts.items():
             total.by_block[block] += part

@@ -23,6 +23,7 @@ def quietest(products: Array, variance: Array, rigid: Array, components: Compone
 
     H is fitted to the products of different residues by reweighted least squares. A pair whose
     misfit has the mean square t > 2, in units of the `variance`, counts by (2/t) to the `POWERS`.
+    The `variance` has the shape (K, references).
     """
     references, row = components.references, components.row[: components.real]
     _, tops, heights = np.unique(row, return_index=True, return_counts=True)
@@ -31,7 +32,7 @@ def quietest(products: Array, variance: Array, rigid: Array, components: Compone
     theirs, given, h = g[references], products[:, references], np.zeros_like(g)
     outer = (theirs[:, :, None] * theirs[:, None]).reshape(len(theirs), -1)
     apart = components.by_component(~components.overlapping)
-    precision = apart / (variance[:, references] + np.float32(1e-12))
+    precision = apart / (variance + np.float32(1e-12))
 
     def misfit() -> Array:
         return given - np.hstack([g, h]) @ np.hstack([h[references], theirs]).T

@@ -1,7 +1,8 @@
 """Time series under weights: their slow course, and the variance of their products by chance."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,6 +25,9 @@ BANDS, BAND_RATIO = 32, 1.3
 
 # Runs beyond this number share their bands with earlier ones.
 RUN_GROUPS = 8
+
+# Work on all components takes so many at a time, so that it needs no second array of their size.
+PANEL_ROWS = 256
 
 
 class Sample(NamedTuple):
@@ -53,6 +57,24 @@ class Sample(NamedTuple):
         draws = np.cumsum(p) - p * (np.arange(len(p)) * GOLDEN % 1)
         frames = np.clip(np.cumsum(probabilities).searchsorted(draws), starts, starts + counts - 1)
         return cls(frames, p * len(p), counts, np.searchsorted(starts, bounds))
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """The variance V = S Sᵀ of products by chance, from the `Timeline.power` S.
+
+    ``[rows, columns]`` gives a block of V, the whole of which would outsize S many times.
+    """
+
+    power: Array
+
+    def __getitem__(self, block: tuple[Array | slice, Array | slice]) -> Array:
+        return self.power[block[0]] @ self.power[block[1]].T
+
+
+def panels(count: int) -> list[slice]:
+    """So many rows, `PANEL_ROWS` at a time."""
+    return [slice(i, min(i + PANEL_ROWS, count)) for i in range(0, max(count, 1), PANEL_ROWS)]
 
 
 @lru_cache(8)
@@ -102,17 +124,28 @@ class Timeline:
             counts[columns] += own.sum(axis=0)
         self._bands = (bands[:, counts > 0] / np.sqrt(counts[counts > 0])).astype(np.float32)
 
+    def _fit(self, run: slice, slow: bool) -> tuple[Array, Array]:
+        """A run's c courses, orthonormal under p: (steps, c) times p, and (c, steps) plain."""
+        if (key := (run.start, slow)) not in self._fits:
+            courses, p = _courses(run.stop - run.start)[: None if slow else 1], self.p[run]
+            axes, sizes, _ = np.linalg.svd(courses * np.sqrt(p, dtype=float), full_matrices=False)
+            courses = (axes / sizes)[:, sizes > 1e-6 * sizes[0]].T @ courses
+            self._fits[key] = (courses * p).T.astype(np.float32), courses.astype(np.float32)
+        return self._fits[key]
+
     def centre(self, series: Array, slow: bool = True) -> Array:
         """Take each run's `slow` course, or only its mean, out of (rows, steps) series in place."""
-        for run in self.runs:
-            if (key := (run.start, slow)) not in self._fits:
-                courses = _courses(run.stop - run.start)[: None if slow else 1]
-                root = np.sqrt(self.p[run], dtype=float)
-                fit = np.linalg.pinv(courses * root, 1e-6) * root[:, None]
-                self._fits[key] = fit.astype(np.float32), courses.astype(np.float32)
-            fit, courses = self._fits[key]
-            series[:, run] -= (series[:, run] @ fit) @ courses
+        for run, rows in product(self.runs, panels(len(series))):
+            fit, courses = self._fit(run, slow)
+            series[rows, run] -= (series[rows, run] @ fit) @ courses
         return series
+
+    def slow_part(self, series: Array) -> Array:
+        """A, shape (rows, courses): `centre` takes A Aᵀ from the `products` about the means."""
+        fits = [self._fit(run, True)[0] for run in self.runs]
+        parts = np.hstack([series[:, run] @ fit for run, fit in zip(self.runs, fits, strict=True)])
+        mean = series @ self.p / len(self.p)
+        return parts - np.outer(mean, np.concatenate([fit.sum(axis=0) for fit in fits]))
 
     def cosines(self, series: Array) -> Array:
         """The orthonormal cosine transform of p · series within each run."""
@@ -121,10 +154,13 @@ class Timeline:
             out[:, run] = fft.dct(out[:, run], norm="ortho", overwrite_x=True)
         return out
 
-    def power(self, cosines: Array) -> Array:
+    def banded(self, cosines: Array) -> Array:
+        """The `power` of the series that have these `cosines`."""
+        return np.maximum(np.square(cosines) @ self._bands, 0)
+
+    def power(self, series: Array) -> Array:
         """S, shape (rows, bands), such that S Sᵀ is the variance of `products` by chance."""
-        parts = np.array_split(cosines, len(cosines) // 256 + 1)
-        return np.maximum(np.concatenate([np.square(own) @ self._bands for own in parts]), 0)
+        return np.vstack([self.banded(self.cosines(series[rows])) for rows in panels(len(series))])
 
     def rooted(self, series: Array) -> Array:
         """√p · series, in place, so that plain products of its rows are C = Σ p x y."""

@@ -93,25 +93,30 @@ def pair_transitions(
     offsets: Array,
     levels: Array,
     products: Array,
-    noise: Array,
+    added: Array,
+    power: Array,
     say: Array,
     replica: Array,
     witnesses: bool,
+    quivers: bool,
 ) -> Array:
     """Shape (m, 3): for (m, 2) `pairs`, their `joint_switches`, product and `joint_quivers`.
 
     All are taken along the leading singular vectors of sᵢ Cᵢⱼ/noiseᵢⱼ sⱼ, each over its
     component's mean noise, at a length of 1. `levels` has the shape (K, n), and `say` holds s.
+    C is `products` + A Aᵀ for the A that is `added`, and noise² is S Sᵀ for the `power` S.
+    The last column is 0 unless `quivers` are asked for.
     """
     found, tiny = np.zeros((len(pairs), 3)), np.float32(1e-12)
     for number, (a, b) in enumerate(pairs):
         i, j = slice(offsets[a], offsets[a + 1]), slice(offsets[b], offsets[b + 1])
-        cross, own = products[i, j].copy(), noise[i, j] + tiny
+        cross = products[i, j] + np.dot(added[i], added[j].T)
+        own = np.sqrt(np.dot(power[i], power[j].T)) + tiny
         left, right = leading_directions(np.outer(say[i], say[j]) * cross / own)
         left, right = left * say[i] / own.sum(axis=1), right * say[j] / own.sum(axis=0)
         x, y = np.dot(left, levels[i]), np.dot(right, levels[j])
         found[number, 0] = joint_switches(x, y, replica, witnesses)
-        found[number, 2] = joint_quivers(x, y)
+        found[number, 2] = joint_quivers(x, y) if quivers else 0
         size = np.linalg.norm(left) * np.linalg.norm(right)
         found[number, 1] = np.dot(left, np.dot(cross, right)) / size if size else 0
     return found

@@ -47,12 +47,11 @@ def ordered_map(
     """Yield `function` of each item, in order, with no more than one result per worker waiting.
 
     `most` caps the workers where each needs much memory; BLAS then takes the spare threads.
-    With one thread BLAS is left alone, so that calls can be nested inside a worker.
+    With one worker BLAS is left alone, so that calls can be nested inside a worker.
     """
-    if threads == 1:
+    if (workers := max(1, min(threads, most or threads))) == 1:
         yield from map(function, items)
         return
-    workers = max(1, min(threads, most or threads))
     with _pool(workers, threads // workers) as pool:
         running: deque[Future[R]] = deque()
         for item in items:

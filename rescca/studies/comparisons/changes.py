@@ -133,7 +133,7 @@ class State:
 
     def test(self, scores: Scores, settings: Analysis, threads: int) -> Tested:
         """Test the state by itself, and find the level of chance in the `scores` of its windows."""
-        leading = self.stream.narrowed(self.stream.model.leading())
+        leading = self.stream.leading()
         leading.keep_features(threads)
         tests = run_tests(leading, self.listed, settings, threads)
         distances = side_chain_distances(leading.dihedrals.typical, list(leading.dihedrals.spans))

@@ -124,7 +124,7 @@ def _compare(
         fits = Regression(pooled, matching.labels, matching.folds, both, threads)
         separation = separate(fits, *matching.sample(settings.seed))
         if tested.shifts:
-            leading, lengths = pooled.narrowed(shared.leading()), [own.excess for own in states]
+            leading, lengths = pooled.leading(), [own.excess for own in states]
             p = shift_p_values(leading, matching.states[0].n_frames, lengths, independent, threads)
             separation.residues["p"], separation.residues["q"] = corrected(p)
     residues = _residue_table(matching, separation.residues.assign(**shifts(matching)))

@@ -164,6 +164,7 @@ class Regression:
             for run in runs:
                 self.fold[run.start : run.stop] = number
         if len(values) < stream.model.offsets[-1]:
+            stream.keep_features(threads)
             features = stream.read(range(len(values)), threads)
             self.together = cross_validate_frames(features, values, p, self.fold, samples)
             rows = [np.flatnonzero(self.fold == number) for number in range(len(folds))]
@@ -209,13 +210,19 @@ class Regression:
         """
         fold, each = self.fold[frames], np.arange(len(frames))
         replica = replica_of(self.stream.dihedrals.replica_bounds, frames)
-        together, singles, transitions = self.together.held_out[fold, -1], [], []
-        features = (self.stream.residue(i, frames) for i in range(len(self.singles)))
-        for fit, block, own in zip(self.singles, self.stream.model.blocks, features, strict=True):
-            together += (self.together.held_out[:, block] @ own)[fold, each]
-            singles.append((fit.held_out[:, :-1] @ own + fit.held_out[:, -1:])[fold, each])
-            transitions.append(switches(fit.coefficients[:-1] @ own, replica))
-        return together, np.array(singles), transitions
+        blocks, fits = self.stream.model.blocks, self.singles
+
+        def predict(i: int) -> tuple[Array, Array, int]:
+            own, fit = self.stream.residue(i, frames), fits[i]
+            return (
+                (self.together.held_out[:, blocks[i]] @ own)[fold, each],
+                (fit.held_out[:, :-1] @ own + fit.held_out[:, -1:])[fold, each],
+                switches(fit.coefficients[:-1] @ own, replica),
+            )
+
+        found = parallel_list(predict, range(len(fits)), self.threads)
+        parts, singles, transitions = zip(*found, strict=True)
+        return sum(parts, self.together.held_out[fold, -1]), np.array(singles), list(transitions)
 
 
 def fit_all(

@@ -36,7 +36,7 @@ from rescca.scores import (
     kernel_cca,
     residue_gram,
 )
-from rescca.significance import NEAR, Tests, judge_pairs, strength_columns
+from rescca.significance import NEAR, Components, Sums, Tests, judge_pairs, strength_columns
 from rescca.studies.nmr.methyls import order_table
 from rescca.studies.nmr.rotamers import rotamer_table
 from rescca.studies.pairs.controls import site_percentiles
@@ -108,9 +108,13 @@ def frames_of(result: Couplings) -> tuple[Dihedrals, Model]:
 
 
 def assess(
-    problem: Problem, scores: Scores, tests: Tests | None, parts: Mapping[str, Array]
+    problem: Problem,
+    scores: Scores,
+    parts: Mapping[str, Array],
+    components: Components | None,
+    sums: Sums | None,
 ) -> Couplings:
-    """The record, with empty p and q columns without `tests`. `parts` are the subsets' scores."""
+    """The record, with empty p and q columns without `sums`. `parts` are the subsets' scores."""
     given, dihedrals, settings = problem.dihedrals, problem.arranged.dihedrals, problem.settings
     labels, subsets = list(given.spans), all_subsets(dihedrals) if parts else []
     kish, motions = kish_size(dihedrals.probabilities), all_motions(dihedrals, problem.threads)
@@ -120,7 +124,9 @@ def assess(
     warnings, summary = list(given.all_warnings), dict[str, Any](given.sizes) | {"kish_size": kish}
     if places := ligand_places(dihedrals, problem.model):
         summary["places"] = places
-    if tests:
+    tests = None
+    if components and sums:
+        tests = Tests(problem.leading, components, sums, problem.arranged.replicas, problem.threads)
         found = judge_pairs(tests, matrices, gamma, problem.distances, near, settings.seed)
         matrices |= found.columns
         if found.withheld:
@@ -131,7 +137,8 @@ def assess(
             matrices |= strength_columns(tests, matrices, found.holders, problem.threads)
             summary["growth"] = found.growth
     drift = find_drift(problem, motions, matrices, tests, near)
-    matrices["drift"], witnesses = drift.pairs, tests is not None and tests.witnesses
+    matrices["drift"], tested, witnesses = drift.pairs, bool(tests), tests and tests.witnesses
+    del tests  # They outsize the tables.
     stuck = [label for label, motion in motions.items() if not witnesses and is_stuck(motion)]
     blocks, left_out = jackknife_blocks(dihedrals), of_kind("jackknife", subsets, parts)
     pairs = pair_table(labels, matrices, blocks, left_out, stuck, scores.carriers)
@@ -143,17 +150,15 @@ def assess(
     residues = residue_table(given, motions, kish, pairs)
 
     effective = residues.set_index("residue").effective_samples.dropna()
-    warnings += size_warnings(given.n_frames, kish, effective, bool(tests))
+    warnings += size_warnings(given.n_frames, kish, effective, tested)
     if drift.matters:
         named = pairs[pairs.evidence == "drift"]
         names = (named.residue_a + "–" + named.residue_b).tolist()
-        warnings.append(
-            relaxation_warning(given, names, drift.residues, drift.discard, bool(tests))
-        )
+        warnings.append(relaxation_warning(given, names, drift.residues, drift.discard, tested))
     if stuck:
         warnings.append(stuck_warning(stuck))
     # Positions always follow their neighbours closely, and yet have direct pairs.
-    if not problem.model.placed and (tests or effective.median() >= FEW_INDEPENDENT):
+    if not problem.model.placed and (tested or effective.median() >= FEW_INDEPENDENT):
         warnings += map(locked_warning, locked_groups(labels, scores, pairs))
 
     parts = {

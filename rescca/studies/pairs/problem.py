@@ -103,7 +103,7 @@ class Problem:
     @cached_property
     def leading(self) -> Stream:
         """The features that the tests and the error bars use."""
-        return self.stream.narrowed(self.model.leading())
+        return self.stream.leading()
 
     @property
     def kept(self) -> Stream:

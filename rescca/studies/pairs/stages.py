@@ -9,7 +9,7 @@ from rescca.checks import all_subsets, score_subsets
 from rescca.kernel import Model, Moments
 from rescca.scores import Scores, carriers, cross_correlation, dense_dependence, score_pairs
 from rescca.settings import Analysis
-from rescca.significance import Components, Sums, Tests, accumulate, fit_components
+from rescca.significance import Components, Sums, accumulate, fit_components
 from rescca.studies.pairs.couplings import Couplings, assess
 from rescca.studies.pairs.problem import Problem
 from rescca.support import Array
@@ -63,10 +63,7 @@ def evidence(
     resample: Sums | None = None,
 ) -> Couplings:
     """The result."""
-    listed, threads, tests = problem.arranged.replicas, problem.threads, None
-    if components and resample:
-        tests = Tests(problem.leading, components, resample, listed, threads)
-    return assess(problem, solve, tests, dict(subsets))
+    return assess(problem, solve, dict(subsets), components, resample)
 
 
 class Stage(NamedTuple):
