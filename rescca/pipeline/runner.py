@@ -4,6 +4,7 @@ Starting Python and importing the libraries takes longer than a small job does. 
 turns in Snakemake's own process, and any other gets a process of its own.
 """
 
+import gc
 import logging
 import pickle
 import subprocess
@@ -96,4 +97,5 @@ def _run(job: Job) -> bool:
 
 def serve() -> None:
     """Run the job that `perform` writes to this process."""
+    gc.freeze()  # or else the exit searches all libraries for garbage
     sys.exit(not _run(pickle.load(sys.stdin.buffer)))

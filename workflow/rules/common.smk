@@ -1,5 +1,7 @@
 # The validated configs, and what all rules share: paths, triggers, resources and the call of a job.
 
+import atexit
+import gc
 import shlex
 import sys
 from dataclasses import replace
@@ -10,6 +12,10 @@ from snakemake.dag import DAG
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
+# Searching the libraries for garbage, as they load and at the exit, would take a third of a small run.
+gc.disable()
+atexit.register(gc.freeze)
+
 from rescca.extraction import HEADER, VALUES
 from rescca.formats import input_files, source_files
 from rescca.pipeline import BASE_MB, BYTES_PER_SECOND, JOB_BYTES, MOST_THREADS
@@ -18,6 +24,9 @@ from rescca.project import closing_lines, read_project, stamp, without_braces
 from rescca.settings import Column, Condition
 from rescca.studies import STAGES
 from rescca.support import InputError, by_file_name, code_version, restore
+
+gc.freeze()
+gc.enable()
 
 # Snakemake puts this path in shell commands without quoting it.
 if Path(sys.executable).exists():
