@@ -29,9 +29,9 @@ TABLE_FILTERED = "() => document.getElementById('pair-table').view.rows.length <
 NEXT_FRAME = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def assembly() -> Dihedrals:
+def assembly(frames: int) -> Dihedrals:
     """The copies as the chains of one protein, on a grid."""
-    path, settings = ROOT / "data/ubiquitin-1ubi/1ubi.pdb", {"conformations": FRAMES, "chains": 1}
+    path, settings = ROOT / "data/ubiquitin-1ubi/1ubi.pdb", {"conformations": frames, "chains": 1}
     copies = [sample(path, protocol="gibbs", seed=seed, **settings) for seed in range(len(CHAINS))]
     one, count = copies[0].structure, len(CHAINS)
     places = SPACING * np.array([(i % 5, i // 5, 0) for i in range(count)], np.float32)
@@ -65,6 +65,9 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
         def structure() -> None:
             page.evaluate("document.getElementById('pair-structure').scrollIntoView()")
             page.wait_for_function(STRUCTURE_DRAWN)
+            # Other views that come on screen start a frame later, and are then resized.
+            for _ in range(3):
+                page.evaluate(NEXT_FRAME)
 
         def choosing(row: int = 3) -> None:
             page.evaluate(f"document.querySelectorAll('#pair-table tbody tr')[{row}].click()")
@@ -87,9 +90,9 @@ def browser_seconds(path: Path) -> dict[str, tuple[float, float]]:
         return seconds
 
 
-def main() -> None:
+def main(frames: int = FRAMES) -> None:
     """Print the figures, and leave the page in ``benchmarks/output``."""
-    result = rescca.analyze(assembly(), kernel="linear")
+    result = rescca.analyze(assembly(frames), kernel="linear")
     start = time.process_time()
     path = result.report(ROOT / "benchmarks" / "output" / "report_size.html")
     print(f"{len(result.direct):,} residues, {len(result.pairs):,} pairs")
@@ -97,7 +100,8 @@ def main() -> None:
     runs = [browser_seconds(path) for _ in range(REPEATS)]
     for step in runs[0]:
         wall, cpu = np.median([run[step] for run in runs], axis=0)
-        print(f"{step}: {wall:.2f} s, {cpu:.1f} CPU s (median of {REPEATS})")
+        share = np.median([run[step][0] / run["opening"][0] for run in runs])
+        print(f"{step}: {wall:.2f} s, {share:.2f} of opening, {cpu:.1f} CPU s; median of {REPEATS}")
 
 
 if __name__ == "__main__":

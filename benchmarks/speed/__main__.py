@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks import report_size
 from benchmarks.shared import run_studies
-from benchmarks.speed.inputs import angle_table, moving_protein, tiled_trajectory
+from benchmarks.speed.inputs import TOGETHER, angle_table, moving_protein, tiled_trajectory
 from benchmarks.speed.runner import measure
 from rescca.settings.definitions import Analysis
 
@@ -82,8 +82,9 @@ def tiny(frames: int = 200) -> None:
     )
 
 
-def whole_runs(frames: int, residues: int) -> None:
-    own, bare = (measure("own", "workflow", angle_table(frames, residues), n) for n in (SHIFTS, 0))
+def whole_runs(frames: int, residues: int, together: int = TOGETHER) -> None:
+    path = angle_table(frames, residues, together)
+    own, bare = (measure("own", "workflow", path, n) for n in (SHIFTS, 0))
     ratio(f"With q-values ÷ scores alone, {frames:,} × {residues:,}", own, bare)
     jobs(own)
 
@@ -98,17 +99,23 @@ def wide() -> None:
     whole_runs(20_000, 1000)
 
 
+def crowded() -> None:
+    """The same, where most pairs within each chain of 146 residues are findings."""
+    whole_runs(20_000, 1000, 146)
+
+
 def tenfold() -> None:
-    """Three of the ratios at ten times the frames."""
+    """All ratios but that of `wide`, at ten times the frames."""
     tiny(2000)
     path = angle_table(500_000)
     own, peer = measure("own", "library", path, SHIFTS), measure("peers", "weighted_mi", path)
     ratio("With q-values ÷ weighted_mi, 500,000 frames", own, peer)
     studies(20_000)
+    report_size.main(10 * report_size.FRAMES)
 
 
 def wide_tenfold() -> None:
-    """And the fourth."""
+    """And that one."""
     whole_runs(200_000, 1000)
 
 
@@ -133,4 +140,4 @@ def limit() -> None:
 
 USUAL = studies, matrices, trajectory, tiny, wide, page
 sys.argv[1:] = sys.argv[1:] or [study.__name__ for study in USUAL]
-run_studies(*USUAL, long, tenfold, wide_tenfold, others, limit)
+run_studies(*USUAL, long, crowded, tenfold, wide_tenfold, others, limit)

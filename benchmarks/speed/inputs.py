@@ -13,28 +13,30 @@ FOLDER = OUTPUT / "speed"
 JITTER = 2.0
 COPIES = 8
 
+# In a long run, that gives about four findings a residue.
+TOGETHER = 10
 
-def angle_table(frames: int, residues: int = 146) -> Path:
-    """Frames of ``4q21-gibbs`` drawn with replacement and jittered.
 
-    More residues than it has are copies of them in further chains, each shifted in time.
+def angle_table(frames: int, residues: int = 146, together: int = TOGETHER) -> Path:
+    """Frames of ``4q21-gibbs`` drawn with replacement and jittered, `together` residues at a time.
+
+    Drawing makes the source's chance correlations real, so residues that are drawn together end up
+    coupled. More residues than it has are copies of them in further chains.
     """
-    path = FOLDER / f"{frames}x{residues}.npz"
+    path = FOLDER / f"{frames}x{residues}-{together}.npz"
     if path.exists():
         return path
     with np.load(shared_data() / "known-couplings" / "4q21-gibbs.npz") as table:
-        source, names = table["degrees"], table["columns"].tolist()
+        source, names = table["degrees"], table["columns"]
     owners = np.unique([int(name.split(":")[2]) for name in names], return_inverse=True)[1]
-    rng = np.random.default_rng(0)
-    drawn = rng.integers(len(source), size=frames)
-    blocks, columns = [], []
+    rng, blocks, columns = np.random.default_rng(0), [], []
     for copy, first in enumerate(range(0, residues, owners.max() + 1)):
-        kept = int(np.sum(owners < residues - first))
-        block = rng.standard_normal((frames, kept), dtype=np.float32)
-        block *= JITTER
-        block += source[np.roll(drawn, 997 * copy), :kept]
-        blocks.append(block)
-        columns += [chr(ord("A") + copy) + name[1:] for name in names[:kept]]
+        kept = owners < residues - first
+        for group in np.unique(owners[kept] // together):
+            own = kept & (owners // together == group)
+            block = JITTER * rng.standard_normal((frames, own.sum()), dtype=np.float32)
+            blocks.append(block + source[:, own][rng.integers(len(source), size=frames)])
+            columns += [chr(ord("A") + copy) + name[1:] for name in names[own]]
     with atomic(path) as draft:
         np.savez(draft, degrees=np.hstack(blocks), columns=columns)
     return path

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 import numpy as np
+import pandas as pd
 import psutil
 
 import rescca
@@ -29,11 +30,20 @@ def _warm_up() -> None:
     rescca.analyze(synthetic.independent(60, 300, np.random.default_rng(0)))
 
 
+def _check_tested(pairs: pd.DataFrame, shifts: str) -> None:
+    if int(shifts) and pairs.direct_q.isna().all():
+        raise SystemExit("The q-values were withheld, so some of their work would not be timed.")
+
+
 def library(path: str, shifts: str = "0") -> dict:
     """`analyze`, on angles in memory."""
     _warm_up()
     dihedrals = rescca.load(path)
-    return {"seconds": best_seconds(lambda: rescca.analyze(dihedrals, shifts=int(shifts)))}
+
+    def analyze() -> None:
+        _check_tested(rescca.analyze(dihedrals, shifts=int(shifts)).pairs, shifts)
+
+    return {"seconds": best_seconds(analyze)}
 
 
 def trajectory(path: str, angles: str = "sidechain") -> dict:
@@ -131,6 +141,7 @@ def workflow(path: str, shifts: str, *arguments: str) -> dict:
         seconds = time.perf_counter() - start
         if run.returncode:
             raise SystemExit(run.returncode)
+        _check_tested(pd.read_csv(Path(folder, "protein", "pairs.csv"), nrows=1), shifts)
         log = (Path(folder) / "protein" / "logs" / "snakemake.log").read_text()
     for name, (megabytes, minutes) in _declared(log).items():
         rules[name] |= {"declared MB": megabytes, "declared s": 60 * minutes}
