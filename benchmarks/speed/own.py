@@ -113,7 +113,7 @@ def workflow(path: str, shifts: str, *arguments: str) -> dict:
         for line in lines:
             spoken.append(time.perf_counter())
             if minutes := re.search(rb"should take about (\d+)", line):
-                foretold.append(spoken[-1] - spoken[0] + 60 * int(minutes[1]))
+                foretold.append(60 * int(minutes[1]))
 
     with TemporaryDirectory(dir=Path(path).parent) as folder:
         config = Path(folder) / "protein.yaml"

@@ -232,7 +232,7 @@ class Dihedrals:
     def places(self, columns: Sequence[str]) -> Array:
         """Where each of `columns` lies among the ensemble's."""
         place = {column: index for index, column in enumerate(self.columns)}
-        return np.array([place[column] for column in columns])
+        return np.array([place[column] for column in columns], int)
 
     @cached_property
     def probabilities(self) -> Array:

@@ -154,7 +154,7 @@ def _stage(stage: Stage, job: Job) -> None:
     job.keep(replace(found, dihedrals=None, model=None) if isinstance(found, Couplings) else found)
     for path in job.output.get("size", ()):
         store(Size.of(problem), path)
-    if stage.name == "moments" and parts == 1:
+    if stage.name == "moments" and part == 0:
         announce(problem, job.config, time.monotonic() - start)
 
 

@@ -108,10 +108,11 @@ def operations(problem: Problem, config: Protein) -> tuple[float, float]:
 
 
 def announce(problem: Problem, config: Protein, seconds: float) -> None:
-    """Log how long the rest of a long run will take, from the `seconds` that its moments took."""
-    done, left = operations(problem, config)
-    if seconds > QUIET_SECONDS and (rest := seconds * left / done) > SMALL_SECONDS:
-        LOG.info("the rest should take about %s", counted(round(rest / 60), "minute"))
+    """Log how long a long run will take, from the `seconds` for its share of the moments."""
+    moments, rest = operations(problem, config)
+    done = moments * sum(map(len, problem.chunks)) / problem.stream.dihedrals.n_frames
+    if seconds > QUIET_SECONDS and (whole := seconds * (moments + rest) / done) > SMALL_SECONDS:
+        LOG.info("in all, this should take about %s", counted(round(whole / 60), "minute"))
 
 
 def minutes(seconds: float) -> int:

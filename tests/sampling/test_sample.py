@@ -4,7 +4,7 @@ import mdtraj
 import numpy as np
 import pytest
 
-from rescca import load
+from rescca import load, sample
 from rescca.sampling import chains
 from rescca.sampling import ensembles as module
 from rescca.sampling.ensembles import sample_ensemble
@@ -141,6 +141,13 @@ def test_mdtraj_measures_the_saved_angles_on_the_trajectory(clamped, tmp_path, m
     with np.load(tmp_path / "sampled.npz") as archive:
         np.testing.assert_array_equal(archive["energy"], clamped.energies)
         assert archive["replicas"].tolist() == [120]
+
+
+def test_a_fixed_backbone_has_observables_without_positions(data):
+    observables = {"turn": {"dihedral": [f"6:{name}" for name in ("N", "CA", "CB", "CG")]}}
+    sampled = sample(data / "ubiquitin-1ubi/1ubi.pdb", conformations=40, observables=observables)
+    chi = sampled.degrees[:, sampled.columns.index("A:LYS:6:chi1")]
+    assert np.abs((sampled.observables["turn"] - chi + 180) % 360 - 180).max() < 0.1
 
 
 def test_selecting_residues_keeps_their_angles_as_they_were(ubiquitin, clamped):

@@ -13,9 +13,9 @@ from rescca.studies import Problem
 
 def test_the_time_follows_the_run_s_own_pace_and_counts_its_observables(caplog):
     bare = Protein()
-    problem = Problem(synthetic.independent(8, 500, np.random.default_rng(0)), bare)
+    problem = Problem(synthetic.independent(8, 4000, np.random.default_rng(0)), bare)
 
-    def minutes(config, seconds):
+    def minutes(config, seconds, problem=problem):
         caplog.clear()
         with caplog.at_level(logging.INFO, "rescca.progress"):
             announce(problem, config, seconds)
@@ -24,3 +24,5 @@ def test_the_time_follows_the_run_s_own_pace_and_counts_its_observables(caplog):
     assert minutes(bare, 0.1) == 0
     assert abs(minutes(bare, 200) - 2 * minutes(bare, 100)) <= 1
     assert minutes(replace(bare, observables={"x": Column()}), 100) > minutes(bare, 100) > 0
+    half = Problem(problem.dihedrals, bare, model=problem.model, share=slice(0, None, 2))
+    assert minutes(bare, 50, half) == minutes(bare, 100)

@@ -73,6 +73,8 @@ for stage in STAGES[1:]:
             stored=stage_file(stage),
         log:
             out(f"logs/{stage.name}{'-{part}-of-{parts}' if stage.cut else ''}.log"),
+        # The moments come first, since their pace foretells the run's time.
+        priority: 2 * (stage.name == "moments")
         threads: threads_for(stage_seconds(stage))
         resources:
             mem_mb=memory_by_size(1),

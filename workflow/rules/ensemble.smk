@@ -131,7 +131,7 @@ use rule weights as names with:
         touch(out("work/names.checked")),
     log:
         out("logs/names.log"),
-    priority: 2
+    priority: 3
     localrule: True
     params:
         trigger(
