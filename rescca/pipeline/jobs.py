@@ -151,11 +151,11 @@ def _stage(stage: Stage, job: Job) -> None:
     needs = [own.name for own in stage.needs(problem.settings)]
     start = time.monotonic()
     found = stage.run(problem, **{n: reduce(iadd, map(restore, job.input[n])) for n in needs})
+    if stage.name == "moments" and part == 0:
+        announce(problem, job.config, time.monotonic() - start)
     job.keep(replace(found, dihedrals=None, model=None) if isinstance(found, Couplings) else found)
     for path in job.output.get("size", ()):
         store(Size.of(problem), path)
-    if stage.name == "moments" and part == 0:
-        announce(problem, job.config, time.monotonic() - start)
 
 
 def _observed(job: Job, key: str) -> tuple[Dihedrals, str | None]:
