@@ -95,24 +95,25 @@ def score_subsets(
     """`Scores.condensed` of each subset, by key."""
     size = max(BATCH_BYTES // (stream.zero().second.nbytes + 1), 1)
     outer, inner = (threads, 1) if size > 2 * threads else (1, threads)
-    whole, found = None, dict[str, Array]()
+    whole, found, everything = None, dict[str, Array](), range(stream.dihedrals.n_frames)
 
     def score(item: tuple[Subset, Moments]) -> Array:
-        subset, moments = item
+        (subset, moments), gamma = item, settings.direct_regularization
+        runs: Sequence[range] = subset.frames
         if subset.kind == "jackknife" and whole is not None:
-            moments = whole - moments
-        scores = score_pairs(
-            moments, stream.model, settings.direct_regularization, inner, overwrite=True
-        )
+            moments, runs = (
+                whole - moments,
+                (everything[: runs[0].start], everything[runs[0].stop :]),
+            )
+        factor = stream.factor(runs, inner)
+        scores = score_pairs(moments, stream.model, gamma, inner, overwrite=True, factor=factor)
         return scores.condensed().astype(np.float32)
 
     for start in track(range(0, len(subsets), size), "error bars", -(-len(subsets) // size)):
         batch = subsets[start : start + size]
         runs = [subset.frames for subset in batch]
         wanted = whole is None and any(subset.kind == "jackknife" for subset in batch)
-        moments = subset_moments(
-            stream, runs + [(range(stream.dihedrals.n_frames),)] * wanted, threads
-        )
+        moments = subset_moments(stream, runs + [(everything,)] * wanted, threads)
         whole = moments.pop() if wanted else whole
         scores = ordered_map(score, zip(batch, moments, strict=True), outer)
         found |= {subset.key: values for subset, values in zip(batch, scores, strict=True)}

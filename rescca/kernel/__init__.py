@@ -14,6 +14,7 @@ from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model, automatic_regularization, fit_model
 from rescca.kernel.moments import (
     CHUNK_FRAMES,
+    FEATURES_PER_FRAME,
     KEPT_BYTES,
     MANY_FEATURES,
     WORKSPACE_BYTES,

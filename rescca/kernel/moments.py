@@ -27,6 +27,9 @@ KEPT_BYTES = 2**29
 
 PANEL = 512
 
+# With this many features for each frame, an inversion is cheaper among the frames.
+FEATURES_PER_FRAME = 3
+
 
 @dataclass(eq=False)
 class Moments:
@@ -147,10 +150,13 @@ class Stream:
         """That of the `Model.leading` features."""
         return Stream(self.dihedrals, self.model.leading(), self)
 
+    def _fits(self, frames: int) -> bool:
+        return self._size * frames * self._dtype.itemsize <= KEPT_BYTES
+
     def keep_features(self, threads: int = 1) -> None:
         """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
         frames = self.dihedrals.n_frames
-        if self._kept is None and self._size * frames * self._dtype.itemsize <= KEPT_BYTES:
+        if self._kept is None and self._fits(frames):
             self._kept = self.read(range(frames), threads)
 
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
@@ -178,6 +184,16 @@ class Stream:
 
         parallel_list(fill, range(len(self._maps)), threads)
         return out
+
+    def factor(self, runs: Sequence[range], threads: int = 1) -> Array | None:
+        """G, shape (D, n), with G Gᵀ the covariance of some frames; None unless they are few."""
+        frames = sum(map(len, runs))
+        if FEATURES_PER_FRAME * frames > self._size or not self._fits(frames):
+            return None
+        p = np.concatenate([self.probabilities[run.start : run.stop] for run in runs])
+        p = (p / p.sum()).astype(self._dtype)
+        features = np.hstack([self.read(run, threads) for run in runs if run])
+        return (features - features @ p[:, None]) * np.sqrt(p)
 
     def zero(self) -> Moments:
         """The moments of no frames."""

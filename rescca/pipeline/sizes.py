@@ -9,7 +9,13 @@ from typing import NamedTuple, Self
 from rescca.checks import all_subsets
 from rescca.extraction import Extraction
 from rescca.formats import replica_files
-from rescca.kernel import CHUNK_FRAMES, KEPT_BYTES, MANY_FEATURES, WORKSPACE_BYTES
+from rescca.kernel import (
+    CHUNK_FRAMES,
+    FEATURES_PER_FRAME,
+    KEPT_BYTES,
+    MANY_FEATURES,
+    WORKSPACE_BYTES,
+)
 from rescca.settings import Protein, Source
 from rescca.significance import DECOYS, LEVEL_FRAMES, MOST_DECOYS
 from rescca.studies import Problem
@@ -97,9 +103,13 @@ def operations(problem: Problem, config: Protein) -> tuple[float, float]:
     model, tested = problem.model, bool(problem.settings.shifts)
     n = float(problem.stream.dihedrals.n_frames)
     r, d, lead = len(model.bases), float(model.offsets[-1]), float(model.leading().offsets[-1])
-    moments, solve = n * d * (d + 1000), d**3 * (1 + bool(model.placed))
+
+    def inversion(k: float) -> float:
+        return k**2 * (2 * n if FEATURES_PER_FRAME * n < k and 4 * n * k < KEPT_BYTES else k)
+
+    moments, solve = n * d * (d + 1000), inversion(d) * (1 + bool(model.placed))
     tests = n * (lead + 1000) * (2 * lead + 3000) + 4 * min(n, LEVEL_FRAMES) * lead**2 + 4e6 * r**2
-    errors = 16 * lead**2 * (lead + 2500) + 3 * n * lead**2
+    errors = 16 * (inversion(lead) + 2500 * lead**2) + 3 * n * lead**2
     ridge = moments + 12 * min(n, d) ** 3
     analysis = solve + tested * (tests + errors)
     others = len(config.observables) * (ridge + tested * tests / 2)

@@ -82,10 +82,11 @@ def score_pairs(
     threads: int = 1,
     sites: Sequence[Sequence[int]] = (),
     overwrite: bool = False,
+    factor: Array | None = None,
 ) -> Scores:
     """Both scores of all pairs, and of `sites`, which list their members' indices.
 
-    With `overwrite`, the moments serve as workspace.
+    With `overwrite`, the moments serve as workspace. Their `Stream.factor` saves time.
     """
     # All products but the inversion are thin, and BLAS's threads would only slow them.
     with blas_threads(1) if threads > 1 else nullcontext():
@@ -96,6 +97,10 @@ def score_pairs(
         freed = None
         if rigid := model.rigid():
             freed = free_motion([t.T @ own for t, own in zip(transforms, rigid, strict=True)])
-        direct = direct_scores(correlation, model.offsets, gamma, threads, freed, wholes)
+        if factor is not None:
+            factor = np.vstack(
+                [t.T @ factor[b] for t, b in zip(transforms, model.blocks, strict=True)]
+            )
+        direct = direct_scores(correlation, model.offsets, gamma, threads, freed, wholes, factor)
     scores = Scores(dependence, direct, gamma)
     return replace(scores, sites=wholes.scores) if wholes else scores

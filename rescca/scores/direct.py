@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescca.scores.inversion import invert_lower
+from rescca.kernel import FEATURES_PER_FRAME
+from rescca.scores.inversion import invert_factored, invert_lower
 from rescca.scores.pair_solvers import all_pairs, partial_norms, transform_lower
 from rescca.scores.sites import SiteScores
 from rescca.support import Array, InputError, blas_threads
@@ -30,10 +31,23 @@ def free_motion(rigid: Sequence[Array]) -> Array:
     return np.linalg.qr(np.concatenate(rigid))[0] * np.sqrt(len(rigid))
 
 
-def _inverse(matrix: Array, threads: int) -> Array:
+def _precision(
+    correlation: Array,
+    offsets: Array,
+    ridge: float,
+    freed: Array,
+    factor: Array | None,
+    threads: int,
+) -> Array:
+    """(C + UUᵀ + εI)⁻¹, in the place of C."""
     try:
         with blas_threads(threads) if threads > 1 else nullcontext():
-            return invert_lower(matrix)
+            if factor is not None:
+                return invert_factored(np.hstack([factor, freed]), ridge, correlation, threads)
+            for start, stop in pairwise(offsets if freed.size else ()):
+                correlation[start:stop, :stop] += freed[start:stop] @ freed[:stop].T
+            correlation[np.diag_indices_from(correlation)] += ridge
+            return invert_lower(correlation)
     except np.linalg.LinAlgError:
         raise InputError(
             None,
@@ -49,6 +63,7 @@ def direct_scores(
     threads: int = 1,
     freed: Array | None = None,
     sites: SiteScores | None = None,
+    factor: Array | None = None,
 ) -> Array:
     """Each pair's canonical correlation with all other residues regressed out; (R, R).
 
@@ -57,7 +72,7 @@ def direct_scores(
     thoroughly, and the large one damps noisy directions. `correlation` may be overwritten.
 
     `freed` from `free_motion` adds UUᵀ to the matrix that is inverted, and `sites` take their
-    scores from Ω.
+    scores from Ω. A `factor` F with C = F Fᵀ only makes the inversion cheaper.
     """
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.
@@ -72,12 +87,11 @@ def direct_scores(
     damping = 1 + gamma - epsilon - correlation.diagonal()
     is_single = epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE
     correlation = correlation.astype(np.float32 if is_single else float, copy=False)
-    if freed is not None:
-        freed = freed[kept].astype(correlation.dtype)
-        for start, stop in pairwise(offsets):
-            correlation[start:stop, :stop] += freed[start:stop] @ freed[:stop].T
-    correlation[np.diag_indices_from(correlation)] += epsilon
-    precision = _inverse(correlation, threads)
+    freed = (np.empty((len(kept), 0)) if freed is None else freed)[kept].astype(correlation.dtype)
+    if factor is not None:
+        few = len(correlation) >= max(FEATURES_PER_FRAME * factor.shape[1], LARGE)
+        factor = factor[kept] if few else None
+    precision = _precision(correlation, offsets, epsilon, freed, factor, threads)
     if sites is not None:
         sites.condition(precision, kept, gamma, epsilon)
     # Change each residue's basis so that Ωₐₐ = I and the damping is diagonal. No score changes.

@@ -55,3 +55,19 @@ def invert_lower(matrix: Array) -> Array:
         if status.value:
             raise np.linalg.LinAlgError(f"{symbol} stopped at row {status.value}")
     return matrix
+
+
+def invert_factored(factor: Array, ridge: float, out: Array, threads: int) -> Array:
+    """The lower triangle of (F Fᵀ + εI)⁻¹ in the (D, D) `out`, for F of shape (D, n).
+
+    By Woodbury's identity it is (I − F (FᵀF + εI)⁻¹ Fᵀ)/ε, which takes nD² operations, and not D³.
+    """
+    gram = ridge * np.eye(factor.shape[1])
+    for start in range(0, len(factor), BLOCK):
+        rows = factor[start : start + BLOCK].astype(float)
+        gram += rows.T @ rows
+    half = factor @ np.linalg.inv(np.linalg.cholesky(gram)).T.astype(out.dtype)
+    out[:] = 0
+    np.fill_diagonal(out, 1 / ridge)
+    add_products(out, half, -1 / ridge, threads)
+    return out

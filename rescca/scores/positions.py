@@ -33,7 +33,9 @@ def _over_typical(scores: Array) -> Array:
     return np.ma.filled(table * np.ma.median(table) / (rows * columns), -1)
 
 
-def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Array | None:
+def carriers(
+    moments: Moments, model: Model, gamma: float, threads: int, factor: Array | None = None
+) -> Array | None:
     """Shape (scores, R, R): which of `CARRIERS` is highest over chance; None unless one has both.
 
     Each residue's position and its angles are scored as if they were two residues. Angles have
@@ -50,7 +52,7 @@ def carriers(moments: Moments, model: Model, gamma: float, threads: int) -> Arra
     ]
     present, count = np.flatnonzero([half.size for half in halves]), len(model.bases)
     apart = Model(tuple(halves[i] for i in present), model.regularization)
-    scores = score_pairs(moments, apart, gamma, threads)
+    scores = score_pairs(moments, apart, gamma, threads, factor=factor)
     strength = feature_shares(moments, apart) ** 2
     size = np.sqrt(np.add.reduceat(strength, apart.offsets[:-1]) / moments.kish)
     chance, pairs = size + size[:, None], np.ix_(present, present)

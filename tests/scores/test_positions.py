@@ -12,7 +12,11 @@ from benchmarks import motions, synthetic
 from benchmarks.discoveries import KEYS, halves, real
 from benchmarks.shared import ROOT
 from rescca import InputError
+from rescca.scores import direct
+from rescca.scores.inversion import invert_factored
 from tests.molecules import UBIQUITIN
+
+TRP_CAGE = ROOT / "data/trp-cage-md/trp-cage.xtc"
 
 
 @pytest.fixture(scope="module")
@@ -128,3 +132,33 @@ def test_sites_that_overlap_are_not_scored_against_each_other():
 def test_a_site_that_cannot_be_scored_is_refused(members, message):
     with pytest.raises(InputError, match=message):
         rescca.analyze(real("trp-cage"), sites={"site": members})
+
+
+@pytest.mark.parametrize("gamma", ["auto", 0.02])
+def test_few_frames_give_the_same_scores_by_either_inversion(monkeypatch, gamma):
+    frames = rescca.load(TRP_CAGE, TRP_CAGE.with_suffix(".pdb"), "all", positions="ca").cut(
+        slice(0, 4800, 60)
+    )
+    weights = np.exp(np.random.default_rng(0).standard_normal(frames.n_frames))
+    weighed, shapes = replace(frames, weights=weights / weights.sum()), []
+
+    def counted(factor, *rest):
+        shapes.append(factor.shape)
+        return invert_factored(factor, *rest)
+
+    def analysed():
+        return rescca.analyze(weighed, sites={"end": ["1-3"]}, direct_regularization=gamma)
+
+    monkeypatch.setattr(direct, "invert_factored", counted)
+    monkeypatch.setattr(direct, "LARGE", 0)
+    dual = analysed()
+    assert len(shapes) == 18  # all frames, their carriers, and 16 parts
+    monkeypatch.setattr(direct, "FEATURES_PER_FRAME", np.inf)
+    plain = analysed()
+    assert len(shapes) == 18
+    for key, tables in (
+        (["residue_a", "residue_b"], (plain.pairs, dual.pairs)),
+        ("residue", (plain.sites["end"], dual.sites["end"])),
+    ):
+        a, b = (own.set_index(key).sort_index().filter(["direct", "direct_se"]) for own in tables)
+        np.testing.assert_allclose(a, b, atol=1e-4)

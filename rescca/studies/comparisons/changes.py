@@ -124,9 +124,10 @@ class State:
     def scores(self, first: Moments, gamma: float, threads: int) -> Scores:
         """The root mean square of each score over the windows. It uses up the `first`'s sums."""
         others = (self.moments(i, threads) for i in range(1, len(self.windows)))
+        factors = (self.stream.factor(runs, threads) for runs in self.windows)
         found = [
-            score_pairs(own, self.stream.model, gamma, threads, overwrite=True)
-            for own in chain([first], others)
+            score_pairs(own, self.stream.model, gamma, threads, overwrite=True, factor=factor)
+            for own, factor in zip(chain([first], others), factors, strict=True)
         ]
         means = {s: np.sqrt(np.mean([getattr(w, s) ** 2 for w in found], axis=0)) for s in SCORES}
         return replace(found[0], **means)

@@ -29,9 +29,10 @@ def solve(problem: Problem, moments: Moments) -> Scores:
     """All scores. The `moments` are used up."""
     model, settings, threads = problem.model, problem.settings, problem.threads
     classical, gamma = cross_correlation(moments, model), settings.direct_regularization
-    scores = score_pairs(moments, model, gamma, threads, problem.members, classical is None)
+    factor = problem.stream.factor(problem.chunks, threads)
+    scores = score_pairs(moments, model, gamma, threads, problem.members, classical is None, factor)
     if classical is not None:
-        kinds = carriers(moments, model, scores.direct_regularization, threads)
+        kinds = carriers(moments, model, scores.direct_regularization, threads, factor)
         scores = replace(scores, cross_correlation=classical, carriers=kinds)
     if settings.solver == "dense":
         return replace(scores, dependence=dense_dependence(problem.stream.dihedrals, model))
