@@ -115,7 +115,7 @@ def tenfold() -> None:
 
 
 def wide_tenfold() -> None:
-    """And that one."""
+    """Whole runs of 1,000 residues, at ten times the frames of `wide`."""
     whole_runs(200_000, 1000)
 
 

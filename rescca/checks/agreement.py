@@ -72,7 +72,7 @@ def convergence_table(subsets: Sequence[Subset], resampled: Mapping[str, Array])
     """The agreement of the first `share` of the ensemble, of so many `frames`, with its last."""
     rows = [
         [
-            sum(map(len, own.frames)),
+            len(own.frames),
             *measures(resampled[own.key], resampled[end]),
             SHARES[own.number],
         ]

@@ -33,12 +33,18 @@ class Subset(NamedTuple):
 
     kind: Kind
     number: int
-    frames: tuple[range, ...]
+    frames: range
 
     @property
     def key(self) -> str:
         """The name under which its scores are stored."""
         return f"{self.kind}{self.number}"
+
+    def scored(self, everything: range) -> tuple[range, ...]:
+        """The runs of frames that its scores come from."""
+        if self.kind != "jackknife":
+            return (self.frames,)
+        return everything[: self.frames.start], everything[self.frames.stop :]
 
 
 def jackknife_blocks(dihedrals: Dihedrals) -> Blocks:
@@ -49,7 +55,7 @@ def jackknife_blocks(dihedrals: Dihedrals) -> Blocks:
 def left_out(blocks: Blocks) -> list[Subset]:
     """The subsets of a jackknife; none if one block holds all the weight."""
     enough = blocks.weights.max() < 1 - 1e-9
-    return [Subset("jackknife", i, (block,)) for i, block in enumerate(blocks.frames) if enough]
+    return [Subset("jackknife", i, block) for i, block in enumerate(blocks.frames) if enough]
 
 
 def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
@@ -59,25 +65,21 @@ def all_subsets(dihedrals: Dihedrals) -> list[Subset]:
     starts, ends = (
         cuts(probabilities, everything, x, down=True) for x in (SHARES, 1 - np.array(SHARES))
     )
-    parts = [Subset("start", i, (everything[:cut],)) for i, cut in enumerate(starts)]
-    parts += [Subset("end", i, (everything[cut:],)) for i, cut in enumerate(ends)]
+    parts = [Subset("start", i, everything[:cut]) for i, cut in enumerate(starts)]
+    parts += [Subset("end", i, everything[cut:]) for i, cut in enumerate(ends)]
     groups = replica_groups(bounds, REPLICA_GROUPS)
-    parts += [Subset("replica", i, (group,)) for i, group in enumerate(groups)]
-    parts = [part for part in parts if 1e-9 < weight_of(probabilities, *part.frames) < 1 - 1e-9]
+    parts += [Subset("replica", i, group) for i, group in enumerate(groups)]
+    parts = [part for part in parts if 1e-9 < weight_of(probabilities, part.frames) < 1 - 1e-9]
     return [*parts, *left_out(jackknife_blocks(dihedrals))]
 
 
-def subset_moments(
-    stream: Stream, subsets: Sequence[Sequence[range]], threads: int
-) -> list[Moments]:
-    """The moments of each set of runs of frames. A frame is read once, however many hold it."""
-    edges = np.unique([edge for runs in subsets for run in runs for edge in (run.start, run.stop)])
-    holds = np.zeros((len(edges) - 1, len(subsets)), bool)
-    for column, runs in zip(holds.T, subsets, strict=True):
-        for run in runs:
-            column[slice(*np.searchsorted(edges, [run.start, run.stop]))] = True
+def subset_moments(stream: Stream, runs: Sequence[range], threads: int) -> list[Moments]:
+    """The moments of each run of frames. A frame is read once, however many hold it."""
+    starts, stops = np.array([(run.start, run.stop) for run in runs]).T
+    edges = np.unique([starts, stops])
+    holds = (starts <= edges[:-1, None]) & (edges[1:, None] <= stops)
     cells, (patterns, kind) = between(edges), np.unique(holds, axis=0, return_inverse=True)
-    totals = [stream.zero() for _ in subsets]
+    totals = [stream.zero() for _ in runs]
     for number, pattern in track(enumerate(patterns), "parts of the run", len(patterns)):
         if pattern.any():
             own = [cells[i] for i in np.flatnonzero(kind == number).tolist()]
@@ -99,13 +101,9 @@ def score_subsets(
 
     def score(item: tuple[Subset, Moments]) -> Array:
         (subset, moments), gamma = item, settings.direct_regularization
-        runs: Sequence[range] = subset.frames
         if subset.kind == "jackknife" and whole is not None:
-            moments, runs = (
-                whole - moments,
-                (everything[: runs[0].start], everything[runs[0].stop :]),
-            )
-        factor = stream.factor(runs, inner)
+            moments = whole - moments
+        factor = stream.factor(subset.scored(everything), inner)
         scores = score_pairs(moments, stream.model, gamma, inner, overwrite=True, factor=factor)
         return scores.condensed().astype(np.float32)
 
@@ -113,7 +111,7 @@ def score_subsets(
         batch = subsets[start : start + size]
         runs = [subset.frames for subset in batch]
         wanted = whole is None and any(subset.kind == "jackknife" for subset in batch)
-        moments = subset_moments(stream, runs + [(everything,)] * wanted, threads)
+        moments = subset_moments(stream, runs + [everything] * wanted, threads)
         whole = moments.pop() if wanted else whole
         scores = ordered_map(score, zip(batch, moments, strict=True), outer)
         found |= {subset.key: values for subset, values in zip(batch, scores, strict=True)}

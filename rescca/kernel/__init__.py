@@ -13,14 +13,15 @@ from rescca.kernel.basis import (
 from rescca.kernel.features import FeatureMap
 from rescca.kernel.model import Model, automatic_regularization, fit_model
 from rescca.kernel.moments import (
+    CHEAP_INVERSION,
     CHUNK_FRAMES,
-    FEATURES_PER_FRAME,
     KEPT_BYTES,
     MANY_FEATURES,
     WORKSPACE_BYTES,
     Moments,
     Stream,
     add_products,
+    among_frames,
     chunks_of,
     shifted_runs,
 )

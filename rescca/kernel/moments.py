@@ -27,8 +27,13 @@ KEPT_BYTES = 2**29
 
 PANEL = 512
 
-# With this many features for each frame, an inversion is cheaper among the frames.
-FEATURES_PER_FRAME = 3
+# Up to this many features, an inversion is too cheap to be worth any shortcut.
+CHEAP_INVERSION = 1024
+
+
+def among_frames(frames: float, features: float) -> bool:
+    """Whether an inversion is cheaper among the frames, whose features must then be held."""
+    return features > max(3 * frames, CHEAP_INVERSION) and 4 * frames * features <= KEPT_BYTES
 
 
 @dataclass(eq=False)
@@ -150,13 +155,10 @@ class Stream:
         """That of the `Model.leading` features."""
         return Stream(self.dihedrals, self.model.leading(), self)
 
-    def _fits(self, frames: int) -> bool:
-        return self._size * frames * self._dtype.itemsize <= KEPT_BYTES
-
     def keep_features(self, threads: int = 1) -> None:
         """Compute every frame's features once, for many passes, if they fit in `KEPT_BYTES`."""
         frames = self.dihedrals.n_frames
-        if self._kept is None and self._fits(frames):
+        if self._kept is None and self._size * frames * self._dtype.itemsize <= KEPT_BYTES:
             self._kept = self.read(range(frames), threads)
 
     def residue(self, index: int, frames: range | Array, turn: float = 0.0) -> Array:
@@ -186,9 +188,8 @@ class Stream:
         return out
 
     def factor(self, runs: Sequence[range], threads: int = 1) -> Array | None:
-        """G, shape (D, n), with G Gᵀ the covariance of some frames; None unless they are few."""
-        frames = sum(map(len, runs))
-        if FEATURES_PER_FRAME * frames > self._size or not self._fits(frames):
+        """G, shape (D, n), with G Gᵀ the covariance of some frames; None unless `among_frames`."""
+        if not among_frames(sum(map(len, runs)), self._size):
             return None
         p = np.concatenate([self.probabilities[run.start : run.stop] for run in runs])
         p = (p / p.sum()).astype(self._dtype)

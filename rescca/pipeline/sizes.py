@@ -9,16 +9,10 @@ from typing import NamedTuple, Self
 from rescca.checks import all_subsets
 from rescca.extraction import Extraction
 from rescca.formats import replica_files
-from rescca.kernel import (
-    CHUNK_FRAMES,
-    FEATURES_PER_FRAME,
-    KEPT_BYTES,
-    MANY_FEATURES,
-    WORKSPACE_BYTES,
-)
+from rescca.kernel import CHUNK_FRAMES, KEPT_BYTES, MANY_FEATURES, WORKSPACE_BYTES, among_frames
 from rescca.settings import Protein, Source
 from rescca.significance import DECOYS, LEVEL_FRAMES, MOST_DECOYS
-from rescca.studies import Problem
+from rescca.studies import STAGES, Problem, Stage
 from rescca.support import LOG, QUIET_SECONDS, counted
 
 FLOPS_PER_CORE, BYTES_PER_SECOND = 2e10, 5e6
@@ -37,91 +31,99 @@ class Size(NamedTuple):
 
     Attributes
     ----------
-    passing, solving
-        The operations of a pass over all frames, and of all work on its sums.
-    writing
-        The seconds that a writer takes.
+    moments, solve, subsets, components, resample, evidence
+        The operations of each stage, at the speed of a matrix product.
+    writer, ridge
+        Those of one writer of outputs, and of a cross-validated regression.
     megabytes, per_thread
-        The memory of its dearest stage, and what each thread adds.
+        The memory of the dearest stage, and what each thread adds.
     """
 
     frames: int = 1
     chunks: int = 1
-    subsets: int = 1
-    passing: float = 0
-    solving: float = 0
-    writing: float = 0
+    parts: int = 1
+    moments: float = 0
+    solve: float = 0
+    subsets: float = 0
+    components: float = 0
+    resample: float = 0
+    evidence: float = 0
+    writer: float = 0
+    ridge: float = 0
     megabytes: float = 0
     per_thread: float = 0
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        """From n frames of R residues, with D features in all and L that lead."""
+        """From n frames of R residues, with D features in all and L that lead.
+
+        The factors are from profiles of 146 to 2,800 residues.
+        """
         model, settings, dihedrals = problem.model, problem.settings, problem.stream.dihedrals
         n, r, d = dihedrals.n_frames, len(model.bases), float(model.offsets[-1])
         lead, dense = float(model.leading().offsets[-1]), settings.solver == "dense"
         rows, bins = lead + 10 * min(DECOYS * settings.shifts, MOST_DECOYS), min(n, LEVEL_FRAMES)
-        subsets = len(all_subsets(dihedrals)) * bool(settings.shifts)
-        solves = sum(2 * k**3 + 4000 * k**2 for k in [d, *[lead] * subsets])
+        tested, parts = bool(settings.shifts), len(all_subsets(dihedrals))
+
+        def solve(k: float) -> float:
+            return k**2 * (2500 + (2 * n if among_frames(n, k) else k))
+
         entry = model.bases[0].projection.itemsize if d > MANY_FEATURES else 8
         scoring = 4 * entry * d**2 + dense * 8 * (r + 8) * n**2
         testing = 16 * rows * (bins + 2 * lead) + 1000 * r**2
         return cls(
             n,
             len(problem.chunks),
-            max(subsets, 1),
-            n * max(d * (d + 1000), rows * (1.5 * lead + 3000)),
-            solves + 4 * bins * lead**2 + 2e6 * r**2 + 2000 * n * r + dense * 10 * r**2 * n**3,
-            2e6 * r**2 / FLOPS_PER_CORE,
-            (max(scoring, testing) + 100 * n + min(4 * n * lead, KEPT_BYTES)) / 1e6,
-            min(16 * rows * min(n, CHUNK_FRAMES), WORKSPACE_BYTES / 4) / 1e6,
+            parts,
+            moments=(moments := n * d * (d + 1000)),
+            solve=solve(d) * (1 + bool(model.placed)) + dense * 10 * r**2 * n**3,
+            subsets=tested * (parts * solve(lead) + 3 * n * lead**2),
+            components=tested * bins * lead * (lead + 3000),
+            resample=tested * n * rows * (2 * lead + 3000),
+            evidence=tested * (3 * bins * lead**2 + 3e6 * r**2) + 2000 * n * r,
+            writer=2e6 * r**2,
+            ridge=moments + 12 * min(n, d) ** 3,
+            megabytes=(max(scoring, testing) + 100 * n + min(4 * n * lead, KEPT_BYTES)) / 1e6,
+            per_thread=min(16 * rows * min(n, CHUNK_FRAMES), WORKSPACE_BYTES / 4) / 1e6,
         )
 
-    def jobs(self, cut: str, scatter_frames: int | None) -> int:
-        """For a stage with this `Stage.cut`. Each takes whole chunks, or whole subsets."""
-        if cut == "subsets":
-            return max(1, min(ceil(self.solving / JOB_FLOPS), self.subsets))
-        jobs = self.frames / scatter_frames if scatter_frames else self.passing / JOB_FLOPS
-        return max(1, min(ceil(jobs), self.chunks))
+    @property
+    def analysis(self) -> float:
+        """The operations of all stages."""
+        return sum(getattr(self, stage.name) for stage in STAGES[1:])
 
-    def seconds(self, cut: str, parts: int = 1) -> float:
+    def jobs(self, stage: Stage, scatter_frames: int | None) -> int:
+        """For a stage that can be cut. Each takes whole chunks, or whole subsets."""
+        jobs = getattr(self, stage.name) / JOB_FLOPS
+        if stage.cut == "frames" and scatter_frames:
+            jobs = self.frames / scatter_frames
+        return max(1, min(ceil(jobs), self.chunks if stage.cut == "frames" else self.parts))
+
+    def seconds(self, stage: Stage, parts: int = 1) -> float:
         """On one core, for one of the `parts` of a stage. Each job of subsets reads all frames."""
-        shared = self.passing if cut == "frames" else self.solving
-        return (shared / parts + 2 * self.passing * (cut == "subsets")) / FLOPS_PER_CORE
+        own: float = getattr(self, stage.name) / parts + self.moments * (stage.cut == "subsets")
+        return own / FLOPS_PER_CORE
+
+    @property
+    def writing_seconds(self) -> float:
+        """For one writer."""
+        return self.writer / FLOPS_PER_CORE
 
     @property
     def total_seconds(self) -> float:
-        """On one core, for all stages."""
-        return self.seconds("frames") + self.seconds("subsets")
-
-
-def operations(problem: Problem, config: Protein) -> tuple[float, float]:
-    """Those of the moments, and of all that follows them, at the speed of a matrix product.
-
-    The factors are from profiles of 146 to 2,800 residues.
-    """
-    model, tested = problem.model, bool(problem.settings.shifts)
-    n = float(problem.stream.dihedrals.n_frames)
-    r, d, lead = len(model.bases), float(model.offsets[-1]), float(model.leading().offsets[-1])
-
-    def inversion(k: float) -> float:
-        return k**2 * (2 * n if FEATURES_PER_FRAME * n < k and 4 * n * k < KEPT_BYTES else k)
-
-    moments, solve = n * d * (d + 1000), inversion(d) * (1 + bool(model.placed))
-    tests = n * (lead + 1000) * (2 * lead + 3000) + 4 * min(n, LEVEL_FRAMES) * lead**2 + 4e6 * r**2
-    errors = 16 * (inversion(lead) + 2500 * lead**2) + 3 * n * lead**2
-    ridge = moments + 12 * min(n, d) ** 3
-    analysis = solve + tested * (tests + errors)
-    others = len(config.observables) * (ridge + tested * tests / 2)
-    others += len(config.compare) * (ridge + 2 * (moments + analysis))
-    return moments, analysis + others + 4e6 * r**2
+        """On one core, for all stages and a regression."""
+        return (self.analysis + self.ridge) / FLOPS_PER_CORE
 
 
 def announce(problem: Problem, config: Protein, seconds: float) -> None:
     """Log how long a long run will take, from the `seconds` for its share of the moments."""
-    moments, rest = operations(problem, config)
-    done = moments * sum(map(len, problem.chunks)) / problem.stream.dihedrals.n_frames
-    if seconds > QUIET_SECONDS and (whole := seconds * (moments + rest) / done) > SMALL_SECONDS:
+    if seconds <= QUIET_SECONDS:
+        return
+    size = Size.of(problem)
+    work = size.analysis + 2 * size.writer + len(config.compare) * (size.ridge + 2 * size.analysis)
+    work += len(config.observables) * (size.ridge + size.resample + size.components)
+    done = size.moments * sum(map(len, problem.chunks)) / size.frames
+    if (whole := seconds * work / done) > SMALL_SECONDS:
         LOG.info("in all, this should take about %s", counted(round(whole / 60), "minute"))
 
 

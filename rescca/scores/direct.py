@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rescca.kernel import FEATURES_PER_FRAME
+from rescca.kernel import CHEAP_INVERSION, add_products, among_frames
 from rescca.scores.inversion import invert_factored, invert_lower
 from rescca.scores.pair_solvers import all_pairs, partial_norms, transform_lower
 from rescca.scores.sites import SiteScores
@@ -14,9 +14,6 @@ from rescca.support import Array, InputError, blas_threads
 
 # ε stays above the rounding error of single-precision moments, unless γ itself is smaller.
 SMALLEST_RIDGE = 1e-5
-
-# Up to this many features, the inversion is too cheap to be worth any approximation.
-LARGE = 1024
 
 # From this ε upwards, C + εI is conditioned well enough to invert in single precision.
 SINGLE_PRECISION_RIDGE = 2e-3
@@ -32,20 +29,15 @@ def free_motion(rigid: Sequence[Array]) -> Array:
 
 
 def _precision(
-    correlation: Array,
-    offsets: Array,
-    ridge: float,
-    freed: Array,
-    factor: Array | None,
-    threads: int,
+    correlation: Array, ridge: float, freed: Array, factor: Array | None, threads: int
 ) -> Array:
     """(C + UUᵀ + εI)⁻¹, in the place of C."""
     try:
         with blas_threads(threads) if threads > 1 else nullcontext():
             if factor is not None:
                 return invert_factored(np.hstack([factor, freed]), ridge, correlation, threads)
-            for start, stop in pairwise(offsets if freed.size else ()):
-                correlation[start:stop, :stop] += freed[start:stop] @ freed[:stop].T
+            if freed.size:
+                add_products(correlation, freed, 1.0, threads)
             correlation[np.diag_indices_from(correlation)] += ridge
             return invert_lower(correlation)
     except np.linalg.LinAlgError:
@@ -77,7 +69,7 @@ def direct_scores(
     epsilon = min(gamma, max(gamma**2, SMALLEST_RIDGE))
     # Features with f² far below ε take no part in the regression, so they need not be inverted.
     kept = correlation.diagonal() > min(epsilon, 1) / 25
-    if len(kept) > LARGE and kept.mean() < 0.95:
+    if len(kept) > CHEAP_INVERSION and kept.mean() < 0.95:
         offsets = np.concatenate([[0], np.cumsum(kept)])[offsets]
         correlation = correlation[np.ix_(kept, kept)]
     else:
@@ -85,13 +77,12 @@ def direct_scores(
     if not len(correlation):
         return np.eye(len(offsets) - 1)
     damping = 1 + gamma - epsilon - correlation.diagonal()
-    is_single = epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > LARGE
+    is_single = epsilon >= SINGLE_PRECISION_RIDGE and len(correlation) > CHEAP_INVERSION
     correlation = correlation.astype(np.float32 if is_single else float, copy=False)
     freed = (np.empty((len(kept), 0)) if freed is None else freed)[kept].astype(correlation.dtype)
     if factor is not None:
-        few = len(correlation) >= max(FEATURES_PER_FRAME * factor.shape[1], LARGE)
-        factor = factor[kept] if few else None
-    precision = _precision(correlation, offsets, epsilon, freed, factor, threads)
+        factor = factor[kept] if among_frames(factor.shape[1], len(correlation)) else None
+    precision = _precision(correlation, epsilon, freed, factor, threads)
     if sites is not None:
         sites.condition(precision, kept, gamma, epsilon)
     # Change each residue's basis so that Ωₐₐ = I and the damping is diagonal. No score changes.

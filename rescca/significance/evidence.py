@@ -112,9 +112,9 @@ class Levels(Evidence):
         self._given, self._slow = series, slow
         series = components.with_decoys(series, timeline.bounds) if slow else series.copy()
         series = timeline.centre(series, slow)
-        self.spectra, real = Spectra(timeline.power(series)), components.real
+        self.power, real = timeline.power(series), components.real
         rooted = timeline.rooted(series)
-        super().__init__(components, products(rooted, real), self.spectra, components.shares)
+        super().__init__(components, products(rooted, real), Spectra(self.power), components.shares)
         self._fit_clock(self.own(rooted[:real], components.references), carried)
 
     def cosines(self) -> Array:

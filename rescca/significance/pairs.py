@@ -148,9 +148,7 @@ class Tests:
 
         def count(pairs: Array, series: Array, plain: bool = False) -> Array:
             """By the `plain` covariance, or else by the levels over their noise."""
-            added, power = (
-                (timeline.slow_part(series), ones) if plain else (0 * ones, levels.spectra.power)
-            )
+            added, power = (timeline.slow_part(series), ones) if plain else (0 * ones, levels.power)
             known = components.offsets, series, levels.products, added, power, say, replica
             found = parallel_list(
                 lambda own: pair_transitions(own, *known, self.witnesses, not plain),

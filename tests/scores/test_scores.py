@@ -9,9 +9,10 @@ import scipy.linalg
 
 import rescca
 from benchmarks import synthetic
+from rescca.kernel import CHEAP_INVERSION
 from rescca.kernel.von_mises import centred_gram, residue_kernel
 from rescca.scores.all_pairs import dependence_scores
-from rescca.scores.direct import LARGE, direct_scores
+from rescca.scores.direct import direct_scores
 
 
 def scores(dihedrals, probabilities=None, **settings):
@@ -107,7 +108,7 @@ def test_pruning_and_single_precision_keep_the_direct_scores_of_many_features(ga
     f = np.r_[np.linspace(0.99, 0.3, 16), [0.004] * 4]
     features = np.hstack([np.linalg.qr(block)[0] * f for block in np.split(raw, 70, axis=1)])
     matrix, epsilon = features.T @ features, gamma**2
-    assert np.sum(matrix.diagonal() > 0.01) > LARGE
+    assert np.sum(matrix.diagonal() > 0.01) > CHEAP_INVERSION
     found = direct_scores(matrix.copy(), np.arange(0, size + 1, 20), gamma, threads=2)
     precision = np.linalg.inv(matrix + epsilon * np.eye(size))
     for a, b in [(0, 1), (0, 2), (30, 31), (5, 69)]:

@@ -12,7 +12,7 @@ def stage_inputs(stage):
         size = restore(checkpoints.basis.get(protein=wildcards.protein).output.size)
         files = ensemble_inputs(wildcards)
         for own in (STAGES[0], *stage.needs(protein_of(wildcards).analysis)):
-            parts = size.jobs(own.cut, SCATTER_FRAMES) if own.cut else 1
+            parts = size.jobs(own, SCATTER_FRAMES) if own.cut else 1
             files[own.name] = [stage_file(own, wildcards.protein, i, parts) for i in range(parts)]
         return files
 
@@ -30,7 +30,7 @@ def stage_trigger(stage):
 
 
 def stage_seconds(stage):
-    return lambda size, wildcards: size.seconds(stage.cut, int(wildcards.get("parts", 1)))
+    return lambda size, wildcards: size.seconds(stage, int(wildcards.get("parts", 1)))
 
 
 def threads_for(seconds):

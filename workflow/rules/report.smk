@@ -60,7 +60,7 @@ for writer, (files, read) in FILES.items():
             out(f"logs/{writer}.log"),
         resources:
             mem_mb=memory_by_size(0.5),
-            runtime=time_by_size(lambda size, _: size.writing),
+            runtime=time_by_size(lambda size, _: size.writing_seconds),
         params:
             trigger(read),
         run:
@@ -79,7 +79,7 @@ rule page:
         out("logs/page.log"),
     resources:
         mem_mb=memory_by_size(1),
-        runtime=time_by_size(lambda size, _: size.writing),
+        runtime=time_by_size(lambda size, _: size.writing_seconds),
     params:
         trigger(lambda protein, _: protein),
     run:
