@@ -168,13 +168,13 @@ class Regression:
             features = stream.read(range(len(values)), threads)
             self.together = cross_validate_frames(features, values, p, self.fold, samples)
             rows = [np.flatnonzero(self.fold == number) for number in range(len(folds))]
-            self._moments = lambda block: [
-                joint_moments(features[block, x], values[x], p[x]) for x in rows
+            self._moments = lambda i: [
+                joint_moments(stream.residue(i, x), values[x], p[x]) for x in rows
             ]
         else:
             moments = self._fold_moments(folds)
             self.together = cross_validate(moments, samples)
-            self._moments = lambda block: [restricted(fold, block) for fold in moments]
+            self._moments = lambda i: [restricted(fold, stream.model.blocks[i]) for fold in moments]
 
     def _fold_moments(self, folds: Sequence[Sequence[range]]) -> list[Moments]:
         stream, found = self.stream, []
@@ -198,10 +198,10 @@ class Regression:
     def singles(self) -> list[Validated]:
         """The regression on each residue alone."""
 
-        def fit(block: slice) -> Validated:
-            return cross_validate(self._moments(block), self.samples)
+        def fit(residue: int) -> Validated:
+            return cross_validate(self._moments(residue), self.samples)
 
-        return parallel_list(fit, self.stream.model.blocks, self.threads)
+        return parallel_list(fit, range(len(self.stream.model.bases)), self.threads)
 
     def held_out(self, frames: Array) -> tuple[Array, Array, list[int]]:
         """Predictions at sorted `frames`, by the fits that have not seen them.
