@@ -31,9 +31,11 @@ class Size(NamedTuple):
 
     Attributes
     ----------
+    chunks, solves
+        How many chunks of frames there are, and how many subsets.
     moments, solve, subsets, components, resample, evidence
-        The operations of each stage, at the speed of a matrix product.
-    writer, ridge
+        The operations of the `Stage` of that name, at the speed of a matrix product.
+    writer, regression
         Those of one writer of outputs, and of a cross-validated regression.
     megabytes, per_thread
         The memory of the dearest stage, and what each thread adds.
@@ -41,7 +43,7 @@ class Size(NamedTuple):
 
     frames: int = 1
     chunks: int = 1
-    parts: int = 1
+    solves: int = 1
     moments: float = 0
     solve: float = 0
     subsets: float = 0
@@ -49,7 +51,7 @@ class Size(NamedTuple):
     resample: float = 0
     evidence: float = 0
     writer: float = 0
-    ridge: float = 0
+    regression: float = 0
     megabytes: float = 0
     per_thread: float = 0
 
@@ -63,26 +65,26 @@ class Size(NamedTuple):
         n, r, d = dihedrals.n_frames, len(model.bases), float(model.offsets[-1])
         lead, dense = float(model.leading().offsets[-1]), settings.solver == "dense"
         rows, bins = lead + 10 * min(DECOYS * settings.shifts, MOST_DECOYS), min(n, LEVEL_FRAMES)
-        tested, parts = bool(settings.shifts), len(all_subsets(dihedrals))
+        tested, solves = bool(settings.shifts), len(all_subsets(dihedrals))
 
         def solve(k: float) -> float:
             return k**2 * (2500 + (2 * n if among_frames(n, k) else k))
 
         entry = model.bases[0].projection.itemsize if d > MANY_FEATURES else 8
-        scoring = 4 * entry * d**2 + dense * 8 * (r + 8) * n**2
+        scoring = 4 * entry * d**2 + 32 * n * d * among_frames(n, d) + dense * 8 * (r + 8) * n**2
         testing = 16 * rows * (bins + 2 * lead) + 1000 * r**2
         return cls(
             n,
             len(problem.chunks),
-            parts,
+            solves,
             moments=(moments := n * d * (d + 1000)),
             solve=solve(d) * (1 + bool(model.placed)) + dense * 10 * r**2 * n**3,
-            subsets=tested * (parts * solve(lead) + 3 * n * lead**2),
+            subsets=tested * (solves * solve(lead) + 3 * n * lead**2),
             components=tested * bins * lead * (lead + 3000),
             resample=tested * n * rows * (2 * lead + 3000),
             evidence=tested * (3 * bins * lead**2 + 3e6 * r**2) + 2000 * n * r,
             writer=2e6 * r**2,
-            ridge=moments + 12 * min(n, d) ** 3,
+            regression=moments + 12 * min(n, d) ** 3,
             megabytes=(max(scoring, testing) + 100 * n + min(4 * n * lead, KEPT_BYTES)) / 1e6,
             per_thread=min(16 * rows * min(n, CHUNK_FRAMES), WORKSPACE_BYTES / 4) / 1e6,
         )
@@ -97,7 +99,7 @@ class Size(NamedTuple):
         jobs = getattr(self, stage.name) / JOB_FLOPS
         if stage.cut == "frames" and scatter_frames:
             jobs = self.frames / scatter_frames
-        return max(1, min(ceil(jobs), self.chunks if stage.cut == "frames" else self.parts))
+        return max(1, min(ceil(jobs), self.chunks if stage.cut == "frames" else self.solves))
 
     def seconds(self, stage: Stage, parts: int = 1) -> float:
         """On one core, for one of the `parts` of a stage. Each job of subsets reads all frames."""
@@ -112,7 +114,7 @@ class Size(NamedTuple):
     @property
     def total_seconds(self) -> float:
         """On one core, for all stages and a regression."""
-        return (self.analysis + self.ridge) / FLOPS_PER_CORE
+        return (self.analysis + self.regression) / FLOPS_PER_CORE
 
 
 def announce(problem: Problem, config: Protein, seconds: float) -> None:
@@ -120,8 +122,12 @@ def announce(problem: Problem, config: Protein, seconds: float) -> None:
     if seconds <= QUIET_SECONDS:
         return
     size = Size.of(problem)
-    work = size.analysis + 2 * size.writer + len(config.compare) * (size.ridge + 2 * size.analysis)
-    work += len(config.observables) * (size.ridge + size.resample + size.components)
+    work = (
+        size.analysis
+        + 2 * size.writer
+        + len(config.compare) * (size.regression + 2 * size.analysis)
+    )
+    work += len(config.observables) * (size.regression + size.resample + size.components)
     done = size.moments * sum(map(len, problem.chunks)) / size.frames
     if (whole := seconds * work / done) > SMALL_SECONDS:
         LOG.info("in all, this should take about %s", counted(round(whole / 60), "minute"))

@@ -98,9 +98,10 @@ def score_pairs(
         if rigid := model.rigid():
             freed = free_motion([t.T @ own for t, own in zip(transforms, rigid, strict=True)])
         if factor is not None:
-            factor = np.vstack(
-                [t.T @ factor[b] for t, b in zip(transforms, model.blocks, strict=True)]
-            )
+            whitened = np.empty_like(factor)
+            for transform, block in zip(transforms, model.blocks, strict=True):
+                whitened[block] = transform.T @ factor[block]
+            factor = whitened
         direct = direct_scores(correlation, model.offsets, gamma, threads, freed, wholes, factor)
     scores = Scores(dependence, direct, gamma)
     return replace(scores, sites=wholes.scores) if wholes else scores

@@ -35,7 +35,8 @@ def _precision(
     try:
         with blas_threads(threads) if threads > 1 else nullcontext():
             if factor is not None:
-                return invert_factored(np.hstack([factor, freed]), ridge, correlation, threads)
+                factor = np.hstack([factor, freed], dtype=correlation.dtype)
+                return invert_factored(factor, ridge, correlation, threads)
             if freed.size:
                 add_products(correlation, freed, 1.0, threads)
             correlation[np.diag_indices_from(correlation)] += ridge

@@ -61,13 +61,16 @@ def invert_factored(factor: Array, ridge: float, out: Array, threads: int) -> Ar
     """The lower triangle of (F Fᵀ + εI)⁻¹ in the (D, D) `out`, for F of shape (D, n).
 
     By Woodbury's identity it is (I − F (FᵀF + εI)⁻¹ Fᵀ)/ε, which takes nD² operations, and not D³.
+    F is overwritten.
     """
     gram = ridge * np.eye(factor.shape[1])
-    for start in range(0, len(factor), BLOCK):
-        rows = factor[start : start + BLOCK].astype(float)
+    parts = [factor[start : start + BLOCK] for start in range(0, len(factor), BLOCK)]
+    for rows in (part.astype(float, copy=False) for part in parts):
         gram += rows.T @ rows
-    half = factor @ np.linalg.inv(np.linalg.cholesky(gram)).T.astype(out.dtype)
+    root = np.linalg.inv(np.linalg.cholesky(gram)).T.astype(factor.dtype, copy=False)
+    for part in parts:
+        part[:] = part @ root
     out[:] = 0
     np.fill_diagonal(out, 1 / ridge)
-    add_products(out, half, -1 / ridge, threads)
+    add_products(out, factor, -1 / ridge, threads)
     return out

@@ -137,6 +137,19 @@ def planned_rules(home):
     return set(rules_in(planned.stdout + planned.stderr))
 
 
+def test_sizes_that_other_code_stored_do_not_stop_a_run(home, results):
+    (home / ARGUMENTS[0]).write_text(CONFIG + "kernel: joint")
+    path = results / "work/size.npz"
+    times, content = path.stat(), path.read_bytes()
+    record = ["rescca.pipeline.sizes:Size", ["tuple", "no_such_field", 1]]
+    np.savez(path, content=np.array(json.dumps(record).encode()))
+    try:
+        assert "basis" in planned_rules(home)
+    finally:
+        path.write_bytes(content)
+        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
 def test_an_input_replaced_by_an_older_file_is_read_again(home, done):
     (home / ARGUMENTS[0]).write_text(CONFIG)
     table = (home / "energy.csv").rename(home / "kept.csv")

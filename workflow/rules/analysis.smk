@@ -9,8 +9,8 @@ def stage_inputs(stage):
     """The ensemble, the basis, and all parts of the stages that this one needs."""
 
     def inputs(wildcards):
-        size = restore(checkpoints.basis.get(protein=wildcards.protein).output.size)
-        files = ensemble_inputs(wildcards)
+        checkpoints.basis.get(protein=wildcards.protein)
+        size, files = size_of(wildcards), ensemble_inputs(wildcards)
         for own in (STAGES[0], *stage.needs(protein_of(wildcards).analysis)):
             parts = size.jobs(own, SCATTER_FRAMES) if own.cut else 1
             files[own.name] = [stage_file(own, wildcards.protein, i, parts) for i in range(parts)]

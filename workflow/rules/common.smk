@@ -128,9 +128,11 @@ def time_by_input(share):
 
 
 def size_of(wildcards):
-    """The `Size`, once the basis is fitted. Snakemake asks again before it starts a job."""
-    path = Path(out("work/size.npz", wildcards.protein))
-    return restore(path) if path.exists() else Size()
+    """The `Size`, once this code has fitted the basis. Snakemake asks again before it starts a job."""
+    try:
+        return restore(out("work/size.npz", wildcards.protein))
+    except InputError:
+        return Size()
 
 
 def memory_by_size(share):

@@ -29,7 +29,7 @@ def solve(problem: Problem, moments: Moments) -> Scores:
     """All scores. The `moments` are used up."""
     model, settings, threads = problem.model, problem.settings, problem.threads
     classical, gamma = cross_correlation(moments, model), settings.direct_regularization
-    factor = problem.stream.factor(problem.chunks, threads)
+    factor = problem.stream.factor([range(problem.stream.dihedrals.n_frames)], threads)
     scores = score_pairs(moments, model, gamma, threads, problem.members, classical is None, factor)
     if classical is not None:
         kinds = carriers(moments, model, scores.direct_regularization, threads, factor)
