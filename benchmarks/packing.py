@@ -50,16 +50,9 @@ def stripped(crystal: Structure, names: tuple[str, ...], ligands: bool) -> Struc
 def pack_with_faspr(backbone: Structure, python: Path) -> Structure:
     """FASPR's side chains. It knows only standard names, so MSE is given to it as MET."""
     pairs = zip(backbone.residues, backbone.parents, strict=True)
+    standard = [replace(residue, name=parent) for residue, parent in pairs]
     given, packed = FOLDER / "backbone.pdb", FOLDER / "faspr.pdb"
-    given.write_text(
-        pdb_text(
-            as_gemmi(
-                replace(backbone, residues=tuple(replace(r, name=p) for r, p in pairs)),
-                replace(backbone, residues=tuple(replace(r, name=p) for r, p in pairs)).residues,
-                {},
-            )
-        )
-    )
+    given.write_text(pdb_text(as_gemmi(backbone, standard, {})))
     packed.write_bytes(subprocess.check_output([python, "-c", RUN_FASPR, given]))
     return read_structure(packed)
 
