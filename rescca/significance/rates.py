@@ -24,8 +24,9 @@ SMALLEST_Q = 1e-4
 MOST_PASSING, CONTACTS = 0.2, 3
 
 IN_TURN = Concern.WITHHELD.note(
-    "residues look coupled even when one is shifted in time, so the frames repeat with a period. "
-    "The usual cause is several runs that were written in turn: give each as a replica."
+    "residues look coupled even when one is shifted in time. Either a few frames hold nearly all "
+    "the weight, or the frames repeat with a period. If several runs were written in turn, give "
+    "each as a replica."
 )
 
 
