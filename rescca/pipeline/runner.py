@@ -22,12 +22,15 @@ from rescca.support import FAILURE, PROGRESS, InputError, blas_threads
 # A small job waits this long for its turn, and a silent one speaks after this long.
 TURN_SECONDS, SILENT_SECONDS = 5, 10
 
+# A small job asks for no more memory. What a process frees, it seldom returns to the system.
+SMALL_MB = 4000
+
 _PYTHON, _TURN = sys.executable, threading.Lock()
 
 
-def perform(job: Job, minutes: int) -> None:
-    """Run a job that has asked for so many `minutes`. A failure leaves its message in its log."""
-    if minutes <= STARTUP_MINUTES and _TURN.acquire(timeout=TURN_SECONDS):
+def perform(job: Job, minutes: int, megabytes: int) -> None:
+    """Run a job that has asked for these resources. A failure leaves its message in its log."""
+    if minutes <= STARTUP_MINUTES and megabytes <= SMALL_MB and _TURN.acquire(timeout=TURN_SECONDS):
         try:
             done = _run(job)
         finally:

@@ -62,7 +62,7 @@ def start(rule, input, output, wildcards, threads, resources, log):
         for side in (input, output)
     )
     job = Job(rule, PROJECT, *files, dict(wildcards.items()), threads, Path(log[0]))
-    perform(job, resources.runtime)
+    perform(job, resources.runtime, resources.get("mem_mb", 0))
 
 
 def out(name, protein="{protein}"):
