@@ -122,12 +122,10 @@ def announce(problem: Problem, config: Protein, seconds: float) -> None:
     if seconds <= QUIET_SECONDS:
         return
     size = Size.of(problem)
-    work = (
-        size.analysis
-        + 2 * size.writer
-        + len(config.compare) * (size.regression + 2 * size.analysis)
-    )
-    work += len(config.observables) * (size.regression + size.resample + size.components)
+    observable = size.regression + size.resample + size.components
+    comparison = size.regression + 2 * size.analysis
+    work = size.analysis + 2 * size.writer
+    work += len(config.observables) * observable + len(config.compare) * comparison
     done = size.moments * sum(map(len, problem.chunks)) / size.frames
     if (whole := seconds * work / done) > SMALL_SECONDS:
         LOG.info("in all, this should take about %s", counted(round(whole / 60), "minute"))

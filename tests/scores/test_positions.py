@@ -150,6 +150,7 @@ def test_few_frames_give_the_same_scores_by_either_inversion(monkeypatch, gamma)
         return rescca.analyze(weighed, sites={"end": ["1-3"]}, direct_regularization=gamma)
 
     monkeypatch.setattr(direct, "invert_factored", counted)
+    monkeypatch.setattr(direct, "CHEAP_INVERSION", 0)  # with pruning and single precision
     monkeypatch.setattr("rescca.kernel.moments.CHEAP_INVERSION", 0)
     dual = analysed()
     assert len(shapes) == 18  # all frames, their carriers, and 16 parts

@@ -9,6 +9,7 @@ def stage_inputs(stage):
     """The ensemble, the basis, and all parts of the stages that this one needs."""
 
     def inputs(wildcards):
+        # This makes Snakemake ask again once the basis is fitted, and the size is known.
         checkpoints.basis.get(protein=wildcards.protein)
         size, files = size_of(wildcards), ensemble_inputs(wildcards)
         for own in (STAGES[0], *stage.needs(protein_of(wildcards).analysis)):
